@@ -1,4 +1,4 @@
-//! The release command line against other simulators, per CPU-second. It needs `../shared/peers`.
+//! The release command line against other simulators, per CPU-second. They are in `simulators/`.
 //!
 //! Arguments are layouts to try: `cargo bench --bench peers -- 0 7 23`.
 
@@ -26,10 +26,7 @@ fn flakesim(scenario: &Path, runs: u64, jobs: u32) -> (Value, f64, f64) {
 }
 
 fn main() {
-    let manifest = Path::new(ROOT).join("../shared/peers/Cargo.toml");
-    if !manifest.exists() {
-        return println!("skipped: {} is absent", manifest.display());
-    }
+    let manifest = Path::new(ROOT).join("benches/simulators/Cargo.toml");
     let target = Path::new(SCRATCH).join("peers");
     measure(
         Command::new(env!("CARGO"))

@@ -23,26 +23,38 @@
 //!
 //! | to | see |
 //! | --- | --- |
-//! | load a scenario, with variants and overrides | [`scenario`] |
+//! | print rates, a graph or a diagnosis, or draw them, as the command line does | [`lab`], [`render`] |
+//! | load a scenario, with variants and overrides | [`scenario`], [`runners`] |
 //! | run it once, in any order | [`sim`] |
 //! | get rates, sampled or exact | [`estimate`] |
-//! | find causes, or judge a fix | [`graph`], [`diagnose`], [`review`] |
 //! | write and score an algorithm | [`detect`], [`arena`] |
-//! | work with real suites | [`bridge`] |
-//! | compare variants | [`report`] |
-//! | draw a figure, or tell the story of a run | [`render`] |
+//! | work with real suites | `real` |
+//!
+//! | Cargo feature | adds |
+//! | --- | --- |
+//! | `real` | real suites, and algorithms in other programs |
+//! | `png` | figures as PNG |
+//! | `cli` | the command line, and both of the above |
+//!
+//! All are on by default. Without them the library does no I/O, and builds for WebAssembly.
+
+// Some helpers serve only the optional features; the default build still finds dead code.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 pub mod arena;
-pub mod bridge;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 pub mod detect;
-pub mod diagnose;
 pub mod estimate;
-pub mod graph;
+pub mod experiment;
+pub mod lab;
+#[cfg(feature = "real")]
+mod os;
 pub mod program;
+#[cfg(feature = "real")]
+pub mod real;
 pub mod render;
-pub mod report;
-pub mod review;
+pub mod runners;
 pub mod scenario;
 pub mod sim;

@@ -2,10 +2,11 @@
 
 use divan::{Bencher, counter::ItemsCount};
 use flakesim::{
+    lab::replay::Replay,
     program::Program,
-    render::text,
+    render::Output,
     scenario::Scenario,
-    sim::{Results, Seed, Simulator, Trace},
+    sim::{Results, Seed, Simulator},
 };
 use std::{fmt, sync::Arc};
 
@@ -141,7 +142,7 @@ fn run(bencher: Bencher, shape: Shape) {
 #[divan::bench(args = shapes(), sample_count = 3)]
 fn replay(bencher: Bencher, shape: Shape) {
     let scenario = shape.scenario();
-    bencher.counter(ItemsCount::new(shape.size)).bench_local(|| {
-        text::replay::story(&Trace::record(scenario.clone(), Seed(0)).unwrap(), None)
-    });
+    bencher
+        .counter(ItemsCount::new(shape.size))
+        .bench_local(|| Replay::of_loaded(scenario.clone().into(), Seed(0), &[]).unwrap().styled());
 }

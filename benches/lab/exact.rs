@@ -2,7 +2,7 @@
 
 use divan::{Bencher, counter::ItemsCount};
 use flakesim::{
-    estimate::{Exact, Method},
+    estimate::{Method, Rates},
     program::Program,
     scenario::Scenario,
 };
@@ -29,7 +29,7 @@ fn walk(bencher: Bencher, size: usize, runner: &str, steps: &str) {
 
 fn measure(bencher: Bencher, text: &str, method: Method) {
     let program = Program::compile(text.parse::<Scenario>().unwrap());
-    bencher.bench_local(|| Exact::by(&program, method).unwrap());
+    bencher.bench_local(|| Rates::exact_by(&program, method).unwrap());
 }
 
 #[divan::bench(args = SIZES, sample_count = 5)]

@@ -2,11 +2,15 @@
 
 use divan::Bencher;
 use flakesim::{
-    estimate::{Dimension, Sampling, Sweep},
+    estimate::Sampling,
+    lab::{
+        replay::Replay,
+        sweep::{Chart, Dimension, Sweep},
+    },
     program::Program,
-    render::{figure::Style, plot},
+    render::figure::Style,
     scenario::{Document, Lesson, Scenario},
-    sim::{Seed, Trace},
+    sim::Seed,
 };
 
 const SAMPLING: Sampling = Sampling { runs: 100, seed: Seed(0) };
@@ -22,7 +26,7 @@ fn grid(points: usize) -> Vec<Dimension> {
 }
 
 fn sweep(points: usize) -> Sweep {
-    Sweep::run(&lesson(), grid(points), SAMPLING, &[], &|| {}).unwrap()
+    Sweep::of(lesson().into(), grid(points), &SAMPLING.into()).unwrap()
 }
 
 fn suite(tests: usize) -> Scenario {
@@ -56,17 +60,17 @@ fn the_same_points_one_by_one(points: usize) {
 #[divan::bench(args = [400, 4000], sample_count = 10)]
 fn heat_map_svg(bencher: Bencher, points: usize) {
     let sweep = sweep(points);
-    bencher.bench_local(|| plot::sweep::rates(&sweep).to_svg(&Style::default()));
+    bencher.bench_local(|| sweep.figure(Chart::Rates).unwrap().to_svg(&Style::default()));
 }
 
 #[divan::bench(args = [400, 4000], sample_count = 5)]
 fn heat_map_png(bencher: Bencher, points: usize) {
-    let figure = plot::sweep::rates(&sweep(points));
+    let figure = sweep(points).figure(Chart::Rates).unwrap();
     bencher.bench_local(|| figure.to_png(&Style::default(), None));
 }
 
 #[divan::bench(args = [1000, 10_000], sample_count = 10)]
 fn timeline_svg(bencher: Bencher, tests: usize) {
-    let trace = Trace::record(suite(tests), Seed(0)).unwrap();
-    bencher.bench_local(|| plot::replay::timeline(&trace, None).to_svg(&Style::default()));
+    let replay = Replay::of_loaded(std::sync::Arc::new(suite(tests)).into(), Seed(0), &[]).unwrap();
+    bencher.bench_local(|| replay.figure().to_svg(&Style::default()));
 }

@@ -2,7 +2,11 @@
 
 use crate::inputs::suite;
 use divan::Bencher;
-use flakesim::{diagnose::Diagnosis, estimate::Sampling, graph::Graph, scenario::Scenario};
+use flakesim::{
+    estimate::Sampling,
+    lab::{diagnose::Diagnosis, graph::Graph},
+    scenario::{Input, Scenario},
+};
 
 #[divan::bench(args = [5_000, 50_000], sample_count = 5)]
 fn graph(bencher: Bencher, tests: usize) {
@@ -12,6 +16,8 @@ fn graph(bencher: Bencher, tests: usize) {
 
 #[divan::bench(args = [5_000, 50_000], sample_count = 5)]
 fn diagnose(bencher: Bencher, tests: usize) {
-    let scenario: Scenario = suite(tests).parse().unwrap();
-    bencher.bench(|| Diagnosis::of(&scenario, Sampling::default(), None).unwrap());
+    let input: Input = suite(tests).parse().unwrap();
+    bencher
+        .with_inputs(|| input.clone())
+        .bench_values(|input| Diagnosis::of(input, &Default::default()).unwrap());
 }

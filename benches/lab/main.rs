@@ -1,7 +1,6 @@
 //! Each area of the library, on an input of the usual size and on one ten times as large.
 
 mod arena;
-mod bridge;
 mod engine;
 mod exact;
 mod figures;
@@ -9,6 +8,7 @@ mod graph;
 #[path = "../common/inputs.rs"]
 mod inputs;
 mod profiles;
+mod real;
 mod review;
 
 fn main() {

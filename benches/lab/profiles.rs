@@ -3,8 +3,9 @@
 use divan::{Bencher, black_box, counter::ItemsCount};
 use flakesim::{
     program::Program,
-    scenario::{Profile, Scenario},
-    sim::{Seed, Simulator, profile},
+    runners::{self, Profile},
+    scenario::Scenario,
+    sim::{Seed, Simulator},
 };
 use strum::IntoEnumIterator;
 
@@ -22,18 +23,18 @@ fn seeds(tool: Profile) -> impl FnMut() -> Seed {
     let mut word = 0u64;
     move || {
         word = word.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        profile::seed_from_word(tool, word)
+        tool.pick_seed(word)
     }
 }
 
 fn tools() -> impl Iterator<Item = Profile> {
-    Profile::iter().filter(|&tool| profile::uses_own_shuffle(&suite(tool, 1)))
+    Profile::iter().filter(|&tool| suite(tool, 1).runner.uses_own_shuffle())
 }
 
 #[divan::bench(consts = SIZES, args = tools())]
 fn shuffle<const TESTS: usize>(bencher: Bencher, tool: Profile) {
     let scenario = suite(tool, TESTS);
-    let mut shuffle = profile::shuffle(&scenario).unwrap();
+    let mut shuffle = runners::shuffle(&scenario).unwrap();
     let (mut seed, mut order) = (seeds(tool), Vec::new());
     bencher.counter(ItemsCount::new(TESTS)).bench_local(|| {
         order.clear();

@@ -1,7 +1,7 @@
 //! Judging a fix, which runs every trial when the fix is sound.
 
 use divan::Bencher;
-use flakesim::{estimate::Sampling, review::review, scenario::Lesson};
+use flakesim::{estimate::Sampling, lab::judge::review, scenario::Lesson};
 
 #[divan::bench(args = [10, 100], sample_count = 5)]
 fn accept_a_fix(bencher: Bencher, cleaners: u32) {

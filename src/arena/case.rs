@@ -5,7 +5,8 @@ use crate::{
     detect::{Budgeted, Dice, FindTask, Finder, Finding, Oracle, Test, Verdict},
     estimate::Sampling,
     program::Program,
-    scenario::{Profile, Scenario, TestId},
+    runners::Profile,
+    scenario::{Scenario, TestId},
     sim::{Results, RunError, Seed},
 };
 use std::sync::Arc;

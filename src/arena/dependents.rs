@@ -3,7 +3,7 @@
 use super::Error;
 use crate::{
     estimate::Sampling,
-    graph::{Edge, EdgeKind, Graph, Role, Source},
+    lab::graph::{Edge, EdgeKind, Graph, Role, Source},
     program::Program,
     scenario::{ExprKind, Scenario, TestId},
 };

@@ -12,14 +12,20 @@
 mod case;
 mod dependents;
 mod detection;
+#[cfg(feature = "real")]
+pub(crate) mod external;
+pub(crate) mod figure;
 mod flake;
 mod generated;
+pub(crate) mod json;
 mod leaderboard;
 mod mystery;
 mod oracle;
 pub mod protocol;
 mod score;
 mod suite;
+pub(crate) mod text;
+pub(crate) mod transcript;
 mod truth;
 
 pub(crate) use case::{Bisection, Probe};
@@ -33,7 +39,7 @@ pub use mystery::{Mystery, Planted, Recipe};
 pub use score::{Mean, Score, score, score_in_parallel};
 pub use suite::{Start, Suite, Victims};
 
-use crate::{graph::ProbeError, scenario, sim::RunError};
+use crate::{experiment::ProbeError, scenario, sim::RunError};
 
 /// The most tests that the cases of one contest may hold between them, at four bytes each.
 const MAX_CASE_TESTS: u64 = 50_000_000;

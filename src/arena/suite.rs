@@ -11,7 +11,7 @@ use crate::{
     estimate::Sampling,
     program::Program,
     scenario::{Order, Scenario, TestId},
-    sim::{Results, RunError, Seed, Simulator, profile::check_seed},
+    sim::{Results, RunError, Seed, Simulator},
 };
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -110,7 +110,7 @@ impl Suite {
             let batch = Sampling { runs: if varies { MAX_ATTEMPTS } else { 1 }, seed }
                 .seeds(runner.profile, 0);
             let mut simulator = Simulator::new(program);
-            for seed in check_seed(runner.profile, seed).map(|()| seed).into_iter().chain(batch) {
+            for seed in runner.profile.check_seed(seed).map(|()| seed).into_iter().chain(batch) {
                 results.clear();
                 simulator.run(seed, &mut results)?;
                 if results.outcome(victim).is_failure() {

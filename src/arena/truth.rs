@@ -3,7 +3,8 @@
 use crate::{
     estimate::Sampling,
     program::Program,
-    scenario::{Outcome, Profile, TestId},
+    runners::Profile,
+    scenario::{Outcome, TestId},
     sim::{Results, RunError, Seed, Simulator},
 };
 use rustc_hash::FxHashMap;

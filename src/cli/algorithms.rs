@@ -4,10 +4,7 @@ use super::{
     Result,
     options::{duration, up_to},
 };
-use crate::{
-    arena::{Condition, Flake},
-    bridge::external::External,
-};
+use crate::arena::{Condition, Flake, external::External};
 use std::time::Duration;
 
 /// The most probes in one case.

@@ -10,7 +10,6 @@ use super::{
 use crate::{
     arena::{Bisection, Case, Suite},
     detect::NamedFinder,
-    render::{json, plot, text},
     sim::Seed,
 };
 
@@ -44,7 +43,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<Status> {
-        let scenario = self.scenario.load()?;
+        let scenario = std::sync::Arc::unwrap_or_clone(self.scenario.input()?.load()?.scenario);
         let victim = scenario.find_test(&self.victim)?;
         let (case, start) = Suite::new(scenario)?.case(victim, self.seed)?;
         let mut runner = case.scenario().runner.clone();
@@ -53,8 +52,11 @@ impl Args {
             replay.extend(["--order".into(), order.to_string()]);
             runner.order = order;
         }
-        let origin =
-            format!("The failing run: {}, seed {}", text::format::conditions(&runner), start.seed);
+        let origin = format!(
+            "The failing run: {}, seed {}",
+            crate::render::format::conditions(&runner),
+            start.seed
+        );
         let bisection =
             play(case, self.algorithm, self.external.as_deref(), &self.patience, &self.budget)?;
         show(&bisection, &origin, Some(&replay), self.json, &self.plot)
@@ -86,9 +88,9 @@ pub fn show(
     plot: &PlotArgs,
 ) -> Result<Status> {
     terminal::print(&if as_json {
-        json::arena::bisection(bisection, replay)
+        crate::arena::json::bisection(bisection, replay)
     } else {
-        text::bisect::transcript(bisection, origin)
+        crate::arena::transcript::transcript(bisection, origin)
     })?;
-    plot.save(|| plot::arena::bisection(bisection, origin))
+    plot.save(|| crate::arena::figure::bisection(bisection, origin))
 }

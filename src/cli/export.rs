@@ -2,13 +2,12 @@
 
 use super::{
     Result, Status,
-    folder::{Folder, Maker},
     options::{ScenarioArgs, one_of},
     terminal,
 };
 use crate::{
-    bridge::export::{Export, File, Target},
-    render::{json, text},
+    os::update::{Maker, Update},
+    real::export::{Export, File, Target},
 };
 use std::path::PathBuf;
 
@@ -29,16 +28,16 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<Status> {
-        let scenario = self.scenario.load()?;
+        let scenario = std::sync::Arc::unwrap_or_clone(self.scenario.input()?.load()?.scenario);
         let mut export = Export::new(&scenario, self.to)?;
-        let note = text::export::note(&export, scenario.about.as_deref());
+        let note = crate::real::export::text::note(&export, scenario.about.as_deref());
         export.files.push(File::new("README.md", note));
         let wanted =
             export.files.iter().map(|file| (file.path.clone(), file.text.clone().into_bytes()));
-        Folder::survey(&self.out, wanted.collect(), Maker::Export).update()?;
+        Update::folder(&self.out, wanted.collect(), Maker::Export).apply()?;
         terminal::print(&match self.json {
-            true => json::export::summary(&export),
-            false => text::export::summary(&export, &self.out.to_string_lossy()),
+            true => crate::real::export::json::summary(&export),
+            false => crate::real::export::text::summary(&export, &self.out.to_string_lossy()),
         })?;
         Ok(Status::Done)
     }

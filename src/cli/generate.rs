@@ -3,13 +3,12 @@
 use super::{
     Result, Status,
     algorithms::Noise,
-    files,
     options::{one_of, up_to},
     terminal,
 };
 use crate::{
     arena::{Condition, Recipe},
-    render::json,
+    os::update::{Proof, Update},
 };
 use std::path::PathBuf;
 
@@ -63,20 +62,13 @@ impl Args {
         if answer.is_some() && answer == self.out {
             return Err("the scenario and its answer need separate files".into());
         }
-        let outputs = [(&self.out, mystery.text.clone()), (&answer, json::arena::answer(&mystery))];
         let outputs =
-            outputs.iter().filter_map(|(path, text)| Some((path.as_deref()?, text.as_bytes())));
-        if let Some((path, _)) = outputs
-            .clone()
-            .find(|(path, bytes)| !self.force && path.exists() && !files::holds(path, bytes))
-        {
-            return Err(format!(
-                "{} exists; give another name, or --force to replace it",
-                path.display()
-            )
-            .into());
-        }
-        files::write(outputs)?;
+            [(&self.out, mystery.text.clone()), (&answer, crate::arena::json::answer(&mystery))];
+        let proof = if self.force { Proof::Named } else { Proof::None };
+        let outputs = outputs
+            .into_iter()
+            .filter_map(|(path, text)| Some((path.clone()?, text.into_bytes(), proof.clone())));
+        Update::new(outputs, "give another name or --force").apply()?;
         if self.out.is_none() {
             terminal::print(&mystery.text)?;
         }

@@ -1,12 +1,13 @@
 //! `flakesim hunt`
 
-use super::{Result, Status, files, options::duration, terminal};
+use super::{Result, Status, options::duration, terminal};
 use crate::{
-    bridge::hunt::{
+    detect::NamedFinder,
+    os::files,
+    real::hunt::{
         Conclusion, Cut, GoPackage, Hunt, HuntError, OrderCommand, PytestSuite, RealSuite,
     },
-    detect::NamedFinder,
-    render::{json, text},
+    render::json,
     sim::Seed,
 };
 use clap::value_parser;
@@ -90,11 +91,11 @@ impl Args {
         let hunt =
             Hunt { victim: self.victim.clone(), attempts: self.attempts, budget: self.budget };
         let report = hunt.run(&mut *suite, &mut self.algorithm.clone(), &mut |progress| {
-            terminal::progress(&text::hunt::progress(progress));
+            terminal::progress(&crate::real::hunt::text::progress(progress));
         })?;
         terminal::print(&match self.json {
             true => json::to_text(&report),
-            false => text::hunt::report(&report, self.algorithm),
+            false => crate::real::hunt::text::report(&report, self.algorithm),
         })?;
         Ok(match (report.cut_short, report.conclusion) {
             (Some(Cut::Interrupted), _) => Status::Interrupted,

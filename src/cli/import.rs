@@ -1,16 +1,11 @@
 //! `flakesim import`
 
-use super::{Result, Status, files, folder, terminal};
+use super::{Result, Status, terminal};
 use crate::{
-    bridge::import::{ImportError, Logs},
-    render::{json, text},
+    os::update::Update,
+    real::import::{ImportError, Logs},
 };
-use std::{
-    collections::HashSet,
-    fs::{self, File},
-    io,
-    path::{Path, PathBuf},
-};
+use std::{collections::HashSet, fs::File, io, path::PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,28 +36,13 @@ impl Args {
             }
         }
         let import = logs.finish()?;
-        write(&self.out, &import.scenario)?;
+        Update::scenario(&self.out, &import.scenario).apply()?;
         let out = self.out.to_string_lossy();
         match self.json {
-            true => terminal::print_json(&json::import::observed(&import, &out))?,
-            false => terminal::print(&text::import::observed(&import, &out))?,
+            true => terminal::print_json(&crate::real::import::json::observed(&import, &out))?,
+            false => terminal::print(&crate::real::import::text::observed(&import, &out))?,
         }
-        text::import::notes(&import).for_each(|note| terminal::note(&note));
+        crate::real::import::text::notes(&import).for_each(|note| terminal::note(&note));
         Ok(Status::Done)
     }
-}
-
-/// Writes the scenario, in place of nothing but one that an earlier import left.
-fn write(path: &Path, scenario: &str) -> Result<()> {
-    let seal = |body: &str| {
-        let sum = folder::checksum(body.as_bytes());
-        format!("# Written by flakesim, which never replaces it once it is edited ({sum}).")
-    };
-    let is_sealed =
-        |text: String| text.split_once('\n').is_some_and(|(first, body)| first == seal(body));
-    let is_ours = || path.is_file() && files::read(path).is_ok_and(is_sealed);
-    if fs::symlink_metadata(path).is_ok() && !is_ours() {
-        return Err(folder::in_the_way(path, "import"));
-    }
-    files::write([(path, format!("{}\n{scenario}", seal(scenario)).as_bytes())])
 }

@@ -1,10 +1,7 @@
 //! `flakesim list`
 
 use super::{Result, Status, terminal};
-use crate::{
-    render::{json, text},
-    scenario::LESSONS,
-};
+use crate::lab::lessons::Lessons;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,17 +12,6 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<Status> {
-        let mut lessons = Vec::new();
-        for lesson in LESSONS {
-            let document = lesson.document()?;
-            let scenario = document.check()?;
-            lessons.push((lesson, document, scenario));
-        }
-        terminal::print(&if self.json {
-            json::lessons::list(&lessons)
-        } else {
-            text::list::lessons(&lessons)
-        })?;
-        Ok(Status::Done)
+        terminal::show(&Lessons::all()?, self.json)
     }
 }

@@ -8,8 +8,6 @@ mod compare;
 mod completions;
 mod diagnose;
 mod export;
-mod files;
-mod folder;
 mod generate;
 mod graph;
 mod hunt;
@@ -25,9 +23,12 @@ mod show;
 mod sweep;
 mod terminal;
 
-use crate::bridge::child;
+use crate::os::child;
 use clap::{Parser, Subcommand};
-use std::process::ExitCode;
+use std::{
+    io::{Write, stdout},
+    process::ExitCode,
+};
 
 /// A deterministic simulation lab for flaky tests.
 #[derive(Parser)]
@@ -37,8 +38,25 @@ struct Cli {
     command: Command,
 }
 
-#[derive(Subcommand)]
-enum Command {
+/// Each command's arguments are in a file of their own, and have a method `run`.
+macro_rules! commands {
+    ($($(#[$attribute:meta])* $name:ident($arguments:ty),)*) => {
+        #[derive(Subcommand)]
+        enum Command {
+            $($(#[$attribute])* $name($arguments),)*
+        }
+
+        impl Command {
+            fn run(&self) -> Result<Status> {
+                match self {
+                    $(Self::$name(arguments) => arguments.run(),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
     /// List the built-in scenarios
     List(list::Args),
     /// Print a built-in scenario, to start your own from
@@ -67,7 +85,7 @@ enum Command {
     /// Write a random scenario with planted flakes, and its answer
     Generate(generate::Args),
     /// Print the JSON Schema of scenario files, for editors
-    Schema,
+    Schema(schema::Args),
     /// Print a script that completes commands and options in a shell
     Completions(completions::Args),
     /// Write a scenario as a real Go or pytest suite with the same flake
@@ -98,28 +116,15 @@ pub fn main() -> ExitCode {
     // A write past `ulimit -f` then fails as on a full disk, and does not kill the process.
     #[cfg(unix)]
     let _ = nix::sys::signal::SigSet::from(nix::sys::signal::SIGXFSZ).thread_block();
-    let result = match Cli::parse().command {
-        Command::List(args) => args.run(),
-        Command::Show(args) => args.run(),
-        Command::Run(args) => args.run(),
-        Command::Replay(args) => args.run(),
-        Command::Check(args) => args.run(),
-        Command::Graph(args) => args.run(),
-        Command::Diagnose(args) => args.run(),
-        Command::Compare(args) => args.run(),
-        Command::Sweep(args) => args.run(),
-        Command::Report(args) => args.run(),
-        Command::Bisect(args) => args.run(),
-        Command::Arena(contest) => contest.run(),
-        Command::Generate(args) => args.run(),
-        Command::Schema => schema::run(),
-        Command::Completions(args) => args.run(),
-        Command::Export(args) => args.run(),
-        Command::Import(args) => args.run(),
-        Command::Hunt(args) => args.run(),
+    let result = match Cli::try_parse() {
+        Ok(cli) => cli.command.run(),
+        Err(error) if error.use_stderr() => error.exit(),
+        Err(help) => {
+            terminal::written(help.print().and_then(|()| stdout().flush())).map(|()| Status::Done)
+        }
     };
     let status = result.unwrap_or_else(|error| {
-        terminal::error(&error);
+        terminal::error(&*error);
         if child::interrupted() { Status::Interrupted } else { Status::BadInput }
     });
     ExitCode::from(status as u8)

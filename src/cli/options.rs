@@ -1,9 +1,12 @@
 //! The options that commands share.
 
-use super::{Result, files};
+use super::{Result, Status, terminal};
 use crate::{
     estimate::Sampling,
-    scenario::{Document, Scenario, TestId, limits, parse_duration},
+    lab::Options,
+    os::files,
+    render::Output,
+    scenario::{self, Input, limits, parse_duration},
     sim::Seed,
 };
 use clap::{
@@ -24,27 +27,23 @@ pub struct ScenarioArgs {
 }
 
 impl ScenarioArgs {
-    /// The document with the overrides applied.
-    pub fn document(&self) -> Result<Document> {
-        self.overrides.apply(files::load(&self.scenario)?)
-    }
-
-    pub fn load(&self) -> Result<Scenario> {
-        Ok(self.document()?.check()?)
-    }
-
-    /// The words that name this scenario in another command.
-    pub fn words(&self) -> Vec<String> {
-        [self.scenario.clone()].into_iter().chain(self.overrides.words()).collect()
+    pub fn input(&self) -> Result<Input> {
+        self.overrides.of(&self.scenario)
     }
 }
 
-#[derive(Args, Clone, Default)]
+/// The scenarios at `paths`, with each folder's files in its place.
+pub fn scenario_files(paths: &[String]) -> Result<Vec<String>> {
+    let found = paths.iter().map(|path| Ok(files::scenarios_at(path)?));
+    Ok(found.collect::<Result<Vec<_>>>()?.concat())
+}
+
+#[derive(Args)]
 #[command(next_help_heading = "Changes to the scenario")]
 pub struct Overrides {
     /// Apply one of the file's variants; may be repeated
     #[arg(long = "variant", value_name = "NAME")]
-    pub variants: Vec<String>,
+    variants: Vec<String>,
     /// Change any key, as in params.pause=8ms; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
@@ -72,84 +71,44 @@ pub struct Overrides {
 }
 
 impl Overrides {
-    /// Applies the variants, then each `--set`, then the short forms.
-    pub fn apply(&self, mut document: Document) -> Result<Document> {
-        self.variants.iter().try_for_each(|variant| document.apply_variant(variant))?;
-        self.set.iter().try_for_each(|assignment| document.set(assignment))?;
-        let only = (!self.only.is_empty())
-            .then(|| ("only", toml::Value::from(self.only.clone()).to_string()));
-        let race = self.race.then(|| ("race", "true".to_owned()));
-        for (key, value) in self.runner_keys().chain(only).chain(race) {
-            document.set_flag(&format!("--{key}"), &format!("runner.{key}={value}"))?;
+    /// The file or the built-in scenario called `source`, with these changes.
+    pub fn of(&self, source: &str) -> Result<Input> {
+        Ok(Input { file: files::load(source)?, overrides: self.values() })
+    }
+
+    pub fn values(&self) -> scenario::Overrides {
+        let Self { variants, set, only, order, threads, cores, count, retries, race } = self;
+        let flags =
+            scenario::Overrides::FLAGS.into_iter().zip([order, threads, cores, count, retries]);
+        scenario::Overrides {
+            variants: variants.clone(),
+            set: set.clone(),
+            flags: flags.filter_map(|(key, value)| Some((key, value.clone()?))).collect(),
+            only: only.clone(),
+            race: *race,
         }
-        Ok(document)
-    }
-
-    /// The same changes with `--threads` and its like as `--set`, so that a later `--set` wins.
-    pub fn as_assignments(&self) -> Self {
-        let short = (self.runner_keys()).map(|(key, value)| format!("runner.{key}={value}"));
-        Self {
-            variants: self.variants.clone(),
-            set: self.set.iter().cloned().chain(short).collect(),
-            only: self.only.clone(),
-            race: self.race,
-            ..Self::default()
-        }
-    }
-
-    /// The same changes, with just this variant or none.
-    pub fn with_variant(&self, variant: Option<&str>) -> Self {
-        Self { variants: variant.into_iter().map(str::to_owned).collect(), ..self.clone() }
-    }
-
-    /// The variants and settings that a result's conditions do not already state.
-    pub fn summary(&self) -> Vec<String> {
-        let variants = self.variants.iter().map(|name| format!("variant {name}"));
-        let settings = self.set.iter().filter(|set| !set.starts_with("runner."));
-        variants.chain(settings.cloned()).collect()
-    }
-
-    fn runner_keys(&self) -> impl Iterator<Item = (&'static str, String)> {
-        let keys = [
-            ("order", &self.order),
-            ("threads", &self.threads),
-            ("cores", &self.cores),
-            ("count", &self.count),
-            ("retries", &self.retries),
-        ];
-        keys.into_iter().filter_map(|(key, value)| Some((key, value.clone()?)))
-    }
-
-    /// The words that make these changes in another command.
-    pub fn words(&self) -> impl Iterator<Item = String> {
-        let repeated = [("variant", &self.variants), ("set", &self.set), ("only", &self.only)];
-        let repeated = repeated
-            .into_iter()
-            .flat_map(|(flag, values)| values.iter().map(move |value| (flag, value.clone())));
-        let words = repeated.chain(self.runner_keys()).flat_map(|(flag, value)| {
-            match value.starts_with('-') {
-                true => vec![format!("--{flag}={value}")],
-                false => vec![format!("--{flag}"), value],
-            }
-        });
-        words.chain(self.race.then(|| "--race".to_owned()))
     }
 }
 
+/// The options of a feature that samples.
 #[derive(Args)]
 #[command(next_help_heading = "Sampling")]
-pub struct SamplingArgs {
+pub struct LabArgs {
     /// How many runs to simulate
     #[arg(long, value_name = "N", default_value_t = Sampling::default().runs, value_parser = up_to(limits::RUNS))]
     runs: u64,
     #[command(flatten)]
     batch: BatchArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
 }
 
-impl SamplingArgs {
-    /// Starts the threads, and returns the batch to run.
-    pub fn start(&self) -> Result<Sampling> {
-        Ok(Sampling { runs: self.runs, seed: self.batch.start()? })
+impl LabArgs {
+    /// Starts the threads, and shows the progress of `feature`.
+    pub fn run<T>(&self, feature: impl FnOnce(&Options) -> Result<T>) -> Result<T> {
+        let sampling = Sampling { runs: self.runs, seed: self.batch.start()? };
+        let progress = &terminal::ProgressBar::default();
+        feature(&Options { sampling, show: self.output.show.clone(), progress })
     }
 }
 
@@ -214,8 +173,7 @@ pub struct OutputArgs {
 }
 
 impl OutputArgs {
-    /// The tests to show, in declared order; none for all.
-    pub fn shown(&self, scenario: &Scenario) -> Result<Option<Vec<TestId>>> {
-        Ok((!self.show.is_empty()).then(|| scenario.select(&self.show)).transpose()?)
+    pub fn print(&self, result: &impl Output) -> Result<Status> {
+        terminal::show(result, self.json)
     }
 }

@@ -1,7 +1,10 @@
 //! `--plot` and the options that go with it.
 
-use super::{Result, Status, files, options::one_of, terminal};
-use crate::render::figure::{Figure, PngError, Style, Theme};
+use super::{Result, Status, options::one_of, terminal};
+use crate::{
+    os::update::Update,
+    render::figure::{Figure, PngError, Style, Theme},
+};
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -36,26 +39,20 @@ pub struct PlotArgs {
 impl PlotArgs {
     /// Draws `figure` if the user asked for it, and writes or checks its files.
     pub fn save(&self, figure: impl FnOnce() -> Figure) -> Result<Status> {
+        self.try_save(|| Ok(figure()))
+    }
+
+    /// The same, for a result that may have no such figure.
+    pub fn try_save(&self, figure: impl FnOnce() -> Result<Figure>) -> Result<Status> {
         let Some(path) = &self.plot else {
             return Ok(Status::Done);
         };
-        let mut figure = figure();
+        let mut figure = figure()?;
         figure.title = self.title.clone().unwrap_or(figure.title);
-        let outputs = [
-            (path.clone(), self.image(path, &figure)?),
-            (path.with_extension("csv"), figure.to_csv()),
-        ];
-        if self.check {
-            return Ok(report_stale(
-                outputs
-                    .iter()
-                    .filter(|(path, bytes)| !files::holds(path, bytes))
-                    .map(|(path, _)| path),
-            ));
-        }
-        refuse_foreign_data(&outputs[1].0, &outputs[1].1)?;
-        files::write(outputs.iter().map(|(path, bytes)| (path.as_path(), &bytes[..])))?;
-        Ok(Status::Done)
+        apply_or_check(
+            &Update::figure(path, self.image(path, &figure)?, figure.to_csv()),
+            self.check,
+        )
     }
 
     fn image(&self, path: &Path, figure: &Figure) -> Result<Vec<u8>> {
@@ -77,26 +74,16 @@ impl PlotArgs {
     }
 }
 
-/// Names the files that `--check` found stale.
-pub fn report_stale<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Status {
-    let mut status = Status::Done;
-    for path in paths {
+/// Makes the changes or, under `--check`, names the files that need one.
+pub fn apply_or_check(update: &Update, check: bool) -> Result<Status> {
+    if !check {
+        update.apply()?;
+        return Ok(Status::Done);
+    }
+    for path in update.stale() {
         terminal::note(&format!("{} is stale; run this command without --check", path.display()));
-        status = Status::Refuted;
     }
-    status
-}
-
-/// The user named the figure but not its data file, so one with other columns and no figure beside
-/// it is taken to be theirs.
-fn refuse_foreign_data(path: &Path, data: &[u8]) -> Result<()> {
-    let header = data.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
-    let has_figure = ["svg", "png"].iter().any(|kind| path.with_extension(kind).exists());
-    if !has_figure && fs::read(path).is_ok_and(|old| !old.starts_with(header)) {
-        let path = path.display();
-        return Err(format!("the figure's data would replace {path}, which holds something else; move it, or plot to another name").into());
-    }
-    Ok(())
+    Ok(if update.stale().next().is_some() { Status::Refuted } else { Status::Done })
 }
 
 fn has_extension(path: &Path, kind: &str) -> bool {

@@ -4,12 +4,8 @@ use super::{
     Result, Status,
     options::{OutputArgs, ScenarioArgs},
     plot::PlotArgs,
-    terminal,
 };
-use crate::{
-    render::{json, plot, text},
-    sim::{Seed, Trace, profile},
-};
+use crate::{lab::replay::Replay, sim::Seed};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,18 +25,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<Status> {
-        let scenario = self.scenario.load()?;
-        profile::check_seed(scenario.runner.profile, self.seed)?;
-        let shown = self.output.shown(&scenario)?;
-        let trace = Trace::record(scenario, self.seed)?;
-        terminal::print(&match (self.output.json, self.outcomes_only) {
-            (true, outcomes_only) => json::replay::trace(&trace, shown.as_deref(), outcomes_only),
-            (false, true) => text::replay::outcomes(&trace, shown.as_deref()),
-            (false, false) => text::replay::story(&trace, shown.as_deref()),
-        })?;
-        self.plot.save(|| {
-            plot::replay::timeline(&trace, shown.as_deref())
-                .with_changes(&self.scenario.overrides.summary())
-        })
+        let mut replay = Replay::of(self.scenario.input()?, self.seed, &self.output.show)?;
+        replay.outcomes_only = self.outcomes_only;
+        self.output.print(&replay)?;
+        self.plot.save(|| replay.figure())
     }
 }

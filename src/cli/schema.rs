@@ -1,9 +1,14 @@
 //! `flakesim schema`
 
 use super::{Result, Status, terminal};
-use crate::{render::json, scenario::schema};
+use crate::scenario::schema;
 
-pub fn run() -> Result<Status> {
-    terminal::print(&json::to_text(&schema()))?;
-    Ok(Status::Done)
+#[derive(clap::Args)]
+pub struct Args {}
+
+impl Args {
+    pub fn run(&self) -> Result<Status> {
+        terminal::print_json(&schema())?;
+        Ok(Status::Done)
+    }
 }

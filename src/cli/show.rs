@@ -1,7 +1,7 @@
 //! `flakesim show`
 
-use super::{Result, Status, files, terminal};
-use crate::{render::json, scenario::Lesson};
+use super::{Result, Status, terminal};
+use crate::scenario::Lesson;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,13 +14,6 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<Status> {
-        let lesson = Lesson::find(&self.name)
-            .ok_or_else(|| files::unknown_scenario(&self.name, "built-in scenario"))?;
-        terminal::print(&if self.json {
-            json::lessons::show(lesson)
-        } else {
-            lesson.text.to_string()
-        })?;
-        Ok(Status::Done)
+        terminal::show(Lesson::named(&self.name)?, self.json)
     }
 }

@@ -1,8 +1,15 @@
 //! Results to stdout; progress, notes and errors to stderr.
 
-use super::{Error, Result};
-use crate::render::text::{BAD, DOUBTFUL, format::inert_lines};
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use super::{Result, Status};
+use crate::{
+    estimate::Progress,
+    render::{
+        Output,
+        format::inert_lines,
+        text::{BAD, DOUBTFUL},
+    },
+};
+use indicatif::{ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use std::{
     io::{self, ErrorKind, Write},
@@ -10,7 +17,13 @@ use std::{
     time::Duration,
 };
 
-/// Writes a result.
+/// Writes a result and its notes.
+pub fn show(result: &impl Output, as_json: bool) -> Result<Status> {
+    if as_json { print_json(result) } else { print(&result.styled()) }?;
+    result.notes().iter().for_each(|text| note(text));
+    Ok(if result.holds() { Status::Done } else { Status::Refuted })
+}
+
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = anstream::stdout().lock();
     written(stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()))
@@ -24,7 +37,7 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
 }
 
 /// A reader that has closed the pipe wanted no more, which is no error.
-fn written(result: io::Result<()>) -> Result<()> {
+pub fn written(result: io::Result<()>) -> Result<()> {
     match result {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(format!("cannot write the output: {error}").into())
@@ -43,7 +56,7 @@ pub fn progress(line: &str) {
     _ = writeln!(anstream::stderr(), "{line}");
 }
 
-pub fn error(error: &Error) {
+pub fn error(error: &dyn std::error::Error) {
     let text = inert_lines(&error.to_string());
     _ = writeln!(
         anstream::stderr(),
@@ -53,24 +66,29 @@ pub fn error(error: &Error) {
 }
 
 /// A bar that appears on a terminal once the work has taken a while, and clears when dropped.
-pub struct Progress {
-    bar: ProgressBar,
+pub struct ProgressBar {
+    bar: indicatif::ProgressBar,
     shown: Once,
 }
 
-impl Progress {
-    pub fn new(total: u64, unit: &'static str) -> Self {
+impl Default for ProgressBar {
+    fn default() -> Self {
         let style =
             ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} {msg}, {eta} left")
                 .expect("the template is valid");
-        let bar = ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden());
-        Self {
-            bar: bar.with_style(style).with_message(unit).with_finish(ProgressFinish::AndClear),
-            shown: Once::new(),
-        }
+        let bar = indicatif::ProgressBar::hidden().with_style(style);
+        Self { bar: bar.with_finish(ProgressFinish::AndClear), shown: Once::new() }
+    }
+}
+
+impl Progress for ProgressBar {
+    fn begin(&self, total: u64, unit: &'static str) {
+        self.bar.set_position(0);
+        self.bar.set_length(total);
+        self.bar.set_message(unit);
     }
 
-    pub fn add(&self, done: u64) {
+    fn advance(&self, done: u64) {
         if self.bar.elapsed() > Duration::from_millis(500) {
             self.shown.call_once(|| self.bar.set_draw_target(ProgressDrawTarget::stderr()));
         }

@@ -1,25 +1,20 @@
-//! From many runs to rates.
+//! From many runs to rates, and every statistical test on them.
 
-mod blind_spot;
-mod claims;
+mod difference;
 mod exact;
-mod hazard;
+mod progress;
 mod rate;
+mod rates;
 mod sample;
 mod streak;
-mod sweep;
 mod tally;
 
-pub(crate) use blind_spot::{BlindSpot, blind_spots, fair_order};
-
-pub use claims::{Verdict, check_claims};
-pub use exact::{Exact, ExactSuite, ExactTest, Method, OutOfReach};
-pub(crate) use hazard::{Hazard, hazards};
-
+pub(crate) use difference::{Pairs, compare, is_consistent};
+pub use exact::{Method, OutOfReach};
+pub use progress::Progress;
 pub use rate::Rate;
 pub(crate) use rate::Z;
-pub use sample::{Estimate, Sampling, SuiteEstimate, TestEstimate};
+pub use rates::{Basis, Executions, Rates, SuiteRates, TestRates};
+pub use sample::Sampling;
 pub use streak::runs_to_see;
 pub(crate) use streak::{CONFIDENCE, chance_to_see};
-pub(crate) use sweep::Quantity;
-pub use sweep::{Dimension, Sweep, SweepError, SweepPoint};

@@ -1,7 +1,7 @@
 //! A probability, and how well it is known.
 
 use num_rational::BigRational;
-use num_traits::ToPrimitive;
+use num_traits::{One, ToPrimitive, Zero};
 
 /// The standard normal's 97.5th percentile.
 pub(crate) const Z: f64 = 1.959_963_984_540_054;
@@ -29,6 +29,35 @@ impl Rate {
     /// Exactly 1 if it always happens, else exactly 0.
     pub(crate) fn certain(always: bool) -> Self {
         Self::Exact(BigRational::from_integer(u8::from(always).into()))
+    }
+
+    /// The runs in which it happened, if it was sampled.
+    pub fn hits(&self) -> Option<u64> {
+        match *self {
+            Self::Sampled { hits, .. } => Some(hits),
+            Self::Exact(_) => None,
+        }
+    }
+
+    /// The fraction, if it was computed.
+    pub fn fraction(&self) -> Option<&BigRational> {
+        match self {
+            Self::Sampled { .. } => None,
+            Self::Exact(fraction) => Some(fraction),
+        }
+    }
+
+    /// Whether it happens in no run.
+    pub fn is_zero(&self) -> bool {
+        self.hits() == Some(0) || self.fraction().is_some_and(Zero::is_zero)
+    }
+
+    /// Whether it happens in every run.
+    pub fn is_one(&self) -> bool {
+        match self {
+            Self::Sampled { hits, runs } => hits == runs,
+            Self::Exact(fraction) => fraction.is_one(),
+        }
     }
 
     /// The best estimate.
@@ -66,12 +95,6 @@ fn lower_bound(hits: u64, runs: u64) -> f64 {
         Some(expected) => expected / n,
         None => (k + Z * Z / 2.0 - Z * libm::sqrt(k * (n - k) / n + Z * Z / 4.0)) / (n + Z * Z),
     }
-}
-
-/// The Kullback–Leibler divergence of a share that was `seen` from the one `expected`.
-pub(super) fn divergence(seen: f64, expected: f64) -> f64 {
-    let term = |p: f64, q: f64| if p == 0.0 { 0.0 } else { p * libm::log(p / q) };
-    term(seen, expected) + term(1.0 - seen, 1.0 - expected)
 }
 
 #[cfg(test)]

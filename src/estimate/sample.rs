@@ -1,13 +1,15 @@
 //! Sampling a batch of runs on all cores.
 
 use super::{
-    Rate,
+    Basis, Executions, Progress, Rate, Rates, SuiteRates, TestRates,
+    rates::Outcomes,
     tally::{NO_RUN, Tally},
 };
 use crate::{
     program::Program,
-    scenario::{Outcome, Profile, to_seconds},
-    sim::{RunError, Seed, Simulator, profile::seed_from_word},
+    runners::Profile,
+    scenario::{Outcome, to_seconds},
+    sim::{RunError, Seed, Simulator},
 };
 use rand_chacha::{
     ChaCha8Rng,
@@ -42,66 +44,6 @@ impl Default for Sampling {
     }
 }
 
-/// What a batch of runs showed.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Estimate {
-    /// The batch.
-    pub sampling: Sampling,
-    /// The suite as a whole.
-    pub suite: SuiteEstimate,
-    /// Each test, in declared order.
-    pub tests: Vec<TestEstimate>,
-}
-
-/// How the suite fared.
-#[derive(Clone, Debug, PartialEq)]
-pub struct SuiteEstimate {
-    /// The share of runs in which a test failed or a process died.
-    pub rate: Rate,
-    /// The seed of the first such run.
-    pub first_seed: Option<Seed>,
-    /// The simulated time of a run.
-    pub mean_seconds: f64,
-}
-
-/// How one test fared.
-#[derive(Clone, Debug, PartialEq)]
-pub struct TestEstimate {
-    /// The seed of the first run in which it failed, timed out or crashed.
-    pub first_seed: Option<Seed>,
-    /// The seed of the first run in which it passed only on a retry.
-    pub first_retry_seed: Option<Seed>,
-    /// The simulated time of an execution, with its retries; none if it never ran.
-    pub mean_seconds: Option<f64>,
-    /// How often it ran, counting every pass of `count`.
-    pub executions: u64,
-    /// How many of those failed, timed out or crashed.
-    pub failed_executions: u64,
-    outcomes: [u64; 6],
-}
-
-impl TestEstimate {
-    /// The runs in which `outcome` was its worst.
-    pub fn count(&self, outcome: Outcome) -> u64 {
-        self.outcomes[outcome as usize]
-    }
-
-    /// The runs in which it failed, timed out or crashed at least once.
-    pub fn failures(&self) -> u64 {
-        self.outcomes[Outcome::Failed as usize..].iter().sum()
-    }
-
-    /// The share of such runs; none if it never ran.
-    pub fn rate(&self) -> Option<Rate> {
-        (self.executions > 0).then(|| Rate::sampled(self.failures(), self.outcomes.iter().sum()))
-    }
-
-    /// The share of runs in which `outcome` was its worst.
-    pub fn rate_of(&self, outcome: Outcome) -> Rate {
-        Rate::sampled(self.count(outcome), self.outcomes.iter().sum())
-    }
-}
-
 impl Sampling {
     /// The seeds of the runs from index `first` on. Run *i* takes word *i* of a ChaCha8 stream.
     pub fn seeds(&self, profile: Profile, first: u64) -> impl Iterator<Item = Seed> + use<> {
@@ -109,13 +51,13 @@ impl Sampling {
         key[..16].copy_from_slice(&self.seed.0.to_le_bytes());
         let mut stream = ChaCha8Rng::from_seed(key);
         stream.set_word_pos(2 * u128::from(first));
-        (first..self.runs).map(move |_| seed_from_word(profile, stream.next_u64()))
+        (first..self.runs).map(move |_| profile.pick_seed(stream.next_u64()))
     }
 
     /// Runs the batch on rayon's current pool. The result does not depend on the pool's size; an
     /// error is that of the earliest run that has one.
-    pub fn estimate(&self, program: &Program) -> Result<Estimate, RunError> {
-        self.estimate_with(program, Simulator::new, &|_| {})
+    pub fn estimate(&self, program: &Program) -> Result<Rates, RunError> {
+        self.estimate_with(program, Simulator::new, &())
     }
 
     /// The same, on simulators made by `simulator`, telling `progress` of every few runs done.
@@ -123,8 +65,8 @@ impl Sampling {
         &self,
         program: &'p Program,
         simulator: fn(&'p Program) -> Simulator<'p>,
-        progress: &(dyn Fn(u64) + Sync),
-    ) -> Result<Estimate, RunError> {
+        progress: &dyn Progress,
+    ) -> Result<Rates, RunError> {
         let threads = rayon::current_num_threads() as u64;
         let chunk =
             (self.runs / (32 * threads)).min((1 << 18) / program.base_steps.max(1)).clamp(1, 8192);
@@ -143,7 +85,7 @@ impl Sampling {
                     end.fetch_min(tally.run, Relaxed);
                     return Err((tally.run, error));
                 }
-                progress(chunk.min(self.runs - first));
+                progress.advance(chunk.min(self.runs - first));
             }
             Ok(tally)
         };
@@ -157,7 +99,7 @@ impl Sampling {
         Ok(self.summarise(&tally, program.scenario.runner.profile))
     }
 
-    fn summarise(&self, tally: &Tally, profile: Profile) -> Estimate {
+    fn summarise(&self, tally: &Tally, profile: Profile) -> Rates {
         let seed = |run| (run != NO_RUN).then(|| self.seeds(profile, run).next()).flatten();
         let mean = |nanos: u128, count: u64| to_seconds(nanos as f64 / count as f64);
         let tests = tally.tests.iter().zip(&tally.time_of).map(|(counts, &time)| {
@@ -167,20 +109,21 @@ impl Sampling {
             let mut outcomes = counts.outcomes;
             outcomes[Outcome::Passed as usize] = ran - outcomes.iter().sum::<u64>();
             outcomes[Outcome::NotRun as usize] = self.runs - ran;
-            TestEstimate {
+            TestRates {
                 first_seed: seed(counts.first_failed_run),
                 first_retry_seed: seed(counts.first_retried_run),
                 mean_seconds: (ran > 0).then(|| mean(time, executions)),
-                executions,
-                failed_executions: counts.failed_executions,
-                outcomes,
+                outcomes: Outcomes::Counted(
+                    outcomes,
+                    Executions { all: executions, failed: counts.failed_executions },
+                ),
             }
         });
-        let suite = SuiteEstimate {
-            rate: Rate::sampled(tally.failed_runs, self.runs),
+        let suite = SuiteRates {
+            rate: Some(Rate::sampled(tally.failed_runs, self.runs)),
             first_seed: seed(tally.first_failed_run),
-            mean_seconds: mean(tally.time, self.runs),
+            mean_seconds: Some(mean(tally.time, self.runs)),
         };
-        Estimate { sampling: *self, suite, tests: tests.collect() }
+        Rates::new(Basis::Sampled(*self), suite, tests.collect())
     }
 }

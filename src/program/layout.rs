@@ -1,7 +1,10 @@
 //! Where each resource lives among the cells of its scope.
 
-use super::{Cell, footprint::Footprints};
-use crate::scenario::{Resource, ResourceId, Scenario, Scope, Word};
+use super::Cell;
+use crate::scenario::{
+    Resource, ResourceId, Scenario, Scope, Word,
+    analysis::{Footprint, Footprints},
+};
 
 /// A resource takes one cell. If its start value is drawn, a second keeps that for `reset`. A keyed
 /// resource's cell holds its start value, and its keys live in a table.
@@ -75,7 +78,7 @@ fn width(resource: &Resource) -> usize {
 
 /// For each test body, the test-scoped resources that nothing else names.
 fn private_resources(scenario: &Scenario, footprints: &Footprints) -> Vec<Vec<ResourceId>> {
-    let named = |footprint: &super::Footprint| {
+    let named = |footprint: &Footprint| {
         let all = footprint.touches().chain(footprint.locks.iter().copied());
         let mut named: Vec<_> = all.filter(|&id| scenario[id].scope == Scope::Test).collect();
         named.sort_unstable();

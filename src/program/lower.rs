@@ -1,13 +1,14 @@
 //! Turns steps into instructions.
 
 use super::{
-    Amount, Condition, Footprint, Guard, Law, Layout, Op, Origin, Pc, UNWIND, Wait, Write,
-    footprint::{Footprints, resource_read_by},
+    Amount, Condition, Guard, Law, Layout, Op, Origin, Pc, UNWIND, Wait, Write,
     prune::{Facts, simple_comparison},
 };
 use crate::scenario::{
     Action, Change, Expr, ExprKind, GroupId, Place, Scenario, Scope, Script, Step, TestId, Ties,
-    Type, walk,
+    Type,
+    analysis::{Footprint, Footprints, resource_read_by},
+    walk,
 };
 use std::sync::Arc;
 

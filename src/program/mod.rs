@@ -1,6 +1,5 @@
 //! From a [`Scenario`] to flat instructions that can be run many times.
 
-mod footprint;
 mod guard;
 mod instant;
 mod law;
@@ -10,8 +9,6 @@ mod op;
 mod prune;
 mod stage;
 
-pub use footprint::Footprint;
-pub(crate) use footprint::resource_read_by;
 pub(crate) use guard::Guard;
 pub(crate) use instant::Instant;
 pub(crate) use law::Law;
@@ -21,9 +18,10 @@ pub(crate) use op::*;
 pub(crate) use stage::{Stage, StageId};
 
 use crate::scenario::{
-    Action, GroupId, Isolate, Nanos, Order, Parallelism, Scenario, TestId, find,
+    Action, GroupId, Isolate, Nanos, Order, Parallelism, Scenario, TestId,
+    analysis::{Footprint, Footprints},
+    find,
 };
-use footprint::Footprints;
 use lower::Lowering;
 use siphasher::sip::SipHasher13;
 use std::{num::NonZeroU32, sync::Arc};

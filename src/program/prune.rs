@@ -1,9 +1,8 @@
 //! Finds the checks that cannot fail and the writes that nothing reads.
 
-use super::footprint::resource_read_by;
 use crate::scenario::{
     Action, Binary, Change, Comparison, Expr, ExprKind, Place, ResourceId, Scenario, Script, Step,
-    Unary, Word, walk,
+    Unary, Word, analysis::resource_read_by, walk,
 };
 use rustc_hash::FxHashSet;
 use std::{

@@ -1,5 +1,7 @@
 //! Tables as CSV that a spreadsheet can open safely.
 
+use super::format;
+
 /// One value in a [`Table`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
@@ -39,7 +41,8 @@ pub struct Table {
 }
 
 impl Table {
-    /// The table as CSV. Text that a spreadsheet would run as a formula gets a leading `'`.
+    /// The table as CSV. Text that a spreadsheet would run as a formula gets a leading `'`, and
+    /// control characters are spelt out.
     pub fn to_csv(&self) -> Vec<u8> {
         const INFALLIBLE: &str = "rows are as long as the header, and memory takes any write";
         let mut writer = csv::Writer::from_writer(Vec::new());
@@ -58,8 +61,8 @@ impl Table {
 }
 
 fn inert(text: &str) -> String {
-    let is_formula =
-        text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    let text = format::inert(text);
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
     format!("{}{text}", if is_formula { "'" } else { "" })
 }
 
@@ -76,7 +79,7 @@ mod tests {
                 vec![" @x,\"y\"\nz".into(), Cell::Empty],
             ],
         };
-        let expected = "'=name,value\n'=SUM(A1),-1.5\n\"' @x,\"\"y\"\"\nz\",\n";
+        let expected = "'=name,value\n'=SUM(A1),-1.5\n\"' @x,\"\"y\"\"\\nz\",\n";
         assert_eq!(String::from_utf8(table.to_csv()).unwrap(), expected);
     }
 }

@@ -1,10 +1,37 @@
-//! From plain values to text, JSON, CSV, figures and pages.
+//! Tables, wording, charts and pages from plain values. It knows no feature.
 
 pub(crate) mod csv;
-pub(crate) mod dot;
+pub(crate) mod describe;
 pub mod figure;
-pub mod json;
+pub(crate) mod format;
+pub(crate) mod json;
 pub(crate) mod page;
-pub mod plot;
-pub mod text;
-pub mod witness;
+pub(crate) mod text;
+
+use serde::Serialize;
+
+/// The result of a feature, as the command line, a report page and a library user all show it.
+pub trait Output: Serialize {
+    /// The text, with ANSI styles for a terminal.
+    fn styled(&self) -> String;
+
+    /// What the reader should know besides, such as what the conditions hide.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// False if something that was to be verified does not hold.
+    fn holds(&self) -> bool {
+        true
+    }
+
+    /// The text, without styles.
+    fn text(&self) -> String {
+        text::plain(&self.styled())
+    }
+
+    /// The JSON of `--json`.
+    fn json(&self) -> String {
+        json::to_text(&self)
+    }
+}

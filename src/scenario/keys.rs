@@ -1,6 +1,8 @@
 //! Every key of the format. The loader accepts these and no others, and the schema is made of them.
 
-use super::{Distribute, Isolate, Parallelism, Profile, Scope, Ties, limits};
+pub(super) use super::runner::KEYS as RUNNER;
+
+use super::{Scope, limits};
 use Shape::*;
 use std::ops::RangeInclusive;
 use strum::VariantNames;
@@ -31,9 +33,7 @@ pub(super) enum Shape {
     Named(&'static Shape),
 }
 
-pub(super) const WIDTH: RangeInclusive<u32> = 1..=limits::WIDTH;
 pub(super) const ITEMS: RangeInclusive<u32> = 1..=limits::ITEMS;
-pub(super) const RETRIES: RangeInclusive<u32> = 0..=limits::RETRIES;
 
 const SCALAR: Shape = Either(&Amount, &Flag);
 
@@ -101,31 +101,6 @@ pub(super) const TEST: &[Key] = keys! {
     timeout: Text, "The limit for one attempt, or \"none\".";
     skip: Flag, "Whether the test is left out.";
     copies: Count(ITEMS), "Makes the tests NAME_1 to NAME_N.";
-};
-
-pub(super) const RUNNER: &[Key] = keys! {
-    profile: Choice(Profile::VARIANTS), "The test runner whose defaults and shuffle apply.";
-    order: Order, "The order of the tests, or a list of exactly those to run.";
-    only: Either(&Text, &List(&Text)), "The tests or groups to keep, by name or glob.";
-    processes: Count(WIDTH), "Processes at once.";
-    isolate: Choice(Isolate::VARIANTS), "What gets a fresh process.";
-    distribute: Choice(Distribute::VARIANTS), "What a free worker takes next.";
-    shard: Pattern("^(all|[0-9]+ */ *[0-9]+)$"), "One share of the units, such as \"2/4\".";
-    threads: Count(WIDTH), "Tests at once in a process.";
-    parallel: Choice(Parallelism::VARIANTS), "Which tests may overlap.";
-    cores: Either(&Count(WIDTH), &Choice(&["unlimited"])), "Tasks that can work at once.";
-    load: Amount, "A factor on `work`, drawn once per run.";
-    count: Count(ITEMS), "Times that each process goes through its list.";
-    retries: Count(RETRIES), "Further attempts at a failed test.";
-    timeout: Text, "The limit for one attempt, or \"none\".";
-    timeout_stops: Flag, "Whether a body that timed out stops running.";
-    crash_unwinds: Flag, "Whether a crash first runs defers and cleanups.";
-    process_timeout: Text, "The limit for a process, or \"none\".";
-    fail_fast: Flag, "Whether no test starts after a failure.";
-    race: Flag, "Whether an unordered conflicting access fails a test.";
-    leaks: Flag, "Whether a test that ends with live tasks fails.";
-    ties: Choice(Ties::VARIANTS), "Which of the tasks due at one instant runs first.";
-    clock: Text, "The value of `now` at the start of a run.";
 };
 
 pub(super) fn names(keys: &'static [Key]) -> impl Iterator<Item = &'static str> + Clone {

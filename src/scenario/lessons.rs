@@ -1,9 +1,9 @@
 //! The built-in scenarios, compiled in from `scenarios/`.
 
-use super::{Document, Error};
+use super::{Document, Error, suggest::did_you_mean};
 
 /// A built-in scenario.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize)]
 pub struct Lesson {
     /// What commands call it: its file's stem.
     pub name: &'static str,
@@ -86,6 +86,18 @@ impl Lesson {
     /// The lesson called `name`.
     pub fn find(name: &str) -> Option<&'static Self> {
         LESSONS.iter().find(|lesson| lesson.name == name)
+    }
+
+    /// The same, with an error that suggests a near name.
+    pub fn named(name: &str) -> Result<&'static Self, Error> {
+        Self::find(name).ok_or_else(|| Self::unknown(name, "built-in scenario"))
+    }
+
+    /// Says that there is no `kind` of thing called `name`, and which lesson may be meant.
+    pub(crate) fn unknown(name: &str, kind: &str) -> Error {
+        let near = did_you_mean(name, LESSONS.iter().map(|lesson| lesson.name));
+        let advice = near.unwrap_or("`flakesim list` shows the built-in ones".into());
+        Error::new(format!("there is no {kind} called `{}`; {advice}", name.escape_debug()))
     }
 
     /// Its text, parsed.

@@ -12,16 +12,19 @@
 //! # Ok::<(), flakesim::scenario::Error>(())
 //! ```
 
+pub mod analysis;
 mod claim;
 mod distribution;
 mod document;
 mod duration;
+pub(crate) mod edit;
 mod error;
+mod input;
 mod keys;
 mod lessons;
 pub mod limits;
 mod load;
-mod profile;
+mod overrides;
 mod runner;
 mod schema;
 mod script;
@@ -33,6 +36,7 @@ mod suite;
 #[cfg(test)]
 mod tests;
 mod value;
+mod words;
 
 pub use claim::*;
 pub use document::Document;
@@ -40,7 +44,9 @@ pub(crate) use duration::round_duration;
 pub use duration::{format_duration, parse_duration};
 pub use error::Error;
 pub(crate) use error::shorten;
+pub use input::{Input, Loaded};
 pub use lessons::{LESSONS, Lesson, Theme};
+pub use overrides::Overrides;
 pub use runner::*;
 pub(crate) use schema::schema;
 pub use source::*;
@@ -50,3 +56,4 @@ pub(crate) use suggest::did_you_mean;
 pub use suite::*;
 pub(crate) use value::*;
 pub use value::{ArithmeticError, Nanos, SECOND, Type, Word, to_number};
+pub(crate) use words::{count, grouped, plural};

@@ -1,11 +1,9 @@
 //! The order in which a run hands out its tests.
 
-use super::{
-    Choices, Seed, Stream,
-    profile::{self, Shuffle},
-};
+use super::{Choices, Seed, Stream};
 use crate::{
     program::Program,
+    runners::{self, Shuffle},
     scenario::{Distribute, Group, GroupId, Isolate, Member, Order, Scenario, TestId},
 };
 use rustc_hash::FxHashMap;
@@ -23,8 +21,7 @@ pub(super) struct Orderer<'p> {
 impl<'p> Orderer<'p> {
     pub fn new(program: &'p Program) -> Self {
         let scenario = &*program.scenario;
-        let tool =
-            (scenario.runner.order == Order::Shuffle).then(|| profile::shuffle(scenario)).flatten();
+        let tool = scenario.runner.uses_own_shuffle().then(|| runners::shuffle(scenario)).flatten();
         Self { program, tool, pending: Vec::new(), unit_ranks: FxHashMap::default() }
     }
 

@@ -1,6 +1,6 @@
 //! `flakesim diagnose`, as a user runs it.
 
-use crate::support::{files_in, flakesim, shared};
+use crate::support::{data, files_in, flakesim};
 use flakesim::scenario::LESSONS;
 use serde_json::{Value, json};
 
@@ -150,11 +150,8 @@ fn the_real_tools_seed_gives_the_failing_order() {
 }
 
 #[test]
-#[ignore = "needs the reference material"]
 fn names_the_cause_of_every_case() {
-    let Some(folder) = shared("cases") else {
-        return;
-    };
+    let folder = data("cases");
     let expected = [
         ("cold-start", "parses_1: setup timing, parses_2: setup timing, parses_3: setup timing"),
         ("env-race", "reads_default: overlap"),

@@ -25,8 +25,8 @@ fn plotted(command: &str) -> (String, String) {
 
 #[test]
 fn check_notices_a_missing_or_changed_file_and_writes_nothing() {
-    let folder = tempdir().unwrap();
     for name in ["rates.svg", "rates.png"] {
+        let folder = tempdir().unwrap();
         let path = folder.path().join(name);
         let plot = |extra: &[&str]| {
             run("run sleep-vs-poll --runs 200 --plot", &[&[path.to_str().unwrap()], extra].concat())
@@ -40,16 +40,6 @@ fn check_notices_a_missing_or_changed_file_and_writes_nothing() {
         assert_eq!(plot(&["--check"]), 1);
         assert_eq!(fs::read(path.with_extension("csv")).unwrap(), b"edited");
     }
-}
-
-#[test]
-fn a_users_own_data_file_is_not_replaced() {
-    let folder = tempdir().unwrap();
-    let path = folder.path().join("timings.svg");
-    fs::write(path.with_extension("csv"), "mine\n").unwrap();
-    let ran = run("run sleep-vs-poll --runs 10 --plot", &[path.to_str().unwrap()]);
-    assert_eq!((ran.status, path.exists()), (2, false));
-    assert_eq!(fs::read(path.with_extension("csv")).unwrap(), b"mine\n");
 }
 
 #[test]

@@ -100,3 +100,73 @@ fn a_mystery_is_not_written_without_its_answer() {
     assert_eq!(flakesim(["generate", "--force", "--out", out, "--answer", answer]).status, 2);
     assert!(contents(root).is_empty());
 }
+
+/// Runs `script` in `folder`, with `$0` as the binary, and returns its status.
+fn status(folder: &Path, script: &str) -> i32 {
+    let ran = Command::new("sh").args(["-c", script, BINARY]).current_dir(folder).output();
+    ran.unwrap().status.code().unwrap()
+}
+
+#[test]
+fn a_figure_replaces_only_its_own_data() {
+    let plot = "\"$0\" run env-race --plot a.svg";
+    for (before, expected) in [
+        ("echo mine > a.csv", 2),
+        ("echo mine > a.csv; echo mine > a.png", 2),
+        ("echo mine > a.csv; echo '<svg/>' > a.svg", 2),
+        (&format!("{plot} --seed 1; echo mine > a.csv"), 2),
+        (&format!("{plot} --seed 1; echo '<svg/>' > a.svg"), 2),
+        (&format!("{plot} --seed 1"), 0),
+        ("\"$0\" graph env-race --plot a.svg", 0),
+        ("\"$0\" graph env-race --plot a.png", 0),
+        // As release 0.1.0 drew it.
+        (&format!("{plot} --seed 1; sed 's/ data-by=\"[^\"]*\"//' a.svg > b; mv b a.svg"), 0),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        assert_eq!(status(folder.path(), before), 0, "{before}");
+        let old = contents(folder.path());
+        assert_eq!(status(folder.path(), plot), expected, "{before}");
+        assert_eq!(contents(folder.path()) == old, expected == 2, "{before}");
+    }
+}
+
+#[test]
+fn a_report_keeps_an_edited_page_but_not_one_with_other_line_ends() {
+    let report = "\"$0\" report env-race --out site";
+    let folder = tempfile::tempdir().unwrap();
+    let page = folder.path().join("site/env-race/index.md");
+    assert_eq!(status(folder.path(), report), 0);
+    let text = fs::read_to_string(&page).unwrap();
+
+    fs::write(&page, text.clone() + "My notes.\n").unwrap();
+    let old = contents(folder.path());
+    assert_eq!(status(folder.path(), report), 2);
+    assert!(contents(folder.path()) == old);
+
+    fs::write(&page, text.replace('\n', "\r\n")).unwrap();
+    assert_eq!(status(folder.path(), report), 0);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn help_that_cannot_be_written_is_an_error() {
+    assert_eq!(status(Path::new("."), "\"$0\" --help > /dev/full"), 2);
+    assert_eq!(status(Path::new("."), "\"$0\" --help"), 0);
+}
+
+#[test]
+fn every_signal_to_stop_ends_the_children() {
+    use std::io::{BufRead, BufReader, read_to_string};
+    for stop in [signal::SIGINT, signal::SIGQUIT, signal::SIGTERM, signal::SIGHUP] {
+        let program = "sh -c 'echo started >&2; sleep 20; echo survived >&2'";
+        let mut command = Command::new(BINARY);
+        command.args(["arena", "finders", "--cases", "1", "--external", program]);
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut errors = BufReader::new(child.stderr.take().unwrap());
+        errors.read_line(&mut String::new()).unwrap();
+        signal::kill(Pid::from_raw(child.id().cast_signed()), stop).unwrap();
+        // The pipe ends only when every process that holds it is dead.
+        assert!(!read_to_string(errors).unwrap().contains("survived\n"), "{stop}");
+        assert_eq!(child.wait().unwrap().code(), Some(130), "{stop}");
+    }
+}

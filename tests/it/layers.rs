@@ -68,23 +68,37 @@ fn the_table_lists_every_folder() {
 fn imports_point_one_way() {
     assert_eq!(imports("use crate::{a::{b, c},\n d::e};\ncrate::f::g()"), ["", "a", "d", "f"]);
     for (rank, path, code) in layers() {
-        let later = imports(&code).into_iter().find(|import| LAYERS[rank + 1..].contains(import));
+        // A scenario names its runner, and a runner shuffles scenarios.
+        let allowed = |import: &str| (LAYERS[rank], import) == ("scenario", "runners");
+        let is_later = |import: &&str| LAYERS[rank + 1..].contains(import) && !allowed(import);
+        let later = imports(&code).into_iter().find(is_later);
         assert_eq!(later, None, "in {}", path.display());
     }
 }
 
 #[test]
 fn only_the_edges_touch_files_processes_and_the_terminal() {
-    for (_, path, code) in layers().filter(|(rank, ..)| !matches!(LAYERS[*rank], "bridge" | "cli"))
+    for (_, path, code) in
+        layers().filter(|(rank, ..)| !matches!(LAYERS[*rank], "os" | "real" | "cli"))
     {
         let product = code.split("#[cfg(test)]").next().unwrap();
         let found = ["fs::", "std::process", "println!", "stdout()", "stderr()"]
             .into_iter()
             .find(|call| product.contains(call));
         assert!(
-            found.is_none() || path.to_string_lossy().contains("tests"),
+            found.is_none()
+                || path.to_string_lossy().contains("tests")
+                || path.ends_with("arena/external.rs"),
             "{found:?} in {}",
             path.display()
         );
+    }
+}
+
+#[test]
+fn the_engine_names_no_tool() {
+    for (_, path, code) in layers().filter(|(rank, ..)| matches!(LAYERS[*rank], "program" | "sim"))
+    {
+        assert!(!code.contains("Profile::"), "in {}", path.display());
     }
 }

@@ -1,7 +1,6 @@
 //! Integration tests.
 
 mod arena;
-mod bridge;
 mod diagnose;
 mod docs;
 mod engine;
@@ -11,6 +10,7 @@ mod figures;
 mod files;
 mod graph;
 mod layers;
+mod real;
 mod report;
 mod runners;
 mod serial_suites;

@@ -114,3 +114,20 @@ fn a_fault_that_only_an_experiment_meets_comes_with_its_command() {
     assert!(ran.stderr.contains("in the run: flakesim replay"), "{}", ran.stderr);
     assert_eq!(ran, flakesim(["diagnose", file]));
 }
+
+#[test]
+fn a_page_warns_of_an_unfair_shuffle_as_run_does() {
+    let folder = tempfile::tempdir().unwrap();
+    let [file, out] = ["s.toml", "site"].map(|name| folder.path().join(name).display().to_string());
+    // Vitest reaches only two of the eight orders of these four tests.
+    let scenario = "runner = { profile = 'vitest', order = 'shuffle' }\nresources.last = 0\n[tests]\n\
+        'f::A::x' = 'write last = 1'\n'f::A::y' = 'write last = 2'\n\
+        'f::B::x' = 'expect last != 1; write last = 3'\n'f::B::y' = 'write last = 4'";
+    std::fs::write(&file, scenario).unwrap();
+    let warning = "shuffle does not give every order the same chance";
+    assert!(flakesim(["run", &file]).stdout.contains(warning));
+    assert_eq!(flakesim(["report", &file, "--out", &out]).status, 0);
+    for page in ["index.html", "index.md"] {
+        assert!(std::fs::read_to_string(format!("{out}/s/{page}")).unwrap().contains(warning));
+    }
+}

@@ -33,13 +33,17 @@ pub fn flakesim(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Ran {
     }
 }
 
-/// A path in the reference material beside the checkout; none, with a word, if that is absent.
-pub fn shared(path: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(path);
-    if !path.exists() {
-        println!("skipped: {} is absent", path.display());
-    }
-    path.exists().then_some(path)
+/// A path in `tests/data/`.
+pub fn data(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(path)
+}
+
+/// The folder of real Java suites, which are other people's data and stay outside the repository.
+/// The tests that need it are ignored by default, and their names start with `java_suites`.
+pub fn java_suites() -> PathBuf {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/suites");
+    assert!(folder.is_dir(), "{} is absent; add `--skip java_suites`", folder.display());
+    folder
 }
 
 /// The files in `folder` that end in `extension`, by name. There is at least one.

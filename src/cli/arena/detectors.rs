@@ -8,13 +8,11 @@ use crate::{
         algorithms::{Patience, share},
         options::{BatchArgs, Overrides, one_of, up_to},
         plot::PlotArgs,
-        terminal::{self, Progress},
+        terminal::{self, ProgressBar},
     },
     detect::DetectorKind,
-    render::{
-        json, plot,
-        text::{self, format::count},
-    },
+    estimate::Progress,
+    render::format::count,
 };
 use strum::IntoEnumIterator;
 
@@ -76,31 +74,32 @@ impl Args {
         let (kinds, notes) = self.affordable(&suites, trials)?;
         notes.iter().for_each(|note| terminal::note(note));
 
-        let progress = Progress::new((kinds.len() + self.externals.len()) as u64, "detectors");
+        let progress = ProgressBar::default();
+        progress.begin((kinds.len() + self.externals.len()) as u64, "detectors");
         let mut scores = Vec::new();
         for kind in kinds {
             scores.push((
                 kind.to_string(),
                 arena::score_detector_in_parallel(&suites, &kind, trials.suited_to(kind, &suites))?,
             ));
-            progress.add(1);
+            progress.advance(1);
         }
         for command in &self.externals {
             let mut program = self.patience.start(command)?;
             scores.push((command.clone(), arena::score_detector(&suites, &mut program, trials)?));
             program.finish()?;
-            progress.add(1);
+            progress.advance(1);
         }
         drop(progress);
 
         let tests = suites.iter().map(|suite| suite.scenario().tests.len()).sum();
         let board = DetectorBoard { scores, suites: suites.len(), tests, seed: trials.seed };
         terminal::print(&if self.json {
-            json::arena::detectors(&board, &notes)
+            crate::arena::json::detectors(&board, &notes)
         } else {
-            text::arena::detectors(&board)
+            crate::arena::text::detectors(&board)
         })?;
-        let drawn = self.plot.save(|| plot::arena::detectors(&board))?;
+        let drawn = self.plot.save(|| crate::arena::figure::detectors(&board))?;
         Ok(drawn.max(gate(
             self.min_correct,
             board.scores.iter().map(|(name, score)| (name.clone(), score.detected.value)),

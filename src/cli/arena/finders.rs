@@ -2,21 +2,19 @@
 
 use super::{gate, load_suites};
 use crate::{
-    arena::{self, Case, Condition, FinderBoard, Generated, Round, Source, Victims},
+    arena::{
+        self, Case, Condition, FinderBoard, Generated, Round, Source, Victims, figure::FinderView,
+    },
     cli::{
         Result, Status,
         algorithms::{Budget, Noise, Patience, share},
         bisect,
         options::{BatchArgs, Overrides, one_of, up_to},
         plot::PlotArgs,
-        terminal::{self, Progress},
+        terminal::{self, ProgressBar},
     },
     detect::NamedFinder,
-    render::{
-        json,
-        plot::{self, arena::FinderView},
-        text,
-    },
+    estimate::Progress,
     sim::Seed,
 };
 use strum::IntoEnumIterator;
@@ -88,12 +86,14 @@ impl Args {
         }
         let board = self.contest(&pools, seed)?;
         terminal::print(&if self.json {
-            json::arena::finders(&board)
+            crate::arena::json::finders(&board)
         } else {
-            text::arena::finders(&board)
+            crate::arena::text::finders(&board)
         })?;
         let usual = if board.rounds.len() > 1 { FinderView::Correct } else { FinderView::Cost };
-        let drawn = self.plot.save(|| plot::arena::finders(&board, self.chart.unwrap_or(usual)))?;
+        let drawn = self
+            .plot
+            .save(|| crate::arena::figure::finders(&board, self.chart.unwrap_or(usual)))?;
         let rows = board.rounds.iter().flat_map(|round| {
             round.scores.iter().map(|(name, score)| {
                 (format!("{name} on {}", round.source.name()), score.correct().value())
@@ -108,14 +108,14 @@ impl Args {
             for name in &victims.never_failed {
                 terminal::note(&format!(
                     "`{}` is left out: no shuffle made it fail",
-                    text::format::inert(name)
+                    crate::render::format::inert(name)
                 ));
             }
             let source =
                 Source::Scenarios { files: self.scenarios.len(), victims: victims.count() };
             return Ok(vec![(source, Pool::Victims(victims))]);
         }
-        if let Some(flag) = self.overrides.words().next() {
+        if let Some(flag) = self.overrides.values().words().first() {
             return Err(format!("{flag} changes a scenario, but none is given").into());
         }
         let chosen = if self.conditions.is_empty() {
@@ -141,8 +141,8 @@ impl Args {
             .iter()
             .map(|command| self.patience.start(command))
             .collect::<Result<Vec<_>>>()?;
-        let progress =
-            Progress::new((pools.len() * (finders.len() + programs.len())) as u64, "rows");
+        let progress = ProgressBar::default();
+        progress.begin((pools.len() * (finders.len() + programs.len())) as u64, "rows");
         let (budget, mut rounds) = (self.budget.probes, Vec::new());
         for (source, pool) in pools {
             let cases = match pool {
@@ -157,12 +157,12 @@ impl Args {
             for finder in &finders {
                 scores
                     .push((finder.to_string(), arena::score_in_parallel(&cases, finder, budget)?));
-                progress.add(1);
+                progress.advance(1);
             }
             for (command, program) in self.externals.iter().zip(&mut programs) {
                 scores.push((command.clone(), arena::score(&cases, program, budget)?));
                 program.check()?;
-                progress.add(1);
+                progress.advance(1);
             }
             rounds.push(Round { source: *source, scores });
         }
@@ -185,7 +185,8 @@ impl Args {
             (self.algorithms.first().copied().unwrap_or_default(), self.externals.first());
         let bisection =
             bisect::play(case, finder, external.map(String::as_str), &self.patience, &self.budget)?;
-        let origin = format!("Case {seed} of {}: {}", source.name(), text::arena::source(source));
+        let origin =
+            format!("Case {seed} of {}: {}", source.name(), crate::arena::text::source(source));
         bisect::show(&bisection, &origin, None, self.json, &self.plot)
     }
 }

@@ -3,10 +3,10 @@
 mod detectors;
 mod finders;
 
-use super::{Result, Status, files, options::Overrides, terminal};
+use super::{Result, Status, options::Overrides, terminal};
 use crate::{
     arena::Suite,
-    render::text::format::{inert, percent},
+    render::format::{inert, percent},
 };
 use rayon::prelude::*;
 
@@ -28,7 +28,7 @@ impl Contest {
 }
 
 fn load_suites(sources: &[String], overrides: &Overrides) -> Result<Vec<Suite>> {
-    let load = |source: &String| Ok(Suite::new(overrides.apply(files::load(source)?)?.check()?)?);
+    let load = |source: &String| Ok(Suite::new(overrides.of(source)?.document()?.check()?)?);
     sources.par_iter().map(load).collect::<Vec<_>>().into_iter().collect()
 }
 

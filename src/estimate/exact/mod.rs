@@ -14,7 +14,7 @@ mod walk;
 
 pub use obstacle::OutOfReach;
 
-use super::{Rate, Sampling};
+use super::{Basis, Rate, Rates, Sampling, SuiteRates, TestRates, rates::Outcomes};
 use crate::{
     program::Program,
     scenario::Outcome,
@@ -22,8 +22,6 @@ use crate::{
 };
 use enumerate::Enumerator;
 use ledger::{Ledger, Shares};
-use num_rational::BigRational;
-use num_traits::{One, Zero};
 use obstacle::{Obstacle, Reach};
 use orders::Orders;
 use rustc_hash::FxHashMap;
@@ -49,96 +47,35 @@ pub enum Method {
     Walk,
 }
 
-/// The exact rates of a scenario. A profile's own shuffle is taken as a fair shuffle of every level.
-///
-/// ```
-/// use flakesim::{estimate::Exact, program::Program, scenario::Scenario};
-///
-/// let scenario: Scenario = r#"
-///     runner.order = "shuffle"
-///     resources.dirty = false
-///     [tests]
-///     victim = "expect not dirty"
-///     polluter = "write dirty = true"
-///     cleaner = { steps = "reset dirty", copies = 998 }
-/// "#.parse()?;
-/// let exact = Exact::of(&Program::compile(scenario))?;
-/// assert_eq!(exact.tests[0].failures().to_string(), "1/1000");
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone, Debug, PartialEq)]
-pub struct Exact {
-    /// How they were computed.
-    pub method: Method,
-    /// The suite as a whole.
-    pub suite: ExactSuite,
-    /// Each test, in declared order.
-    pub tests: Vec<ExactTest>,
-}
-
-/// How the suite fares.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ExactSuite {
-    /// The share of runs in which a test fails or a process dies, if that is known.
-    pub rate: Option<Rate>,
-    /// The seed of such a run, once [`Exact::find_seeds`] has found one.
-    pub first_seed: Option<Seed>,
-    /// The simulated time of a run, if that is known.
-    pub mean_seconds: Option<f64>,
-}
-
-/// How one test fares.
-#[derive(Clone, Debug, PartialEq)]
-pub struct ExactTest {
-    /// The seed of a run in which it fails, once [`Exact::find_seeds`] has found one.
-    pub first_seed: Option<Seed>,
-    /// Likewise, of a run in which it passes only on a retry.
-    pub first_retry_seed: Option<Seed>,
-    /// The simulated time of an execution, with its retries, if it runs and that is known.
-    pub mean_seconds: Option<f64>,
-    /// The share of each outcome, then that of the failures together. Most tests have the same.
-    shares: Arc<([BigRational; 6], BigRational)>,
-}
-
-impl ExactTest {
-    /// The share of runs in which `outcome` is its worst.
-    pub fn share(&self, outcome: Outcome) -> &BigRational {
-        &self.shares.0[outcome as usize]
-    }
-
-    /// The share of runs in which it fails, times out or crashes at least once.
-    pub fn failures(&self) -> &BigRational {
-        &self.shares.1
-    }
-
-    /// That share as a rate; none if it never runs.
-    pub fn rate(&self) -> Option<Rate> {
-        (!self.always(Outcome::NotRun)).then(|| Rate::Exact(self.failures().clone()))
-    }
-
-    /// The share of runs in which `outcome` is its worst, as a rate.
-    pub fn rate_of(&self, outcome: Outcome) -> Rate {
-        Rate::Exact(self.share(outcome).clone())
-    }
-
-    /// Whether `outcome` is its worst in every run.
-    pub fn always(&self, outcome: Outcome) -> bool {
-        self.share(outcome).is_one()
-    }
-}
-
-impl Exact {
+impl Rates {
     /// The rates of `program`, by whichever method reaches them. This takes a few seconds at most,
     /// plus a time in proportion to the size of the suite.
-    pub fn of(program: &Program) -> Result<Self, OutOfReach> {
+    ///
+    /// ```
+    /// use flakesim::{estimate::Rates, program::Program, scenario::Scenario};
+    ///
+    /// let scenario: Scenario = r#"
+    ///     runner.order = "shuffle"
+    ///     resources.dirty = false
+    ///     [tests]
+    ///     victim = "expect not dirty"
+    ///     polluter = "write dirty = true"
+    ///     cleaner = { steps = "reset dirty", copies = 998 }
+    /// "#.parse()?;
+    /// let exact = Rates::exact(&Program::compile(scenario))?;
+    /// assert_eq!(exact.tests[0].failures().fraction().unwrap().to_string(), "1/1000");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn exact(program: &Program) -> Result<Self, OutOfReach> {
         let attempt = Attempt::new(program, u64::MAX);
         let exact = attempt.either()?;
-        let extras = (exact.method == Method::Walk).then(|| attempt.enumerate(EFFORT_FOR_EXTRAS));
+        let extras = (exact.basis == Basis::Exact(Method::Walk))
+            .then(|| attempt.enumerate(EFFORT_FOR_EXTRAS));
         Ok(extras.and_then(Result::ok).unwrap_or(exact))
     }
 
     /// The rates of `program`, by one method.
-    pub fn by(program: &Program, method: Method) -> Result<Self, OutOfReach> {
+    pub fn exact_by(program: &Program, method: Method) -> Result<Self, OutOfReach> {
         let attempt = Attempt::new(program, u64::MAX);
         match method {
             Method::Enumeration => attempt.enumerate(attempt.effort),
@@ -148,7 +85,7 @@ impl Exact {
     }
 
     /// The tests' rates, if either method reaches them with `effort`.
-    pub(crate) fn within(program: &Program, effort: u64) -> Option<Self> {
+    pub(crate) fn exact_within(program: &Program, effort: u64) -> Option<Self> {
         Attempt::new(program, effort).either().ok()
     }
 
@@ -164,9 +101,9 @@ impl Exact {
             for (test, sampled) in self.tests.iter_mut().zip(estimate.tests) {
                 test.first_seed = sampled.first_seed;
                 test.first_retry_seed = sampled.first_retry_seed;
-                missing |= test.first_seed.is_none() && !test.failures().is_zero()
+                missing |= test.first_seed.is_none() && test.fails()
                     || test.first_retry_seed.is_none()
-                        && !test.share(Outcome::PassedOnRetry).is_zero();
+                        && !test.rate_of(Outcome::PassedOnRetry).is_zero();
             }
             if !missing || runs == most {
                 break;
@@ -195,14 +132,14 @@ impl<'p> Attempt<'p> {
         }
     }
 
-    fn either(&self) -> Result<Exact, OutOfReach> {
+    fn either(&self) -> Result<Rates, OutOfReach> {
         self.walk().or_else(|walk| {
             self.enumerate(self.effort)
                 .map_err(|obstacle| OutOfReach::new(&self.program.scenario, obstacle, Some(walk)))
         })
     }
 
-    fn walk(&self) -> Reach<Exact> {
+    fn walk(&self) -> Reach<Rates> {
         let serial = self.serial.as_ref().map_err(Obstacle::clone)?;
         let mut ledger = Ledger::new(self.effort);
         let shares = walk::shares(serial, &self.orders, &mut ledger)?;
@@ -210,19 +147,19 @@ impl<'p> Attempt<'p> {
         let tests = publish(&ledger, shares.into_iter().map(|own| (own, mean_seconds)));
 
         // Without the joint law of the tests, only the plain cases are known.
-        let rates = tests.iter().map(ExactTest::failures);
+        let rates = tests.iter().map(TestRates::failures);
         let failing: Vec<_> = rates.filter(|rate| !rate.is_zero()).collect();
         let rate = match failing[..] {
-            [] => Some(BigRational::zero()),
-            [only] => Some(only.clone()),
-            _ => failing.into_iter().find(|rate| rate.is_one()).cloned(),
+            [] => Some(Rate::certain(false)),
+            [_] => failing.into_iter().next(),
+            _ => failing.into_iter().find(Rate::is_one),
         };
-        let suite = ExactSuite { rate: rate.map(Rate::Exact), first_seed: None, mean_seconds };
-        Ok(Exact { method: Method::Walk, suite, tests })
+        let suite = SuiteRates { rate, first_seed: None, mean_seconds };
+        Ok(Rates::new(Basis::Exact(Method::Walk), suite, tests))
     }
 
     /// Enumerates the scenario as it is or, failing that, without the durations that do not matter.
-    fn enumerate(&self, effort: u64) -> Reach<Exact> {
+    fn enumerate(&self, effort: u64) -> Reach<Rates> {
         let tree = self.orders.whole();
         let run = |program: &Program, timed: bool| {
             let mut ledger = Ledger::new(effort);
@@ -232,15 +169,12 @@ impl<'p> Attempt<'p> {
                 let seconds = totals.seconds_of(test, &ledger);
                 (totals.shares(test), seconds.filter(|_| timed))
             });
-            Ok(Exact {
-                method: Method::Enumeration,
-                tests: publish(&ledger, tests),
-                suite: ExactSuite {
-                    rate: Some(Rate::Exact(ledger[totals.failed].clone())),
-                    first_seed: None,
-                    mean_seconds: totals.seconds(&ledger).filter(|_| timed),
-                },
-            })
+            let suite = SuiteRates {
+                rate: Some(Rate::Exact(ledger[totals.failed].clone())),
+                first_seed: None,
+                mean_seconds: totals.seconds(&ledger).filter(|_| timed),
+            };
+            Ok(Rates::new(Basis::Exact(Method::Enumeration), suite, publish(&ledger, tests)))
         };
         run(self.program, true).or_else(|obstacle| match &self.serial {
             Ok(serial) if serial.differs => run(&serial.program, false),
@@ -250,7 +184,7 @@ impl<'p> Attempt<'p> {
 }
 
 /// The results of the tests with these shares and mean times.
-fn publish(ledger: &Ledger, tests: impl Iterator<Item = (Shares, Option<f64>)>) -> Vec<ExactTest> {
+fn publish(ledger: &Ledger, tests: impl Iterator<Item = (Shares, Option<f64>)>) -> Vec<TestRates> {
     let mut known = FxHashMap::default();
     let test = |(shares, seconds): (Shares, Option<f64>)| {
         let fractions = known.entry(shares).or_insert_with(|| {
@@ -258,11 +192,11 @@ fn publish(ledger: &Ledger, tests: impl Iterator<Item = (Shares, Option<f64>)>) 
             let failures = outcomes[Outcome::Failed as usize..].iter().sum();
             Arc::new((outcomes, failures))
         });
-        ExactTest {
+        TestRates {
             first_seed: None,
             first_retry_seed: None,
             mean_seconds: seconds.filter(|_| shares != Shares::always(Outcome::NotRun)),
-            shares: Arc::clone(fractions),
+            outcomes: Outcomes::Exact(Arc::clone(fractions)),
         }
     };
     tests.map(test).collect()

@@ -6,10 +6,10 @@ use super::{
     orders::Orders,
 };
 use crate::{
-    program::{Footprint, Program},
+    program::Program,
     scenario::{
         Action, Builtin, Distribute, ExprKind, GroupId, Hooks, Isolate, Parallelism, ResourceId,
-        Scenario, Scope, Script, Step, find, limits,
+        Scenario, Scope, Script, Step, analysis::Footprint, find, limits,
     },
 };
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,28 +1,32 @@
 //! Figures: a finding as the title, its conditions, and a chart of plain values.
 //!
 //! ```
-//! use flakesim::render::{figure::Style, plot};
-//! use flakesim::{scenario::Scenario, sim::{Seed, Trace}};
+//! use flakesim::{lab::replay::Replay, render::figure::Style, sim::Seed};
 //!
-//! let scenario: Scenario = "tests.sleeps = 'sleep 1ms'".parse()?;
-//! let figure = plot::replay::timeline(&Trace::record(scenario, Seed(0))?, None);
-//! assert!(figure.to_svg(&Style::default()).contains("<title>No test fails in this run</title>"));
-//! # Ok::<(), flakesim::scenario::Error>(())
+//! let replay = Replay::of("tests.sleeps = 'sleep 1ms'".parse()?, Seed(0), &[])?;
+//! let svg = replay.figure().to_svg(&Style::default());
+//! assert!(svg.contains("<title>No test fails in this run</title>"));
+//! # Ok::<(), flakesim::lab::Error>(())
 //! ```
 
 mod chart;
 mod kit;
+mod stamp;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use chart::*;
+#[cfg(feature = "png")]
+pub use kit::png::PngError;
+pub use kit::theme::Theme;
 pub(crate) use kit::{
     axis::{Axis, Scale},
     theme::Ink,
     unit::{Measure, Unit},
 };
-pub use kit::{png::PngError, theme::Theme};
+pub use stamp::is_data_of;
 
+use crate::estimate::Rate;
 use kit::{
     canvas::{Canvas, Frame},
     geometry::{Area, largest},
@@ -32,6 +36,12 @@ use kit::{
 
 const MARGIN: f64 = 24.0;
 const USUAL_WIDTH: f64 = 760.0;
+
+impl From<&Rate> for Measure {
+    fn from(rate: &Rate) -> Self {
+        Self { value: rate.value(), low: rate.low(), high: rate.high() }
+    }
+}
 
 /// How a figure looks, whatever it shows.
 #[derive(Clone, Copy, Debug, Default)]
@@ -77,15 +87,19 @@ impl Figure {
 
     /// The figure as an SVG document.
     pub fn to_svg(&self, style: &Style) -> String {
-        self.lay_out(style).to_svg(style.theme, &self.title, &self.description())
+        let stamp = stamp::stamp(&self.to_csv());
+        self.lay_out(style).to_svg(style.theme, &self.title, &self.description(), &stamp)
     }
 
     /// The figure as a PNG: of the chosen size, else twice the usual one for sharp screens.
     /// `fallback` is a font file for the characters that the bundled font lacks.
+    #[cfg(feature = "png")]
     pub fn to_png(&self, style: &Style, fallback: Option<&[u8]>) -> Result<Vec<u8>, PngError> {
         let sheet = self.lay_out(style);
         let zoom = if style.size.is_some() { 1 } else { 2 };
-        kit::png::rasterise(&sheet, &sheet.to_svg(style.theme, "", ""), zoom, fallback)
+        let png =
+            kit::png::rasterise(&sheet, &sheet.to_svg(style.theme, "", "", ""), zoom, fallback)?;
+        Ok(stamp::stamp_png(png, &stamp::stamp(&self.to_csv())))
     }
 
     /// The chart's data as CSV, with whatever it had no room to draw.

@@ -141,7 +141,12 @@ fn names_stay_text_in_svg_and_csv() {
         let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(&csv[..]);
         let records: Vec<_> = reader.records().map(Result::unwrap).collect();
         assert!(records.iter().flatten().all(|field| !field.starts_with('=')));
-        assert!(records.iter().flatten().any(|field| field.contains(HOSTILE)));
+        assert!(
+            records
+                .iter()
+                .flatten()
+                .any(|field| field.contains(&*crate::render::format::inert(HOSTILE)))
+        );
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Block, Page};
 use crate::render::{
     figure::{Style, Theme},
-    text::format::{inert, inert_lines},
+    format::{inert, inert_lines},
 };
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 

@@ -1,7 +1,7 @@
 //! A page as Markdown, to paste into docs.
 
 use super::{Block, Page};
-use crate::render::text::format::{inert, inert_lines};
+use crate::render::format::{inert, inert_lines};
 
 pub(super) fn page(page: &Page) -> String {
     let blocks: Vec<String> = page.blocks.iter().map(block).collect();
@@ -20,7 +20,7 @@ fn block(block: &Block) -> String {
                 .collect(),
         ),
         Block::Links(entries) => {
-            let link = |entry: &super::Entry| {
+            let link = |entry: &super::Link| {
                 format!(
                     "- [{}](./{}/index.md): {}",
                     escape(&entry.title),

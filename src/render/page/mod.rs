@@ -1,26 +1,21 @@
 //! Reports as pages: each is a list of blocks, which becomes both HTML and Markdown.
 
 mod html;
-mod index;
-pub(super) mod markdown;
-mod scenario;
-
-pub use index::{Entry, index};
-pub use scenario::{Origin, scenario};
+pub(crate) mod markdown;
 
 use super::figure::{Figure, Style, Theme};
 
 /// A page. All its text is plain, and may be a user's.
 #[derive(Debug)]
 pub struct Page {
-    title: String,
+    pub title: String,
     /// The way back to the index.
-    home: Option<&'static str>,
-    blocks: Vec<Block>,
+    pub home: Option<&'static str>,
+    pub blocks: Vec<Block>,
 }
 
 #[derive(Debug)]
-enum Block {
+pub enum Block {
     Heading(String),
     /// A paragraph that introduces the page.
     Lead(String),
@@ -28,7 +23,7 @@ enum Block {
     /// Names, each with a description.
     Terms(Vec<(String, String)>),
     /// Links to the pages in some folders.
-    Links(Vec<Entry>),
+    Links(Vec<Link>),
     /// A figure, the stem of its files, and the command that draws it.
     Figure {
         stem: &'static str,
@@ -41,6 +36,15 @@ enum Block {
         language: &'static str,
         text: String,
     },
+}
+
+/// A page's line in an index.
+#[derive(Clone, Debug)]
+pub struct Link {
+    /// The folder of the page, which needs no escaping in a link.
+    pub folder: String,
+    pub title: String,
+    pub finding: String,
 }
 
 impl Page {

@@ -1,30 +1,14 @@
 //! Text for a terminal. It holds ANSI styles, which `anstream` strips where they are not wanted.
 
-pub(crate) mod arena;
-pub(crate) mod bisect;
-pub(crate) mod blind_spot;
-pub(crate) mod check;
-pub(crate) mod compare;
-pub(crate) mod describe;
-pub(crate) mod diagnose;
-pub(crate) mod exact;
-pub(crate) mod export;
-pub(crate) mod format;
-pub(crate) mod graph;
-pub(crate) mod hunt;
-pub(crate) mod import;
-pub(crate) mod list;
-mod rates;
-pub mod replay;
-pub(crate) mod review;
-pub(crate) mod run;
-pub(crate) mod sweep;
 mod table;
 
-pub(crate) use describe::Describe;
 pub(crate) use table::{Align, Cell, Table};
 
-use crate::scenario::{Outcome, Scenario};
+use super::format;
+use crate::{
+    estimate::Rate,
+    scenario::{Outcome, Scenario},
+};
 use anstyle::{AnsiColor, Style};
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -34,7 +18,7 @@ pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
 pub(crate) const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
 
 /// A longer table or list is cut short, or folds the tests that always passed.
-const MOST_ROWS: usize = 40;
+pub(crate) const MOST_ROWS: usize = 40;
 
 /// Appends a formatted line to a `String`.
 macro_rules! say {
@@ -59,7 +43,7 @@ pub(crate) fn heading(scenario: &Scenario, basis: &str) -> String {
     titled(scenario.title.as_deref(), basis, &format::conditions(&scenario.runner))
 }
 
-fn titled(title: Option<&str>, basis: &str, conditions: &str) -> String {
+pub(crate) fn titled(title: Option<&str>, basis: &str, conditions: &str) -> String {
     let mut out = String::new();
     if let Some(title) = title {
         say!(out, "{BOLD}{}{BOLD:#}", format::inert(title));
@@ -67,4 +51,19 @@ fn titled(title: Option<&str>, basis: &str, conditions: &str) -> String {
     let separator = if conditions.is_empty() { "" } else { "; " };
     say!(out, "{basis}{separator}{}\n", format::inert(conditions));
     out
+}
+
+/// A rate as a percentage, or a dash for what never ran.
+pub(crate) fn rate_cell(rate: Option<&Rate>) -> Cell {
+    let Some(rate) = rate else {
+        return "-".into();
+    };
+    Cell::styled(format::rate_percent(rate), if rate.is_zero() { Style::new() } else { BAD })
+}
+
+/// `styled` without its styles. They are all its escapes, since a user's are spelt out.
+pub(crate) fn plain(styled: &str) -> String {
+    let mut parts = styled.split("\u{1b}[");
+    let first = parts.next();
+    first.into_iter().chain(parts.filter_map(|part| Some(part.split_once('m')?.1))).collect()
 }

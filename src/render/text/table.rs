@@ -1,6 +1,7 @@
 //! Aligned columns.
 
-use super::{DIM, format::inert};
+use super::DIM;
+use crate::render::format::inert;
 use anstyle::Style;
 use std::fmt;
 use unicode_width::UnicodeWidthStr;

@@ -41,6 +41,11 @@ impl Document {
         Ok(Self { root, variants: Arc::new(variants), sources })
     }
 
+    /// What errors call the file.
+    pub fn name(&self) -> &str {
+        &self.sources.0[0].name
+    }
+
     /// The file's text, without overrides.
     pub fn text(&self) -> &str {
         &self.sources.0[0].text

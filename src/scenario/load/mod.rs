@@ -4,19 +4,20 @@ mod claims;
 mod definitions;
 mod fields;
 mod layout;
-mod runner;
 mod selection;
 mod suite;
 
 use super::{
-    Error, Scenario, Sources,
+    Error, Runner, RunnerKey, Scenario, Sources,
     document::Table,
     error::{Problem, Problems},
     keys,
     script::Names,
     select::Directory,
 };
-use fields::Reader;
+use crate::runners::Profile;
+use fields::Fields;
+pub(super) use fields::Reader;
 pub(super) use selection::ORDERS;
 
 /// Reads each section in turn. A faulty value is noted and replaced by a default, so that one
@@ -60,6 +61,19 @@ impl Loader<'_> {
         scenario.runner.order = order.unwrap_or(scenario.runner.order);
         selection::apply(&mut scenario, only.flatten());
         Some(scenario)
+    }
+
+    /// `[runner]` over its profile's defaults, apart from the keys that name tests.
+    fn runner(&mut self, fields: Fields) -> Runner {
+        let profile = self.read(fields, "profile", Reader::choice).unwrap_or(Profile::Generic);
+        let mut runner = profile.defaults();
+        for &key in RunnerKey::ALL.iter().filter(|&&key| key != RunnerKey::Profile) {
+            self.read(fields, key.into(), |reader, node| runner.read(key, reader, node));
+        }
+        if fields.get("ties").is_none() {
+            runner.ties = profile.ties(runner.cores);
+        }
+        runner
     }
 
     fn report(&mut self, problem: impl FnOnce() -> Problem) {

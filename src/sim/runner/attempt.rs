@@ -3,7 +3,7 @@
 use super::{JobId, Move, Position, Reach, WorkerId, job::Turn, sole};
 use crate::{
     program::{Pc, Sharing, TestCode},
-    scenario::{Isolate, Outcome, Profile, TestId},
+    scenario::{Isolate, Outcome, TestId},
     sim::{
         Cause, Choices, EventKind, Observer, Run, Stream, Subject, error::Result, kernel::TaskId,
     },
@@ -95,7 +95,8 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         let retry = Turn { attempt: turn.attempt + 1, ..turn };
         if !retrying {
             self.report(turn, outcome);
-        } else if runner.profile == Profile::Nextest && runner.isolate == Isolate::Test {
+        } else if runner.profile.tool().retries_in_fresh_process && runner.isolate == Isolate::Test
+        {
             self.state.workers[worker as usize].redo = Some(retry);
         } else {
             let task =

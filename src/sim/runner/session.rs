@@ -3,7 +3,7 @@
 use super::{JobId, JobState, Move, Position, Reach, WorkerId, job::Turn, lane::LaneId};
 use crate::{
     program::{NEVER, Sharing, StageId, UNWIND},
-    scenario::{Outcome, Profile, TestId},
+    scenario::{Outcome, TestId},
     sim::{Choices, EventKind, Observer, Run, Stream, Subject},
 };
 
@@ -251,7 +251,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             session.released.push(lane);
         }
         session.held.clear();
-        if self.program.scenario.runner.profile == Profile::Go {
+        if self.program.scenario.runner.profile.tool().resumes_in_random_order {
             self.choices.shuffle(&mut state.timers.stream, &mut session.released);
         }
         (session.phase, session.active) = (Phase::Released, session.released.len() as u32);

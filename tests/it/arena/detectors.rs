@@ -46,11 +46,9 @@ fn a_costly_detector_is_refused_with_its_cost() {
 
 /// The counts are those of the suites' own README.
 #[test]
-#[ignore = "needs ../shared"]
-fn real_suites_give_the_known_counts() {
-    let Some(suites) = real_suites(usize::MAX) else {
-        return;
-    };
+#[ignore = "needs the Java suites"]
+fn java_suites_give_the_known_counts() {
+    let suites = real_suites(usize::MAX);
     for (algorithm, orders, detected) in [
         ("reverse", 2.0, 147.0),
         ("isolation", 403.1, 119.0),
@@ -74,10 +72,9 @@ fn real_suites_give_the_known_counts() {
         "arena detectors --algorithm random-flat,random-grouped,random-reverse {suites}"
     ));
     rows.iter().zip([0.855, 0.842, 0.845]).for_each(|(row, share)| assert_covers(row, share));
-    for row in results(&format!(
-        "arena detectors --algorithm pairs,tuscan-inter {}",
-        real_suites(300).unwrap()
-    )) {
+    for row in
+        results(&format!("arena detectors --algorithm pairs,tuscan-inter {}", real_suites(300)))
+    {
         assert_eq!(row["detected"], 1.0);
     }
 }

@@ -62,11 +62,9 @@ fn bayes_holds_at_full_size_and_under_other_noise() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
-fn bayes_finds_the_culprits_of_real_victims() {
-    let Some(suites) = real_suites(usize::MAX) else {
-        return;
-    };
+#[ignore = "needs the Java suites"]
+fn java_suites_give_their_culprits_up_to_bayes() {
+    let suites = real_suites(usize::MAX);
     bayes(&format!("--cases 5 {suites}"), 0.95, 0.02);
 }
 

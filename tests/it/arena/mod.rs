@@ -39,13 +39,13 @@ fn scenario(text: &str) -> tempfile::TempPath {
     path
 }
 
-/// The real suites with fewer than `tests` tests, as words of a command.
-fn real_suites(tests: usize) -> Option<String> {
-    let files = crate::support::files_in(&crate::support::shared("suites")?, "toml");
+/// The Java suites with fewer than `tests` tests, as words of a command.
+fn real_suites(tests: usize) -> String {
+    let files = crate::support::files_in(&crate::support::java_suites(), "toml");
     let small = files.iter().filter(|file| {
         let data: Value =
             serde_json::from_slice(&std::fs::read(file.with_extension("json")).unwrap()).unwrap();
         data["tests"].as_array().unwrap().len() < tests
     });
-    Some(shlex::try_join(small.map(|file| file.to_str().unwrap())).unwrap())
+    shlex::try_join(small.map(|file| file.to_str().unwrap())).unwrap()
 }

@@ -156,3 +156,16 @@ fn an_error_spells_out_the_control_characters_of_a_name() {
     let ran = flakesim(["import", "no\u{1b}[2Jfile"]);
     assert!(ran.stderr.contains(r"no\u{1b}[2Jfile"), "{}", ran.stderr);
 }
+
+#[test]
+fn json_has_no_rate_for_a_suite_that_never_ran_and_states_every_condition() {
+    let skips = ["first_registration", "another_registration"]
+        .map(|it| format!("--set=tests.{it}.skip=true"));
+    for method in ["--runs=10", "--exact"] {
+        let run =
+            flakesim(["run", "shared-registry", "--json", method, &skips[0], &skips[1]]).json();
+        assert!(run["suite"]["rate"].is_null(), "{run}");
+        assert_eq!(run["conditions"]["timeout_stops"], true);
+        assert_eq!(run["conditions"]["crash_unwinds"], false);
+    }
+}

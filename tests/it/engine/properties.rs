@@ -3,8 +3,9 @@
 use super::arbitrary;
 use flakesim::{
     estimate::Sampling,
+    lab::replay::Replay,
     program::Program,
-    render::{json, text},
+    render::Output,
     scenario::{Outcome, Scenario},
     sim::{Doing, Results, Seed, Simulator, Trace},
 };
@@ -73,7 +74,7 @@ fn first_seeds_replay_and_threads_do_not_show() {
             pools.each_ref().map(|pool| pool.install(|| sampling.estimate(&program)).unwrap());
         assert_eq!(one, two);
         for (test, estimate) in scenario.test_ids().zip(&one.tests) {
-            assert_eq!(estimate.first_seed.is_some(), estimate.failures() > 0);
+            assert_eq!(estimate.first_seed.is_some(), estimate.fails());
             let replayed =
                 estimate.first_seed.map(|seed| Trace::record(scenario.clone(), seed).unwrap());
             assert!(replayed.is_none_or(|trace| trace.results.failed().contains(&test)));
@@ -94,11 +95,11 @@ fn a_batch_counts_what_its_runs_did() {
             .map(|seed| run(&mut simulator, seed.0))
             .unzip();
         let mean = times.iter().sum::<i64>() as f64 / 30.0 / 1e9;
-        assert_eq!(estimate.suite.mean_seconds, mean);
+        assert_eq!(estimate.suite.mean_seconds, Some(mean));
         for (test, counts) in scenario.test_ids().zip(&estimate.tests) {
             for outcome in runs.iter().map(|run| run.outcome(test)) {
                 assert_eq!(
-                    counts.count(outcome),
+                    counts.rate_of(outcome).hits().unwrap(),
                     runs.iter().filter(|run| run.outcome(test) == outcome).count() as u64
                 );
             }
@@ -106,7 +107,7 @@ fn a_batch_counts_what_its_runs_did() {
                 .iter()
                 .flat_map(|run| &run.executions)
                 .filter(|execution| execution.test == test && execution.outcome.is_failure());
-            assert_eq!(counts.failed_executions, failed.count() as u64);
+            assert_eq!(counts.executions().unwrap().failed, failed.count() as u64);
         }
     });
 }
@@ -114,19 +115,17 @@ fn a_batch_counts_what_its_runs_did() {
 #[test]
 fn a_trace_explains_every_failure_and_keeps_to_its_threads_and_cores() {
     for_scenarios(3000, |scenario| {
-        let trace = Trace::record(scenario.clone(), Seed(3)).unwrap();
+        let replay = Replay::of_loaded(scenario.clone().into(), Seed(3), &[]).unwrap();
+        let trace = &replay.trace;
         for test in trace.results.failed() {
             let explained = trace
                 .failures
                 .iter()
                 .any(|failure| failure.victims.iter().any(|&(victim, _)| victim == test));
-            assert!(explained, "{}", text::replay::story(&trace, None));
+            assert!(explained, "{}", replay.text());
         }
         assert!(trace.events.is_sorted_by_key(|event| event.time));
-        assert!(
-            text::replay::story(&trace, None).contains("Seed 3")
-                && json::replay::trace(&trace, None, false).contains("\"3\"")
-        );
+        assert!(replay.text().contains("Seed 3") && replay.json().contains("\"3\""));
 
         let activities = trace.activities();
         for activity in &activities {

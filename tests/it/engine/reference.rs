@@ -1,24 +1,20 @@
-//! The reference material beside the checkout.
+//! Sample files, good and bad, and real suites with known rates.
 
-use crate::support::{files_in, flakesim, shared};
+use crate::support::{data, files_in, flakesim, java_suites};
 use serde_json::Value;
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 #[test]
-#[ignore = "needs ../shared"]
 fn the_claims_of_every_sample_hold() {
-    for folder in ["cases", "inputs/semantics", "inputs/accept"].into_iter().filter_map(shared) {
+    for folder in ["cases", "inputs/semantics", "inputs/accept"].into_iter().map(data) {
         let check = flakesim(["check", folder.to_str().unwrap()]);
         assert_eq!(check.status, 0, "{}{}", check.stdout, check.stderr);
     }
 }
 
 #[test]
-#[ignore = "needs ../shared"]
 fn every_bad_file_is_refused_by_name() {
-    let Some(folder) = shared("inputs/refuse") else {
-        return;
-    };
+    let folder = data("inputs/refuse");
     for file in files_in(&folder, "toml") {
         let text = std::fs::read_to_string(&file).unwrap();
         let word = text.lines().next().unwrap().strip_prefix("# names: ").unwrap();
@@ -33,12 +29,10 @@ fn every_bad_file_is_refused_by_name() {
 
 /// Each of the 466 rates may be in a tail of 10⁻⁶, so all pass together 999 times in 1,000.
 #[test]
-#[ignore = "needs ../shared"]
-fn sampled_rates_agree_with_the_exact_ones_on_real_suites() {
+#[ignore = "needs the Java suites"]
+fn java_suites_sample_to_their_exact_rates() {
     const RUNS: u64 = 20_000;
-    let Some(folder) = shared("suites") else {
-        return;
-    };
+    let folder = java_suites();
     let mut compared = 0;
     for file in files_in(&folder, "toml") {
         let truth: Value =

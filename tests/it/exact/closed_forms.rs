@@ -2,21 +2,21 @@
 
 use super::compile;
 use flakesim::{
-    estimate::{Exact, Method},
+    estimate::{Basis, Method, Rates},
     scenario::Outcome,
 };
 
-fn exact(text: &str) -> Exact {
-    Exact::of(&compile(text)).unwrap_or_else(|error| panic!("{error}\n{text}"))
+fn exact(text: &str) -> Rates {
+    Rates::exact(&compile(text)).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
 /// The failure rate of the first test.
 fn rate(text: &str) -> String {
-    exact(text).tests[0].failures().to_string()
+    exact(text).tests[0].failures().fraction().unwrap().to_string()
 }
 
 fn refusal(text: &str) -> String {
-    Exact::of(&compile(text)).expect_err(text).to_string()
+    Rates::exact(&compile(text)).expect_err(text).to_string()
 }
 
 /// A shuffled suite in which `victim` comes first, and 2,000 tests in 200 groups do nothing.
@@ -85,7 +85,7 @@ fn every_outcome_has_its_share() {
     let text = among_many("retries = 1", "expect chance(2/3)", "bomb = 'crash'");
     let victim = &exact(&text).tests[0];
     let shares = [Outcome::NotRun, Outcome::Passed, Outcome::PassedOnRetry, Outcome::Failed];
-    let shares = shares.map(|outcome| victim.share(outcome).to_string());
+    let shares = shares.map(|outcome| victim.rate_of(outcome).fraction().unwrap().to_string());
     assert_eq!(shares, ["1/2", "1/3", "1/9", "1/18"]);
 }
 
@@ -94,8 +94,8 @@ fn time_counts_only_where_a_limit_is_in_reach() {
     let victim = "work lognormal(5ms, 0.4); expect a == 0";
     let suite = |runner| among_many(runner, victim, "p = 'sleep exponential(1ms); write a = 1'");
     let found = exact(&suite("timeout = '1s'"));
-    assert_eq!(found.tests[0].failures().to_string(), "1/2");
-    assert_eq!((found.method, found.suite.mean_seconds), (Method::Walk, None));
+    assert_eq!(found.tests[0].failures().fraction().unwrap().to_string(), "1/2");
+    assert_eq!((found.basis, found.suite.mean_seconds), (Basis::Exact(Method::Walk), None));
     for runner in ["timeout = '500ms'", "timeout = '1s', load = 2", "process_timeout = '690ms'"] {
         assert!(refusal(&suite(runner)).contains("out of reach"), "{runner}");
     }

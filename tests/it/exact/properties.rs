@@ -6,7 +6,7 @@ use crate::{
     serial_suites::{Mix, keeps_groups, permutations, suite},
 };
 use flakesim::{
-    estimate::{Exact, ExactTest, Method, OutOfReach, Rate, Sampling},
+    estimate::{Method, OutOfReach, Rate, Rates, Sampling, TestRates},
     program::Program,
     scenario::{Order, Outcome},
     sim::{Results, Seed, Simulator},
@@ -22,10 +22,10 @@ fn cases(usual: u64) -> u64 {
     usual * std::env::var("CASES").map_or(1, |factor| factor.parse().unwrap())
 }
 
-fn shares(exact: &Exact) -> Shares {
-    let of = |test: &ExactTest| {
+fn shares(exact: &Rates) -> Shares {
+    let of = |test: &TestRates| {
         let outcomes = Outcome::VARIANTS.iter();
-        outcomes.map(|&outcome| test.share(outcome).clone()).collect()
+        outcomes.map(|&outcome| test.rate_of(outcome).fraction().unwrap().clone()).collect()
     };
     exact.tests.iter().map(of).collect()
 }
@@ -65,17 +65,17 @@ fn both_methods_agree_with_brute_force() {
             let text = suite(number, mix);
             let program = compile(&text);
             let runner = &program.scenario().runner;
-            let walk = Exact::by(&program, Method::Walk).ok();
+            let walk = Rates::exact_by(&program, Method::Walk).ok();
             // Brute force tries one seed for each order, which settles no ties between tests.
             let serial = runner.threads == 1 && runner.processes == 1;
-            let enumeration = serial.then(|| Exact::by(&program, Method::Enumeration));
+            let enumeration = serial.then(|| Rates::exact_by(&program, Method::Enumeration));
             let enumeration = enumeration.and_then(|result| {
                 let excused = |error: &OutOfReach| error.to_string().contains("continuous");
                 result.inspect_err(|error| assert!(excused(error), "{error}\n{text}")).ok()
             });
             let (tests, suite) = brute_force(&program);
             for exact in walk.iter().chain(&enumeration) {
-                assert_eq!(shares(exact), tests, "by {}:\n{text}", exact.method);
+                assert_eq!(shares(exact), tests, "by {:?}:\n{text}", exact.basis);
                 assert!(exact.suite.rate.iter().all(|rate| *rate == suite), "{text}");
             }
             if walk.is_some() {
@@ -96,8 +96,8 @@ fn the_methods_agree_on_draws() {
         let text = suite(number, Mix::Chance);
         let program = compile(&text);
         if program.scenario().tests.len() <= 5
-            && let Ok(walk) = Exact::by(&program, Method::Walk)
-            && let Ok(enumeration) = Exact::by(&program, Method::Enumeration)
+            && let Ok(walk) = Rates::exact_by(&program, Method::Walk)
+            && let Ok(enumeration) = Rates::exact_by(&program, Method::Enumeration)
         {
             assert_eq!(shares(&walk), shares(&enumeration), "{text}");
             compared += 1;
@@ -117,10 +117,10 @@ fn exact_rates_agree_with_sampling_on_any_scenario() {
         if program.scenario().tests.len() > 3 {
             continue;
         }
-        let Ok(exact) = Exact::of(&program) else {
+        let Ok(exact) = Rates::exact(&program) else {
             continue;
         };
-        let estimate = sampling.estimate_with(&program, Simulator::with_fair_shuffle, &|_| {});
+        let estimate = sampling.estimate_with(&program, Simulator::with_fair_shuffle, &());
         for (exact, sampled) in exact.tests.iter().zip(estimate.expect(&text).tests) {
             for &outcome in Outcome::VARIANTS {
                 let (truth, seen) =

@@ -1,14 +1,12 @@
 //! The rates that are recorded for 37 real Java suites.
 
-use crate::support::{files_in, flakesim, shared};
+use crate::support::{files_in, flakesim, java_suites};
 use serde_json::Value;
 
 #[test]
-#[ignore = "needs ../shared"]
-fn real_suites_have_their_recorded_rates() {
-    let Some(folder) = shared("suites") else {
-        return;
-    };
+#[ignore = "needs the Java suites"]
+fn java_suites_have_their_recorded_rates() {
+    let folder = java_suites();
     let mut compared = 0;
     for file in files_in(&folder, "toml") {
         let record = std::fs::read_to_string(file.with_extension("json")).unwrap();

@@ -7,7 +7,7 @@ mod sampled;
 
 use flakesim::{
     estimate::Sampling,
-    graph::{Edge, Graph},
+    lab::graph::{Edge, Graph},
     scenario::Scenario,
 };
 

@@ -3,9 +3,9 @@
 use crate::serial_suites::{Mix, permutations, suite};
 use flakesim::{
     estimate::Sampling,
-    graph::{Edge, EdgeKind, Graph, Passing, Plan, Source},
+    experiment::Plan,
+    lab::graph::{Edge, EdgeKind, Graph, Passing, Source},
     program::Program,
-    render::witness::Invocation,
     scenario::{Document, Outcome, Scenario, TestId},
     sim::{Results, Seed, Simulator, Trace},
 };
@@ -139,7 +139,7 @@ fn edges_and_passing_orders_match_brute_force() {
 /// How `test` ends when the printed arguments for `plan` are applied to the scenario's text.
 fn replay(text: &str, scenario: &Scenario, plan: &Plan, test: TestId) -> Outcome {
     let mut document = Document::parse("suite.toml", text).unwrap();
-    let arguments = Invocation { scenario, source: &[] }.arguments(plan);
+    let arguments = plan.arguments(&std::sync::Arc::new(scenario.clone()).into());
     let (sets, seed) = arguments.split_at(arguments.len() - 2);
     sets.chunks(2).for_each(|set| document.set(&set[1]).unwrap());
     let trace = Trace::record(document.check().unwrap(), seed[1].parse().unwrap());

@@ -1,6 +1,6 @@
 //! The graph against the recorded dependencies of real suites.
 
-use crate::support::{files_in, flakesim, shared};
+use crate::support::{files_in, flakesim, java_suites};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -9,11 +9,9 @@ fn items(value: &Value) -> &[Value] {
 }
 
 #[test]
-#[ignore = "needs the reference material"]
-fn finds_exactly_the_recorded_dependencies() {
-    let Some(folder) = shared("suites") else {
-        return;
-    };
+#[ignore = "needs the Java suites"]
+fn java_suites_have_exactly_their_recorded_dependencies() {
+    let folder = java_suites();
     for path in files_in(&folder, "json") {
         let truth: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
         let mut recorded = BTreeSet::new();

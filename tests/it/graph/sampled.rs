@@ -1,7 +1,7 @@
 //! Dependencies that take chance, time or several tests to show.
 
 use super::{edges, graph_of, spell};
-use flakesim::graph::{GapKind, Role};
+use flakesim::lab::graph::{GapKind, Role};
 
 const NOTHING: [&str; 0] = [];
 

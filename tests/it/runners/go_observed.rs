@@ -1,16 +1,14 @@
 //! The packages in `go/` against what Go 1.26.3 did with the same ones.
 
-use crate::support::{flakesim, shared};
+use crate::support::{data, flakesim};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
 const FOLDER: &str = "tests/it/runners/go";
 
 fn observations(list: &str) -> Vec<Value> {
-    shared("runners/go-observed.json").map_or_else(Vec::new, |path| {
-        let all: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-        items(&all[list]).to_vec()
-    })
+    let text = std::fs::read(data("runners/go-observed.json")).unwrap();
+    items(&serde_json::from_slice::<Value>(&text).unwrap()[list]).to_vec()
 }
 
 fn items(list: &Value) -> &[Value] {
@@ -62,7 +60,6 @@ fn the_packages_keep_their_claims() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
 fn every_seed_gives_gos_order_and_outcomes() {
     let mut runs = 0;
     for package in observations("deterministic") {
@@ -99,7 +96,6 @@ fn every_seed_gives_gos_order_and_outcomes() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
 fn traces_match_go() {
     for mut trace in observations("traces") {
         // A list of `-cpu` values repeats the passes, which is all that the trace shows of it.
@@ -132,7 +128,6 @@ fn traces_match_go() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
 fn rates_match_go() {
     for measured in observations("statistical") {
         let which = format!("{} {}", measured["id"], measured["flags"]);

@@ -1,6 +1,9 @@
 //! The table of defaults in `docs/runners.md` is the code's.
 
-use flakesim::scenario::{Nanos, Profile, SECOND};
+use flakesim::{
+    runners::Profile,
+    scenario::{Nanos, SECOND},
+};
 use strum::IntoEnumIterator;
 
 #[test]

@@ -1,9 +1,10 @@
 //! Each profile's order against what the real tool ran.
 
-use crate::support::{files_in, flakesim, shared};
+use crate::support::{data, files_in, flakesim};
 use flakesim::{
-    scenario::{Order, Profile, Scenario},
-    sim::{Seed, profile},
+    runners::{self, Profile},
+    scenario::{Order, Scenario},
+    sim::Seed,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -46,7 +47,7 @@ fn shuffled(profile: Profile, tests: &[&str]) -> Scenario {
 
 /// The order for each seed, from one reused shuffle, as in a batch.
 fn orders(scenario: &Scenario, seeds: impl IntoIterator<Item = Seed>) -> Vec<Vec<usize>> {
-    let mut shuffle = profile::shuffle(scenario).unwrap();
+    let mut shuffle = runners::shuffle(scenario).unwrap();
     let order = |seed| {
         let mut order = Vec::new();
         shuffle.arrange(seed, &mut order);
@@ -69,8 +70,8 @@ fn the_printed_command_ran_the_predicted_order() {
                 suite(tool, &runner, &recording.tests, &recording.skipped).parse().unwrap();
             let seed = run.seed.parse().unwrap();
             let case = format!("{}, seed {seed}, {runner}", recording.version);
-            assert_eq!(profile::check_seed(tool, seed), Ok(()), "{case}");
-            assert_eq!(profile::command_line(&scenario, seed), Some(run.command), "{case}");
+            assert_eq!(tool.check_seed(seed), Ok(()), "{case}");
+            assert_eq!(runners::command_line(&scenario, seed), Some(run.command), "{case}");
 
             let declared = 0..scenario.tests.len();
             let mut order = match scenario.runner.order {
@@ -85,11 +86,8 @@ fn the_printed_command_ran_the_predicted_order() {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
 fn replay_gives_every_reference_order() {
-    let Some(folder) = shared("runners/orders") else {
-        return;
-    };
+    let folder = data("runners/orders");
     let file = tempfile::Builder::new().suffix(".toml").tempfile().unwrap();
     let mut cases = 0;
     for path in files_in(&folder, "json") {
@@ -121,7 +119,7 @@ fn go_shuffles_a_package_longer_than_its_state() {
 
 fn drawn_seeds(tool: Profile) -> impl Iterator<Item = Seed> {
     let words = (1..=20_000u64).map(|i| i.wrapping_mul(0x9e37_79b9_7f4a_7c15));
-    words.chain([0, u64::MAX]).map(move |word| profile::seed_from_word(tool, word))
+    words.chain([0, u64::MAX]).map(move |word| tool.pick_seed(word))
 }
 
 #[test]
@@ -141,11 +139,11 @@ fn tools_reach_the_orders_that_the_manual_says() {
 #[test]
 fn drawn_seeds_are_accepted_and_others_refused() {
     for tool in Profile::iter() {
-        assert!(drawn_seeds(tool).all(|seed| profile::check_seed(tool, seed).is_ok()));
+        assert!(drawn_seeds(tool).all(|seed| tool.check_seed(seed).is_ok()));
     }
     let huge = "9".repeat(39).parse::<Seed>().unwrap_err();
     assert!(huge.to_string().contains("limit"));
-    let refusal = |tool, seed| profile::check_seed(tool, Seed(seed)).unwrap_err().to_string();
+    let refusal = |tool: Profile, seed| tool.check_seed(Seed(seed)).unwrap_err().to_string();
     assert_eq!(
         refusal(Profile::Jest, 1 << 31),
         "jest takes seeds from -2147483648 to 2147483647, not 2147483648"
@@ -160,7 +158,7 @@ fn commands_carry_the_runner_keys() {
     let command = |tool, runner: &str, tests: &[&str]| {
         let tests: Vec<_> = tests.iter().map(ToString::to_string).collect();
         let scenario = suite(tool, runner, &tests, &[]).parse().unwrap();
-        profile::command_line(&scenario, Seed(5)).map(|words| words.join(" "))
+        runners::command_line(&scenario, Seed(5)).map(|words| words.join(" "))
     };
     let go = "order = 'shuffle'\ncount = 3\ncores = 2\nrace = true\nprocess_timeout = '1500ms'";
     assert_eq!(

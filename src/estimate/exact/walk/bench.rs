@@ -9,9 +9,10 @@ use crate::{
         paths::Paths,
     },
     program::Program,
+    runners::Profile,
     scenario::{
-        Action, Change, ExprKind, Group, GroupId, Isolate, Outcome, Place, Profile, ResourceId,
-        Scenario, Script, Step, Test, TestId,
+        Action, Change, ExprKind, Group, GroupId, Isolate, Outcome, Place, ResourceId, Scenario,
+        Script, Step, Test, TestId,
     },
     sim::{Results, Seed, World},
 };

@@ -5,8 +5,10 @@ use crate::{
         longest::longest,
         serial::{can_fail, mentions},
     },
-    program::Footprint,
-    scenario::{Action, Builtin, Change, ExprKind, ResourceId, Scenario, Script, Step, find},
+    scenario::{
+        Action, Builtin, Change, ExprKind, ResourceId, Scenario, Script, Step, analysis::Footprint,
+        find,
+    },
 };
 use rustc_hash::FxHashSet;
 

@@ -7,10 +7,10 @@ use crate::{
         orders::Orders,
         serial::{Serial, can_fail, mentions, postpones},
     },
-    program::{Footprint, Program},
+    program::Program,
     scenario::{
         Action, Builtin, Distribute, ExprKind, GroupId, Hooks, Isolate, ResourceId, Scenario,
-        Scope, Script, Step, TestId, find,
+        Scope, Script, Step, TestId, analysis::Footprint, find,
     },
 };
 use rustc_hash::FxHashMap;

@@ -11,7 +11,7 @@ use crate::render::{
         theme::Ink,
         unit::{Measure, Unit},
     },
-    text::format::plural,
+    format::plural,
 };
 
 const MOST_ROWS: usize = 24;

@@ -5,7 +5,7 @@ use super::{
     text::Type,
     theme::{Ink, Paint},
 };
-use crate::render::text::format::inert;
+use crate::render::format::inert;
 
 /// Which point of a line of text stands at its `x`.
 #[derive(Clone, Copy, Debug, PartialEq)]

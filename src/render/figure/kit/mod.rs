@@ -4,6 +4,7 @@ pub(super) mod axis;
 pub(super) mod canvas;
 pub(super) mod geometry;
 pub(super) mod labels;
+#[cfg(feature = "png")]
 pub(super) mod png;
 pub(super) mod svg;
 pub(super) mod text;

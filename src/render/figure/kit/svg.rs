@@ -6,13 +6,12 @@ use super::{
     text::FAMILY,
     theme::{Ink, Paint, Theme},
 };
-use crate::render::text::format::inert;
+use crate::render::format::inert;
 use plotters::{
     coord::Shift,
     prelude::*,
     style::text_anchor::{HPos, Pos, VPos},
 };
-use quick_xml::escape::escape;
 
 /// plotters draws on whole units, so a pixel is several of them.
 const UNITS_PER_PIXEL: f64 = 4.0;
@@ -43,15 +42,15 @@ type Surface<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
 impl Sheet {
-    pub fn to_svg(&self, theme: Theme, title: &str, description: &str) -> String {
+    pub fn to_svg(&self, theme: Theme, title: &str, description: &str, stamp: &str) -> String {
         let (width, height) = self.pixels;
         let (right, bottom) = units((self.view.right, self.view.bottom));
         let mut svg = format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
              viewBox=\"0 0 {right} {bottom}\" role=\"img\" font-family=\"{FAMILY}\" \
-             stroke-linejoin=\"round\">\n<title>{}</title>\n<desc>{}</desc>\n",
-            escape(inert(title)),
-            escape(inert(description)),
+             stroke-linejoin=\"round\" data-by=\"{stamp}\">\n<title>{}</title>\n<desc>{}</desc>\n",
+            maud::html! { (inert(title)) }.0,
+            maud::html! { (inert(description)) }.0,
         );
         let paper = Shape::Box(self.view, Ink::Paper.into());
         svg += &elements(&[paper], |surface, shape| draw_shape(surface, shape, theme));

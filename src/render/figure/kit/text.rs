@@ -4,7 +4,7 @@
 //! measured here holds in a reader's browser too.
 
 use super::theme::Ink;
-use crate::render::text::format::inert;
+use crate::render::format::inert;
 use skrifa::{
     FontRef, MetadataProvider,
     charmap::Charmap,

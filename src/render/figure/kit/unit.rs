@@ -1,6 +1,6 @@
 //! Measured values and how they are written.
 
-use crate::render::text::format::{grouped, percent};
+use crate::render::format::{grouped, percent};
 
 /// A value with the interval around it.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,0 +1,238 @@
+//! An algorithm in another program, spoken to in [the protocol](crate::arena::protocol).
+
+use super::protocol::{self, Message, ProtocolError, shortened};
+use crate::{
+    detect::{Answer, DetectTask, Detector, FindTask, Finder, Finding, Oracle, Test},
+    os::child::{self, Child, ChildError},
+};
+use std::{
+    collections::VecDeque,
+    io::{self, BufRead, BufReader, Read, Write},
+    process::{ChildStdin, ChildStdout, Command, Stdio},
+    sync::mpsc::{self, Receiver, RecvTimeoutError, Sender},
+    thread,
+    time::{Duration, Instant},
+};
+
+/// The longest line: room for a million names.
+const MAX_LINE: u64 = 16 << 20;
+/// A program that has written this much beyond the line that was due is not listening.
+const MAX_AHEAD: usize = 16 << 10;
+/// How many lines of the exchange an error quotes.
+const QUOTED: usize = 6;
+/// How long a program has to exit once its input or its output has ended.
+const GRACE: Duration = Duration::from_secs(2);
+/// How often a wait looks for an interrupt.
+const POLL: Duration = Duration::from_millis(100);
+
+/// A running program, as a [`Finder`] and a [`Detector`].
+///
+/// After a fault it answers every task with "could not tell"; [`check`](Self::check) reports it.
+pub struct External {
+    command: String,
+    patience: Duration,
+    session: Result<Session, Fault>,
+    /// The last lines, each with its speaker.
+    exchange: VecDeque<(&'static str, String)>,
+}
+
+struct Session {
+    child: Child,
+    to_program: Sender<String>,
+    from_program: Receiver<Result<Vec<u8>, Fault>>,
+}
+
+/// What a program did wrong.
+#[derive(Debug, thiserror::Error)]
+enum Fault {
+    /// The command has no words, or an open quote.
+    #[error("is not a command: it is empty, or a quote is not closed")]
+    Words,
+    /// It could not be started.
+    #[error("could not be started: {0}")]
+    Start(ChildError),
+    /// A line made no sense.
+    #[error("broke the protocol: {0}")]
+    Protocol(ProtocolError),
+    /// Its output ended, with this exit status if it has one.
+    #[error("{} before it had answered", .0.map_or("closed its output".into(), |status| format!("ended ({status})")))]
+    Ended(Option<std::process::ExitStatus>),
+    /// It said nothing for this long.
+    #[error("sent no complete line for {0:?}; does it flush its output after each line?")]
+    Silent(Duration),
+    /// It wrote too much.
+    #[error("flooded its output with `{0}`: it must send one line of at most {max} MiB, and then read the reply", max = MAX_LINE >> 20)]
+    Flood(String),
+    /// The lab was asked to stop.
+    #[error("was interrupted")]
+    Interrupted,
+}
+
+/// Why a program's scores do not count.
+#[derive(Debug, thiserror::Error)]
+pub enum ExternalError {
+    /// What it did wrong, then the last lines of the exchange.
+    #[error("{0}")]
+    Fault(String),
+    /// The lab was asked to stop.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl External {
+    /// Starts `command`, which is split into words with no shell. It may be silent for `patience`.
+    pub fn start(command: &str, patience: Duration) -> Result<Self, ExternalError> {
+        let session = Session::start(command);
+        let external =
+            Self { command: command.into(), patience, session, exchange: VecDeque::new() };
+        external.check().map(|()| external)
+    }
+
+    /// Reports the program's fault, if it has had one.
+    pub fn check(&self) -> Result<(), ExternalError> {
+        let Err(fault) = &self.session else {
+            return Ok(());
+        };
+        let exchange =
+            self.exchange.iter().map(|(speaker, line)| format!("\n  {speaker:<8} {}", plain(line)));
+        let exchange: String = exchange.collect();
+        Err(match fault {
+            Fault::Interrupted => ExternalError::Interrupted,
+            _ => ExternalError::Fault(format!(
+                "{}{exchange}",
+                plain(&format!("`{}` {fault}", self.command))
+            )),
+        })
+    }
+
+    /// Ends the program, and reports its fault if it had one.
+    pub fn finish(self) -> Result<(), ExternalError> {
+        self.check()?;
+        if let Ok(Session { child, to_program, .. }) = self.session {
+            drop(to_program);
+            // It has answered everything, so how it ends no longer matters.
+            _ = child.wait(GRACE);
+        }
+        Ok(())
+    }
+
+    /// Sets a task and serves its probes. There is no answer after a fault or a stop.
+    fn solve(&mut self, task: String, tests: usize, oracle: &mut dyn Oracle) -> Option<Vec<Test>> {
+        let mut line = task;
+        while self.session.is_ok() {
+            match self.ask(line, tests) {
+                Ok(Message::Answer(answer)) => return answer,
+                Ok(Message::Run(order)) => line = protocol::reply(&oracle.run(&order).ok()?),
+                Err(fault) => {
+                    self.fail(fault);
+                    break;
+                }
+            }
+        }
+        None
+    }
+
+    fn ask(&mut self, line: String, tests: usize) -> Result<Message, Fault> {
+        self.note("lab", &line);
+        let session = self.session.as_ref().map_err(|_| Fault::Ended(None))?;
+        let reply = session.ask(line, self.patience)?;
+        self.note("program", &String::from_utf8_lossy(reply.trim_ascii_end()));
+        Message::parse(&reply, tests).map_err(Fault::Protocol)
+    }
+
+    fn note(&mut self, speaker: &'static str, line: &str) {
+        if self.exchange.len() == QUOTED {
+            self.exchange.pop_front();
+        }
+        self.exchange.push_back((speaker, shortened(line)));
+    }
+
+    /// Ends the session, which kills the program.
+    fn fail(&mut self, fault: Fault) {
+        let session = std::mem::replace(&mut self.session, Err(Fault::Interrupted));
+        self.session = Err(match (fault, session) {
+            _ if child::interrupted() => Fault::Interrupted,
+            (Fault::Ended(_), Ok(session)) => Fault::Ended(session.child.wait(GRACE).ok()),
+            (fault, _) => fault,
+        });
+    }
+}
+
+impl Session {
+    fn start(command: &str) -> Result<Self, Fault> {
+        let words = shlex::split(command).ok_or(Fault::Words)?;
+        let (program, arguments) = words.split_first().ok_or(Fault::Words)?;
+        let mut command = Command::new(program);
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = Child::spawn(&mut command).map_err(Fault::Start)?;
+        let (mut stdin, stdout) =
+            child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        let ((to_program, lines), (replies, from_program)) = (mpsc::channel(), mpsc::channel());
+        // Either pipe can block for ever, so they get a thread that nothing waits for.
+        thread::spawn(move || {
+            let mut stdout = BufReader::with_capacity(4 * MAX_AHEAD, stdout);
+            lines
+                .into_iter()
+                .try_for_each(|line| replies.send(converse(&mut stdin, &mut stdout, line)).ok())
+        });
+        Ok(Self { child, to_program, from_program })
+    }
+
+    fn ask(&self, line: String, patience: Duration) -> Result<Vec<u8>, Fault> {
+        let start = Instant::now();
+        self.to_program.send(line).map_err(|_| Fault::Ended(None))?;
+        loop {
+            match self.from_program.recv_timeout(POLL.min(patience)) {
+                Ok(reply) => return reply,
+                Err(RecvTimeoutError::Disconnected) => return Err(Fault::Ended(None)),
+                Err(_) if child::interrupted() => return Err(Fault::Interrupted),
+                Err(_) if start.elapsed() >= patience => return Err(Fault::Silent(patience)),
+                Err(_) => {}
+            }
+        }
+    }
+}
+
+/// Writes a line and reads one.
+fn converse(
+    stdin: &mut ChildStdin,
+    stdout: &mut BufReader<ChildStdout>,
+    line: String,
+) -> Result<Vec<u8>, Fault> {
+    // If the program has gone, its last words and its status say more than the broken pipe does.
+    let _: io::Result<()> = stdin.write_all((line + "\n").as_bytes());
+    let mut reply = Vec::new();
+    match stdout.by_ref().take(MAX_LINE).read_until(b'\n', &mut reply) {
+        Ok(0) | Err(_) => Err(Fault::Ended(None)),
+        Ok(length) if length as u64 == MAX_LINE || stdout.buffer().len() > MAX_AHEAD => {
+            Err(Fault::Flood(shortened(&String::from_utf8_lossy(reply.trim_ascii_end()))))
+        }
+        Ok(_) => Ok(reply),
+    }
+}
+
+/// A program's text, made unable to steer a terminal.
+fn plain(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+impl Finder for External {
+    /// The protocol does not tell polluters from setters; tests from after the victim count as setters.
+    fn find(&mut self, task: &FindTask, oracle: &mut dyn Oracle) -> Finding {
+        let tests = task.order.len() + 1 + task.after.len();
+        Finding::from(match self.solve(protocol::find_task(task), tests, oracle) {
+            None => Answer::Undecided,
+            Some(tests) if tests.is_empty() => Answer::Nobody,
+            Some(tests) if tests.iter().all(|test| task.after.contains(test)) => {
+                Answer::Setters(tests)
+            }
+            Some(tests) => Answer::Polluters(tests),
+        })
+    }
+}
+
+impl Detector for External {
+    fn detect(&mut self, task: &DetectTask, oracle: &mut dyn Oracle) -> Vec<Test> {
+        self.solve(protocol::detect_task(task), task.order.len(), oracle).unwrap_or_default()
+    }
+}

@@ -1,0 +1,158 @@
+//! One hunt, probe by probe.
+
+use super::{Bisection, Case, Grade, Probe};
+use crate::{
+    detect::{Answer, Test, Verdict},
+    render::{
+        format::{self, inert, plural},
+        text::{
+            Align::{Left, Right},
+            BAD, BOLD, Cell, DIM, DOUBTFUL, GOOD, Table, say,
+        },
+    },
+    scenario::to_seconds,
+};
+
+/// The widest strip, in characters.
+const STRIP: usize = 64;
+/// A longer transcript loses its middle.
+const MOST_ROWS: usize = 60;
+/// How many tests a sentence names.
+const MOST_NAMES: usize = 5;
+
+/// The transcript, the answer and the truth. `origin` says which run the hunt began with.
+pub fn transcript(bisection: &Bisection, origin: &str) -> String {
+    let Bisection { case, hunt, algorithm, .. } = bisection;
+    let mut out = String::new();
+    let (victim, earlier) = (inert(case.name(case.victim())), case.victim().index());
+    say!(out, "{BOLD}{victim}{BOLD:#} failed as test {} of {}", earlier + 1, case.tests());
+    say!(out, "{DIM}{}{DIM:#}\n", inert(origin));
+    if !bisection.probes.is_empty() {
+        say!(out, "{}", probes(bisection));
+    }
+
+    say!(out, "{}: {BOLD}{}{BOLD:#}", inert(algorithm), inert(&answer(case, &hunt.finding.answer)));
+    if let Some(effect) = hunt.finding.ruled_out {
+        let alone = bisection.probes.iter().filter(|probe| probe.order.len() == 1);
+        let failed = alone.clone().filter(|probe| probe.verdict == Verdict::Failed).count();
+        say!(
+            out,
+            "Alone it failed {failed} of {}. {}",
+            plural(alone.count() as u64, "probe"),
+            ruled_out(effect.at_most)
+        );
+    }
+    if let Some(confidence) = hunt.finding.confidence {
+        say!(out, "Confidence: {} by its own model.", format::confidence(confidence));
+    }
+    if !hunt.finding.suspects.is_empty() {
+        let suspects = hunt
+            .finding
+            .suspects
+            .iter()
+            .map(|suspect| format::suspect(case.name(suspect.test), suspect.blame));
+        say!(out, "Still suspected: {}.", inert(&some(suspects, ", ")));
+    }
+    let causes = case.causes();
+    let truth = match causes.len() {
+        0 => "no other test is to blame".into(),
+        _ => {
+            format!("the cause is {}", some(causes.iter().map(|cause| names(case, cause)), ", or "))
+        }
+    };
+    match hunt.grade {
+        Grade::Correct => say!(out, "That is {GOOD}correct{GOOD:#}."),
+        Grade::Wrong => say!(out, "That is {BAD}wrong{BAD:#}: {}.", inert(&truth)),
+        Grade::Undecided => say!(out, "In truth, {}.", inert(&truth)),
+    }
+    let time = format::seconds(to_seconds(hunt.nanos));
+    say!(
+        out,
+        "Cost: {}, {}, {time} of simulated time.",
+        plural(hunt.probes, "probe"),
+        plural(hunt.test_executions, "test execution")
+    );
+    out
+}
+
+/// What "no test is to blame" rests on.
+pub(crate) fn ruled_out(at_most: f64) -> String {
+    let points = plural((100.0 * at_most).ceil().max(1.0) as u64, "percentage point");
+    format!("The other tests move its failure rate by under {points} (95%).")
+}
+
+/// An answer as a clause.
+pub(crate) fn answer(case: &Case, answer: &Answer) -> String {
+    let victim = case.name(case.victim());
+    match answer {
+        Answer::Polluters(tests) => format!("{victim} fails because of {}", names(case, tests)),
+        Answer::Setters(tests) => format!("{victim} depends on {}", names(case, tests)),
+        Answer::Nobody => format!("no other test is to blame for {victim}"),
+        Answer::Undecided => format!("could not tell why {victim} fails"),
+    }
+}
+
+fn names(case: &Case, tests: &[Test]) -> String {
+    some(tests.iter().map(|&test| case.name(test).to_owned()), " + ")
+}
+
+fn some(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
+    let more = items.len().saturating_sub(MOST_NAMES);
+    let more = (more > 0).then(|| format!("{more} more"));
+    items.take(MOST_NAMES).chain(more).collect::<Vec<_>>().join(separator)
+}
+
+fn probes(Bisection { case, probes, .. }: &Bisection) -> String {
+    let mut table = Table::new([("probe", Right), ("ran", Left), ("victim", Left), ("with", Left)]);
+    let repeats: Vec<&[Probe]> = probes.chunk_by(|a, b| a == b).collect();
+    let hidden = MOST_ROWS * 3 / 4..repeats.len().saturating_sub(MOST_ROWS / 4);
+    let mut last = 0;
+    for (row, same) in repeats.iter().enumerate() {
+        let (first, probe) = (last + 1, &same[0]);
+        last += same.len();
+        if hidden.contains(&row) {
+            if row == hidden.start {
+                table.row(["…".into()]);
+            }
+            continue;
+        }
+        let others: Vec<_> = probe.order.iter().filter(|&&test| test != case.victim()).collect();
+        table.row([
+            if first == last { first.to_string() } else { format!("{first}-{last}") }.into(),
+            strip(case, probe).into(),
+            match probe.verdict {
+                Verdict::Passed => Cell::styled("passed", GOOD),
+                Verdict::Failed => Cell::styled("failed", BAD),
+                Verdict::NotRun => Cell::styled("not run", DOUBTFUL),
+            },
+            match others[..] {
+                [] => "no other test".into(),
+                [&only] => case.name(only).into(),
+                _ => plural(others.len() as u64, "test").into(),
+            },
+        ]);
+    }
+    let some = if case.tests() > STRIP { ", ▒ some ran" } else { "" };
+    let cut = if hidden.is_empty() { "" } else { " --json lists every probe." };
+    format!(
+        "{table}{DIM}Tests stand as in the failing run: █ ran{some}, V the victim, which a probe runs last.{cut}{DIM:#}\n"
+    )
+}
+
+/// The tests of the failing run from left to right, dark where the probe ran them.
+fn strip(case: &Case, probe: &Probe) -> String {
+    let mut ran = vec![false; case.tests()];
+    probe.order.iter().for_each(|test| ran[test.index()] = true);
+    let shade = |tests: &[bool]| match (tests.contains(&true), tests.contains(&false)) {
+        (true, true) => '▒',
+        (true, false) => '█',
+        (false, _) => '·',
+    };
+    let (each, victim) = (case.tests().div_ceil(STRIP), case.victim().index());
+    ran[..victim]
+        .chunks(each)
+        .map(shade)
+        .chain(['V'])
+        .chain(ran[victim + 1..].chunks(each).map(shade))
+        .collect()
+}

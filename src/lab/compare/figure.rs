@@ -1,0 +1,80 @@
+//! A scenario and its variants side by side, with what each costs.
+
+use super::{
+    Candidate, Comparison, Effect,
+    text::{conditions, is_timed, name, own_conditions, proof, verdict},
+};
+use crate::{
+    estimate::Rate,
+    render::{
+        figure::{Axis, Bar, Bars, Figure, Ink, Measure, Unit},
+        format::{basis, short},
+    },
+};
+
+/// A row for each, with the rate of the suite or, if `shown` is one test, of that test.
+pub fn variants(comparison: &Comparison, shown: Option<&[String]>) -> Figure {
+    let test = shown.filter(|shown| shown.len() == 1);
+    let rate = |candidate: &Candidate| match test {
+        Some(_) => candidate.tests(test).next().and_then(|(_, test)| test.rate()),
+        None => candidate.rate().cloned(),
+    };
+    let shared = conditions(comparison);
+    let subject = test.map_or("the suite", |test| short(&test[0]));
+    let time = is_timed(comparison).then(|| Axis::new("Mean suite time", Unit::Seconds));
+    let panels: Vec<Axis> = [Axis::new(format!("Failure rate of {subject}"), Unit::Share)]
+        .into_iter()
+        .chain(time)
+        .collect();
+    let rows = comparison.candidates().map(|candidate| {
+        let values =
+            [rate(candidate).as_ref().map(Measure::from), Some(candidate.seconds().into())];
+        let notes = [verdict(candidate), own_conditions(candidate, &shared)];
+        Bar {
+            label: name(candidate).into(),
+            note: notes.into_iter().filter(|note| !note.is_empty()).collect::<Vec<_>>().join("; "),
+            ink: match candidate.effect {
+                Effect::Fixes => Ink::Blue,
+                _ if candidate.fails() => Ink::Red,
+                Effect::Hides(_) | Effect::Unproven(_) => Ink::Amber,
+                _ => Ink::Muted,
+            },
+            values: values[..panels.len()].into(),
+        }
+    });
+    let bars = Bars { subject: "Variant".into(), rows: rows.collect(), panels };
+    let basis = basis(comparison.sampling, " each", &shared.join(", "));
+    let subtitle = proof(comparison).map_or(basis.clone(), |proof| format!("{basis} {proof}"));
+    Figure::new(finding(comparison), subtitle, bars)
+}
+
+/// The flake, a variant that fixes it, and one that does not.
+pub(super) fn finding(comparison: &Comparison) -> String {
+    let original = &comparison.original;
+    let first = |wanted: fn(&Effect) -> bool| {
+        comparison.variants.iter().find(|variant| wanted(&variant.effect))
+    };
+    let share =
+        |candidate: &Candidate| Unit::Share.write(candidate.rate().map_or(0.0, Rate::value));
+    let fix = first(|effect| matches!(effect, Effect::Fixes))
+        .map(|fix| format!("“{}” ends it", name(fix)));
+    let tempting = comparison.variants.iter().filter(|variant| name(variant) == "tempting");
+    let other = tempting.chain(&comparison.variants).find_map(|variant| {
+        let effect = match variant.effect {
+            Effect::Hides(_) => "only hides it".into(),
+            Effect::Lower if variant.fails() => format!("only cuts that to {}", share(variant)),
+            Effect::Same if variant.fails() => "makes no clear difference".into(),
+            Effect::Higher => format!("raises that to {}", share(variant)),
+            _ => return None,
+        };
+        Some(format!("“{}” {effect}", name(variant)))
+    });
+    let opening = match original.rate() {
+        None => "No test runs as written".into(),
+        Some(_) if original.fails() => format!("{} of runs fail", share(original)),
+        Some(_) if fix.is_some() => "The flake is hidden as written".into(),
+        Some(_) => "No run fails as written".into(),
+    };
+    let clauses: Vec<String> = other.into_iter().chain(fix).collect();
+    if clauses.is_empty() { opening } else { format!("{opening}: {}", clauses.join(", ")) }
+}

@@ -1,0 +1,259 @@
+//! `compare`: a scenario against its variants.
+
+mod figure;
+mod json;
+mod text;
+
+use super::{
+    Options, Result,
+    judge::{Objection, review},
+};
+use crate::{
+    estimate::{self, Rate, Rates, Sampling, TestRates},
+    program::Program,
+    render::{Output, figure::Figure},
+    scenario::{Document, Error, Input, Outcome, Scenario},
+};
+use rayon::prelude::*;
+use std::{cmp::Ordering, collections::BTreeSet, sync::Arc};
+
+/// A few milliseconds of work.
+const EXACT_EFFORT: u64 = 300_000;
+/// The chance that a variant which changes nothing is said to.
+const FALSE_ALARM: f64 = 0.05;
+
+/// A scenario and its variants, each sampled with the same seeds.
+///
+/// ```
+/// use flakesim::{lab::{Options, compare::{Comparison, Effect}}, scenario::Input};
+///
+/// let mut input = Input::lesson("shared-registry")?;
+/// input.overrides.variants.push("fixed".into());
+///
+/// let comparison = Comparison::of(input, &Options::default())?;
+/// assert!(matches!(comparison.variants[0].effect, Effect::Fixes));
+/// # Ok::<(), flakesim::lab::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    /// The scenario as it is written.
+    pub original: Candidate,
+    /// The variants, in the order given.
+    pub variants: Vec<Candidate>,
+    /// The batch that each was run with.
+    pub sampling: Sampling,
+    /// The sorted names of the tests to show; none for all.
+    shown: Option<Vec<String>>,
+    /// The settings that all have, beyond their conditions.
+    changes: Vec<String>,
+}
+
+/// One form of a scenario, and how it fared.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    /// The variant's name; none for the original.
+    pub variant: Option<String>,
+    /// What was run.
+    pub scenario: Arc<Scenario>,
+    /// What the runs showed.
+    pub rates: Rates,
+    /// The suite's rate as a fraction, if it fails and that is quick to compute.
+    pub exact: Option<Rate>,
+    /// How it differs from the original.
+    pub effect: Effect,
+}
+
+/// What a variant does to the original's failures.
+#[derive(Clone, Debug, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Effect {
+    /// This is the original.
+    Original,
+    /// No run fails, and [`review`] has no objection.
+    Fixes,
+    /// No run fails, but [`review`] has these objections.
+    Hides(Vec<Objection>),
+    /// No run fails, but the review broke off with this error.
+    Unproven(Error),
+    /// The suite fails less often, beyond chance.
+    Lower,
+    /// The runs show no difference.
+    Same,
+    /// The suite fails more often, beyond chance.
+    Higher,
+}
+
+impl Comparison {
+    /// Samples the file and each variant that `input` names, or all, and reviews those that look like
+    /// fixes. Its other overrides apply to each.
+    pub fn of(input: Input, options: &Options) -> Result<Self> {
+        let (sampling, plain) = (options.sampling, input.with_variant(None));
+        let mut names = input.overrides.variants.clone();
+        if names.is_empty() {
+            names.extend(input.file.variants().map(str::to_owned));
+        }
+        let document = plain.document()?;
+        let original = Candidate::sample(None, &document, sampling)?;
+        // An original that passes may do so only thanks to retries or a kind order.
+        let is_flaky = original.fails()
+            || review(document, &original.scenario, sampling)
+                .is_ok_and(|it| !it.objections.is_empty());
+        let judge = |name: String| {
+            let document = input.with_variant(Some(&name)).document()?;
+            let mut variant = Candidate::sample(Some(name), &document, sampling)?;
+            variant.effect = effect(&original, is_flaky, &variant, document, sampling);
+            Ok(variant)
+        };
+        let judged: Vec<Result<Candidate>> = names.into_par_iter().map(judge).collect();
+        let (variants, changes) =
+            (judged.into_iter().collect::<Result<_>>()?, plain.overrides.summary());
+        let mut comparison = Self { original, variants, sampling, shown: None, changes };
+        if !options.show.is_empty() {
+            comparison.shown = Some(comparison.select(&options.show)?);
+        }
+        Ok(comparison)
+    }
+
+    /// A row for each candidate, with what it costs.
+    pub fn figure(&self) -> Figure {
+        figure::variants(self, self.shown.as_deref()).with_changes(&self.changes)
+    }
+
+    /// The flake, a variant that fixes it and one that does not, in a sentence.
+    pub(super) fn finding(&self) -> String {
+        figure::finding(self)
+    }
+
+    /// Each variant's name, with what it changes and whether that works.
+    pub(super) fn summaries(&self) -> impl Iterator<Item = (&str, String)> {
+        self.variants.iter().map(|variant| {
+            let about = variant.scenario.about.as_deref();
+            let about = about.filter(|_| about != self.original.scenario.about.as_deref());
+            let verdict = text::reason(variant)
+                .unwrap_or_else(|| format!("Verdict: {}.", text::verdict(variant)));
+            (text::name(variant), format!("{} {verdict}", about.unwrap_or_default()))
+        })
+    }
+
+    /// The original, then the variants.
+    pub fn candidates(&self) -> impl Iterator<Item = &Candidate> + Clone {
+        std::iter::once(&self.original).chain(&self.variants)
+    }
+
+    /// The rate that a fix has to be proved against, in the original or, if that never fails, in the
+    /// first variant that does. Where several tests flake it is the rarest one's, which comes with
+    /// its name: a few green runs would pass a fix that cures only the others.
+    pub fn flake(&self) -> Option<(Rate, Option<&str>)> {
+        let candidate = self.candidates().find(|candidate| candidate.fails())?;
+        let flaky: Vec<_> = candidate.tests(None).filter(|(_, test)| test.fails()).collect();
+        match flaky.iter().min_by_key(|(_, test)| test.failures().hits()) {
+            Some(&(name, rarest))
+                if rarest.rate().as_ref() != candidate.rate() && flaky.len() > 1 =>
+            {
+                Some((rarest.rate()?, Some(name)))
+            }
+            _ => Some((candidate.best_rate()?.clone(), None)),
+        }
+    }
+
+    /// The sorted names of the tests that match `patterns`, each in the original or in any variant.
+    fn select(&self, patterns: &[String]) -> Result<Vec<String>> {
+        let mut names = BTreeSet::new();
+        for pattern in patterns.chunks(1) {
+            let matches = |Candidate { scenario, .. }: &Candidate| {
+                scenario.select(pattern).map(|tests| {
+                    tests.into_iter().map(|test| scenario[test].name.clone()).collect::<Vec<_>>()
+                })
+            };
+            let found: Vec<String> = self.candidates().flat_map(matches).flatten().collect();
+            names.extend(if found.is_empty() { matches(&self.original)? } else { found });
+        }
+        Ok(names.into_iter().collect())
+    }
+}
+
+impl Candidate {
+    fn sample(variant: Option<String>, document: &Document, sampling: Sampling) -> Result<Self> {
+        let program = Program::compile(document.check()?);
+        let scenario = program.scenario().clone();
+        scenario.runner.profile.check_seed(sampling.seed)?;
+        let rates = sampling.estimate(&program)?;
+        let is_wanted = rates.suite.first_seed.is_some() && !scenario.runner.uses_own_shuffle();
+        let exact =
+            is_wanted.then(|| Rates::exact_within(&program, EXACT_EFFORT)?.suite.rate).flatten();
+        Ok(Self { variant, scenario, rates, exact, effect: Effect::Original })
+    }
+
+    /// The share of runs with a failure; none if no test ran.
+    pub fn rate(&self) -> Option<&Rate> {
+        self.rates.suite.rate.as_ref()
+    }
+
+    /// The simulated time of a run.
+    pub fn seconds(&self) -> f64 {
+        self.rates.suite.mean_seconds.unwrap_or_default()
+    }
+
+    /// The same, but exact if that is known. Green runs are counted from this.
+    pub fn best_rate(&self) -> Option<&Rate> {
+        self.exact.as_ref().or(self.rate())
+    }
+
+    /// Each test's name and result: of those in `shown`, which is sorted, or of all.
+    pub fn tests<'a>(
+        &'a self,
+        shown: Option<&'a [String]>,
+    ) -> impl Iterator<Item = (&'a str, &'a TestRates)> {
+        let tests = self.scenario.tests.iter().zip(&self.rates.tests);
+        let tests = tests.filter(move |(test, _)| {
+            shown.is_none_or(|shown| shown.binary_search(&test.name).is_ok())
+        });
+        tests.map(|(test, estimate)| (test.name.as_str(), estimate))
+    }
+
+    /// Whether any run failed.
+    pub fn fails(&self) -> bool {
+        self.rates.suite.first_seed.is_some()
+    }
+
+    /// The highest share of runs in which one test passed only on a retry.
+    pub fn retried(&self) -> f64 {
+        let shares =
+            self.rates.tests.iter().map(|test| test.rate_of(Outcome::PassedOnRetry).value());
+        shares.fold(0.0, f64::max)
+    }
+}
+
+impl Output for Comparison {
+    fn styled(&self) -> String {
+        text::comparison(self, self.shown.as_deref())
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let note = "this scenario has no variants; add a [variants.NAME] table to compare it with";
+        if self.variants.is_empty() { vec![note.into()] } else { Vec::new() }
+    }
+}
+
+fn effect(
+    original: &Candidate,
+    is_flaky: bool,
+    variant: &Candidate,
+    document: Document,
+    sampling: Sampling,
+) -> Effect {
+    if variant.fails() || !is_flaky {
+        let [before, after] =
+            [original, variant].map(|it| it.rate().cloned().unwrap_or(it.rates.basis.zero()));
+        return match estimate::compare(&after, &before, FALSE_ALARM) {
+            Ordering::Less => Effect::Lower,
+            Ordering::Equal => Effect::Same,
+            Ordering::Greater => Effect::Higher,
+        };
+    }
+    match review(document, &original.scenario, sampling) {
+        Ok(review) if review.objections.is_empty() => Effect::Fixes,
+        Ok(review) => Effect::Hides(review.objections),
+        Err(error) => Effect::Unproven(error),
+    }
+}

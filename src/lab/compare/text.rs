@@ -1,0 +1,168 @@
+//! A scenario against its variants.
+
+use super::{Candidate, Comparison, Effect};
+use crate::{
+    estimate::{Rate, TestRates, runs_to_see},
+    lab::judge::{Objection, text},
+    render::{
+        format::{self, inert},
+        text::{
+            Align::{Left, Right},
+            Cell, DOUBTFUL, GOOD, MOST_ROWS, Table, rate_cell, say, titled,
+        },
+    },
+};
+use anstyle::Style;
+use indexmap::IndexMap;
+
+/// A row for the original and each variant, the rates of the `shown` tests or of those that fail,
+/// and what it takes to trust a fix.
+pub fn comparison(comparison: &Comparison, shown: Option<&[String]>) -> String {
+    let original = &comparison.original;
+    let shared = conditions(comparison);
+    let mut out = titled(
+        original.scenario.title.as_deref(),
+        &format::batch(comparison.sampling, " each"),
+        &shared.join(", "),
+    );
+    let timed = is_timed(comparison);
+    let mut table = Table::new([
+        ("variant", Left),
+        ("suite fails", Right),
+        ("95% interval", Left),
+        ("suite time", Right),
+        ("green runs to rule out", Left),
+        ("verdict", Left),
+        ("conditions", Left),
+    ]);
+    for candidate in comparison.candidates() {
+        let style = match candidate.effect {
+            Effect::Fixes => GOOD,
+            Effect::Hides(_) | Effect::Unproven(_) => DOUBTFUL,
+            _ => Style::new(),
+        };
+        table.row([
+            name(candidate).into(),
+            rate_cell(candidate.rate()),
+            candidate.rate().map(format::interval).unwrap_or_default().into(),
+            if timed { format::seconds(candidate.seconds()).into() } else { Cell::default() },
+            candidate.best_rate().map(green_runs).unwrap_or_default().into(),
+            Cell::styled(verdict(candidate), style),
+            own_conditions(candidate, &shared).into(),
+        ]);
+    }
+    out += &table.to_string();
+    out += &by_test(comparison, shown);
+    for candidate in &comparison.variants {
+        if let Some(reason) = reason(candidate) {
+            say!(out, "\n{}: {}", inert(name(candidate)), inert(&reason));
+        }
+    }
+    if let Some(proof) = proof(comparison) {
+        say!(out, "\n{}", inert(&proof));
+    }
+    out
+}
+
+/// The green runs that rule out `rate`, with the range that its interval allows.
+fn green_runs(rate: &Rate) -> String {
+    match [rate.value(), rate.high(), rate.low()].map(|rate| runs_to_see(rate).map(format::count)) {
+        [Some(runs), Some(low), Some(high)] if low != high => format!("{runs} ({low} to {high})"),
+        [runs, ..] => runs.unwrap_or_default(),
+    }
+}
+
+fn by_test(comparison: &Comparison, shown: Option<&[String]>) -> String {
+    let count = 1 + comparison.variants.len();
+    let mut tests: IndexMap<&str, Vec<Option<Rate>>> = IndexMap::new();
+    for (column, candidate) in comparison.candidates().enumerate() {
+        for (test, estimate) in candidate.tests(shown) {
+            tests.entry(test).or_insert_with(|| vec![None; count])[column] =
+                TestRates::rate(estimate);
+        }
+    }
+    if shown.is_none() {
+        tests.retain(|_, rates| rates.iter().flatten().any(|rate| rate.value() > 0.0));
+    }
+    if tests.is_empty() {
+        return String::new();
+    }
+    let listed = if shown.is_some() { tests.len() } else { tests.len().min(MOST_ROWS) };
+    let columns = comparison.candidates().map(|candidate| (name(candidate), Right));
+    let mut table = Table::new([("test fails in", Left)].into_iter().chain(columns));
+    for (test, rates) in tests.iter().take(listed) {
+        table.row(
+            [test.into()].into_iter().chain(rates.iter().map(|rate| rate_cell(rate.as_ref()))),
+        );
+    }
+    let mut out = format!("\n{table}");
+    if listed < tests.len() {
+        say!(
+            out,
+            "({}; --json lists all)",
+            format::plural((tests.len() - listed) as u64, "more failing test")
+        );
+    }
+    out
+}
+
+pub(super) fn name(candidate: &Candidate) -> &str {
+    candidate.variant.as_deref().unwrap_or("as written")
+}
+
+pub(super) fn is_timed(comparison: &Comparison) -> bool {
+    comparison.candidates().any(|candidate| candidate.seconds() > 0.0)
+}
+
+/// The conditions that the original and all its variants share.
+pub(super) fn conditions(comparison: &Comparison) -> Vec<String> {
+    format::shared_conditions(comparison.candidates().map(|candidate| &candidate.scenario.runner))
+}
+
+/// A candidate's conditions beyond those that are `shared`.
+pub(super) fn own_conditions(candidate: &Candidate, shared: &[String]) -> String {
+    let mut own = format::condition_list(&candidate.scenario.runner);
+    own.retain(|condition| !shared.contains(condition));
+    own.join(", ")
+}
+
+/// A candidate's effect in a few words.
+pub(super) fn verdict(candidate: &Candidate) -> String {
+    let effect = match &candidate.effect {
+        Effect::Original => "",
+        Effect::Fixes => "fixes it",
+        Effect::Hides(objections) if matches!(objections[..], [Objection::Lost { .. }, ..]) => {
+            "checks less"
+        }
+        Effect::Hides(_) => "only hides it",
+        Effect::Unproven(_) => "passes, unproven",
+        Effect::Lower => "fails less",
+        Effect::Same => "no clear change",
+        Effect::Higher => "fails more",
+    };
+    match (effect, candidate.retried()) {
+        (_, 0.0) => effect.into(),
+        ("", retried) => format!("{} pass on retry", format::percent(retried)),
+        (_, retried) => format!("{effect}; {} pass on retry", format::percent(retried)),
+    }
+}
+
+/// Why a variant that passes is no fix.
+pub(super) fn reason(candidate: &Candidate) -> Option<String> {
+    match &candidate.effect {
+        Effect::Hides(objections) => objections.first().map(text::sentence),
+        Effect::Unproven(error) => {
+            let cause = error.message().lines().next().unwrap_or_default();
+            Some(format!("It could not be tried under harder conditions: {cause}."))
+        }
+        _ => None,
+    }
+}
+
+/// The green runs that it takes to trust a fix on a real suite.
+pub(super) fn proof(comparison: &Comparison) -> Option<String> {
+    let (rate, rarest) = comparison.flake()?;
+    let runs = format::runs_to_see(&rate, "green run");
+    let why = rarest.map(|test| format!(", for the rarest flake, {test}")).unwrap_or_default();
+    Some(format!("Trusting a fix at 95% takes {runs} in a row{why}."))
+}

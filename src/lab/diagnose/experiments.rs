@@ -1,0 +1,207 @@
+//! The runs that show a cause, and those that show what hides it.
+
+use super::{
+    Cause, Condition, Experiment, LOAD, Mask, Mechanism, RETRIES,
+    clinic::{Clinic, Edit, LEAST_RUNS},
+    symptom::NOON,
+};
+use crate::{
+    estimate::{self, Rate, Rates, Sampling},
+    experiment::{Plan, Result, Setup},
+    lab::graph::{Edge, EdgeKind},
+    program::Program,
+    scenario::{Action, Order, TestId},
+    sim::Simulator,
+};
+
+/// The executions that a batch of whole runs may take.
+const BATCH_WORK: u64 = 10_000_000;
+
+/// Batches of the whole suite, which all findings share. One that meets a fault is left out: the
+/// graph has reported any fault that bears on a finding.
+pub(super) struct Batches {
+    as_written: Option<Rates>,
+    shuffled: Option<Rates>,
+    shuffler: Program,
+}
+
+impl Batches {
+    pub fn run(clinic: &Clinic, sampling: Sampling) -> Self {
+        let scenario = clinic.scenario;
+        let executions = scenario.tests.len() as u64 * u64::from(scenario.runner.count);
+        let runs = (BATCH_WORK / executions / LEAST_RUNS).max(1) * LEAST_RUNS;
+        let sampling = Sampling { runs: runs.min(sampling.runs), ..sampling };
+        let mut shuffled = Setup::of(&scenario.runner).apply(scenario);
+        shuffled.runner.order = match scenario.runner.order {
+            Order::Flat => Order::Flat,
+            _ => Order::Shuffle,
+        };
+        let runner = &scenario.runner;
+        let differs = !runner.order.is_shuffled() || runner.retries > 0 || runner.fail_fast;
+        let shuffler = Program::compile(shuffled);
+        Self {
+            as_written: sampling.estimate(&clinic.program).ok(),
+            shuffled: (scenario.tests.len() > 1 && differs)
+                .then(|| sampling.estimate(&shuffler).ok())
+                .flatten(),
+            shuffler,
+        }
+    }
+
+    /// How `test` fares in them, in the first shuffle that failed it, and alone.
+    pub fn experiments(&self, clinic: &Clinic, test: TestId, work: u64) -> Result<Vec<Experiment>> {
+        let scenario = clinic.scenario;
+        let own = Setup::of(&scenario.runner);
+        let rate =
+            |setup, order: &[_]| clinic.rate(&clinic.bench(setup, Edit::None), order, test, work);
+        let [as_written, shuffled] = [&self.as_written, &self.shuffled]
+            .map(|batch| Some(&batch.as_ref()?.tests[test.index()]));
+        let failing = shuffled.or(as_written.filter(|_| scenario.runner.order.is_shuffled()));
+        let tests = scenario.tests.len() as u64;
+        let affordable = tests > 1 && work >= 10 * tests;
+        let repeats =
+            failing.and_then(|batch| batch.first_seed).filter(|_| affordable).map(|seed| {
+                let order = Simulator::new(&self.shuffler).order(seed).to_vec();
+                rate(own, &order)
+            });
+        let rates = [
+            (Condition::AsWritten, as_written.and_then(|batch| batch.rate())),
+            (Condition::ManySeeds, shuffled.and_then(|batch| batch.rate())),
+            (Condition::OneSeed, repeats.transpose()?),
+            (Condition::Alone, Some(rate(own.serial().passes(1), &[test])?)),
+        ];
+        let experiment =
+            |(condition, rate): (_, Option<_>)| Some(Experiment { condition, rate: rate? });
+        Ok(rates.into_iter().filter_map(experiment).collect())
+    }
+
+    /// Whether `test` failed a run of the scenario as it is.
+    pub fn failed(&self, test: TestId) -> bool {
+        self.as_written.as_ref().is_some_and(|batch| batch.tests[test.index()].first_seed.is_some())
+    }
+
+    /// Whether `test` passed every run of the scenario as it is, at its first attempt.
+    pub fn is_green(&self, test: TestId) -> bool {
+        let own = self.as_written.as_ref().map(|batch| &batch.tests[test.index()]);
+        own.is_some_and(|own| own.first_seed.is_none() && own.first_retry_seed.is_none())
+    }
+}
+
+/// Runs the reproducer of `cause` over many seeds, then with each change that can bear on it.
+pub(super) fn vary(
+    clinic: &Clinic,
+    cause: &Cause,
+    test: TestId,
+    edges: &[Edge],
+    work: u64,
+) -> Result<Vec<Experiment>> {
+    let (Plan { order, setup, .. }, scenario) = (&cause.reproduce, clinic.scenario);
+    let setup = *setup;
+    let (works, spawns) =
+        (clinic.any(order, |steps| steps.works), clinic.any(order, |steps| steps.spawns));
+    let concurrent = spawns || setup.is_parallel();
+    let timed = works
+        && !matches!(
+            cause.mechanism,
+            Mechanism::Draw
+                | Mechanism::Broken
+                | Mechanism::Pollution
+                | Mechanism::SelfPollution
+                | Mechanism::MissingSetup
+        );
+    let sleeps = |&test: &TestId| {
+        scenario[test].script.steps.iter().any(|step| matches!(step.action, Action::Sleep(_)))
+    };
+    let guesses = matches!(
+        cause.mechanism,
+        Mechanism::Unawaited | Mechanism::StrayTask | Mechanism::LeftTask
+    );
+    let retries = if scenario.runner.retries > 0 { scenario.runner.retries } else { RETRIES };
+    let changes = [
+        (Condition::OneAtATime, setup.is_parallel(), setup.serial(), Edit::None),
+        (
+            Condition::OneCore,
+            timed && concurrent && setup.cores != Some(1),
+            Setup { cores: Some(1), ..setup },
+            Edit::None,
+        ),
+        (
+            Condition::Loaded,
+            timed && setup.load.is_none(),
+            Setup { load: Some(LOAD), ..setup },
+            Edit::None,
+        ),
+        (Condition::FixedClock, cause.mechanism == Mechanism::Clock, setup, Edit::Clock(NOON)),
+        (
+            Condition::RaceDetector,
+            spawns || setup.threads > 1,
+            Setup { race: true, ..setup },
+            Edit::None,
+        ),
+        (Condition::LeakDetector, spawns, Setup { leaks: true, ..setup }, Edit::None),
+        (Condition::Retries, true, Setup { retries, ..setup }, Edit::None),
+        (Condition::LongerSleep, guesses && order.iter().any(sleeps), setup, Edit::LongerSleep),
+    ];
+
+    let rate = |order, setup| clinic.rate(&clinic.bench(setup, Edit::None), order, test, work);
+    let mut experiments =
+        vec![Experiment { condition: Condition::Reproducer, rate: rate(order, setup)? }];
+    let setter =
+        edges.iter().find(|edge| edge.kind == EdgeKind::SetsUp && edge.control == cause.reproduce);
+    if let Some(Edge { witness, .. }) =
+        setter.filter(|_| cause.mechanism == Mechanism::MissingSetup)
+    {
+        let rate = rate(&witness.order, witness.setup)?;
+        experiments.push(Experiment { condition: Condition::AfterSetter, rate });
+    }
+    for (condition, _, setup, edit) in changes.into_iter().filter(|change| change.1) {
+        let bench = clinic.bench(setup, edit);
+        let rate = match condition {
+            Condition::RaceDetector => clinic.alarms(&bench, order, false, work),
+            Condition::LeakDetector => clinic.alarms(&bench, order, true, work),
+            _ => clinic.rate(&bench, order, test, work),
+        };
+        // A fault under settings that the scenario does not have is no fault of the scenario.
+        experiments.extend(rate.ok().map(|rate| Experiment { condition, rate }));
+    }
+    Ok(experiments)
+}
+
+/// What hides `cause` now, and what else would. `green` is whether the scenario never showed it.
+pub(super) fn masks(clinic: &Clinic, cause: &Cause, green: bool) -> [Vec<Mask>; 2] {
+    let (runner, setup) = (&clinic.scenario.runner, cause.reproduce.setup);
+    let rate_of = |condition| {
+        let found = cause.experiments.iter().find(|experiment| experiment.condition == condition);
+        found.map(|experiment| &experiment.rate)
+    };
+    let lowers = |condition| {
+        let pair = rate_of(condition).zip(rate_of(Condition::Reproducer));
+        pair.is_some_and(|(changed, base): (&Rate, &Rate)| {
+            estimate::compare(changed, base, 0.05).is_lt()
+        })
+    };
+    let by_order = matches!(cause.mechanism, Mechanism::Pollution | Mechanism::MissingSetup);
+    let fixed = !runner.order.is_shuffled();
+    let serial = lowers(Condition::OneAtATime);
+    // Each mask with whether the scenario has it, and whether it would work.
+    let masks = [
+        (Mask::FixedOrder, by_order && fixed && green, by_order && !fixed),
+        (Mask::OneThread, setup.threads > runner.threads, serial && setup.threads > 1),
+        (Mask::OneProcess, setup.processes > runner.processes, serial && setup.processes > 1),
+        (
+            Mask::OnePass,
+            setup.count > runner.count,
+            setup.count > 1 && cause.reproduce.order.len() == 1,
+        ),
+        (Mask::IdleMachine, setup.load.is_some() || setup.cores != runner.cores, false),
+        (
+            Mask::Retries,
+            runner.retries > 0 && lowers(Condition::Retries),
+            lowers(Condition::Retries),
+        ),
+        (Mask::LongerSleep, false, lowers(Condition::LongerSleep)),
+    ];
+    let present = masks.iter().filter(|mask| mask.1).map(|mask| mask.0);
+    let possible = masks.iter().filter(|mask| !mask.1 && mask.2).map(|mask| mask.0);
+    [present.collect(), possible.collect()]
+}

@@ -1,0 +1,186 @@
+//! The triage that an engineer does by hand, as experiments on a scenario.
+//!
+//! The [`Graph`] says which other tests bear on a test. The traces of its failures alone say what
+//! it does to itself. Each cause then gets a smallest run, which is varied one setting at a time.
+
+mod causes;
+mod clinic;
+mod experiments;
+mod json;
+mod model;
+mod symptom;
+mod text;
+mod tool;
+
+pub use model::*;
+
+use super::{
+    Error, Options,
+    graph::{self, Dependencies, EdgeKind, Gap, GapKind, Graph, Node, Role},
+};
+use crate::{
+    estimate::Sampling,
+    experiment::{Plan, ProbeError, Setup},
+    render::Output,
+    runners::Profile,
+    scenario::{Input, Loaded, Scenario, Setting, TestId, analysis::Footprint, to_number},
+};
+use causes::Patient;
+use clinic::Clinic;
+use experiments::Batches;
+use rustc_hash::FxHashMap;
+
+/// How many times as long work takes on a busy machine.
+pub(crate) const LOAD: u32 = 4;
+
+/// The retries that are tried where the scenario has none.
+pub(crate) const RETRIES: u32 = 2;
+
+/// The executions that one experiment may take, summed over all findings.
+const WORK: u64 = 4_000_000;
+/// The tests that may be compiled to find real tools' commands, summed over all causes.
+const TOOL_WORK: usize = 5_000_000;
+
+impl Diagnosis {
+    /// Diagnoses the shown tests of `input`.
+    ///
+    /// ```
+    /// use flakesim::lab::{Options, diagnose::{Diagnosis, Kind}};
+    ///
+    /// let input = r#"tests.die = "expect uniform(1, 6) != 6""#.parse()?;
+    /// let diagnosis = Diagnosis::of(input, &Options::default())?;
+    ///
+    /// assert_eq!(diagnosis.findings[0].kinds(), [Kind::Chance].into());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn of(input: Input, options: &Options) -> super::Result<Self> {
+        let input = input.load()?;
+        let shown = input.shown(&options.show)?;
+        Self::search(&input, options.sampling, shown.as_deref())
+            .map_err(|fault| Error::in_probe(&input, *fault))
+    }
+
+    /// The graph that it started from, as far as that touches the shown tests.
+    pub fn dependencies(&self) -> Dependencies {
+        let mut graph = self.graph.clone();
+        if let Some(shown) = &self.shown {
+            graph.narrow(shown);
+        }
+        Dependencies { input: self.input.clone(), graph }
+    }
+
+    fn search(
+        input: &Loaded,
+        sampling: Sampling,
+        shown: Option<&[TestId]>,
+    ) -> Result<Self, Box<ProbeError>> {
+        let scenario = &**input;
+        let mut graph = Graph::of(scenario, sampling)?;
+        let clinic = Clinic::new(scenario, sampling);
+        let (stressed, whole) = (stressed(&clinic, sampling), unfiltered(scenario, &graph));
+        let is_shown =
+            |node: &&Node| shown.is_none_or(|shown| shown.binary_search(&node.test).is_ok());
+        let chosen: Vec<_> = graph.tests.iter().filter(is_shown).collect();
+        let patients = chosen.iter().map(|node| {
+            let whole = whole.as_ref().filter(|_| node.roles.contains(&Role::Broken));
+            let mut edges = graph.edges_to(node.test);
+            if let Some(whole) = whole {
+                let [all, _] = whole.edges_to(node.test);
+                let mut kinds = all.chunk_by(|a, b| a.kind == b.kind);
+                edges[0] =
+                    kinds.find(|edges| edges[0].kind == EdgeKind::SetsUp).unwrap_or_default();
+            }
+            Patient { node, edges, stressed: stressed.get(&node.test) }
+        });
+        let patients: Vec<_> = patients.filter(Patient::can_fail).collect();
+        let (examined, retried) = (chosen.len(), scenario.runner.retries > 0);
+        if patients.is_empty() && !retried {
+            return Ok(Self {
+                input: input.clone(),
+                shown: shown.map(Vec::from),
+                graph,
+                examined,
+                findings: Vec::new(),
+            });
+        }
+        let batches = Batches::run(&clinic, sampling);
+        let findings = examine(&clinic, &patients, &batches)?;
+        let missed = |&test: &TestId| {
+            batches.failed(test) && findings.binary_search_by_key(&test, |it| it.test).is_err()
+        };
+        let tests: Vec<_> = chosen.iter().map(|node| node.test).filter(missed).collect();
+        if retried && !tests.is_empty() {
+            graph.gaps.push(Gap { kind: GapKind::Retries, tests });
+        }
+        Ok(Self { input: input.clone(), shown: shown.map(Vec::from), graph, examined, findings })
+    }
+}
+
+impl Output for Diagnosis {
+    fn styled(&self) -> String {
+        text::diagnosis(&self.input, self)
+    }
+}
+
+fn examine(
+    clinic: &Clinic,
+    patients: &[Patient],
+    batches: &Batches,
+) -> crate::experiment::Result<Vec<Finding>> {
+    let scenario = clinic.scenario;
+    let work = WORK / patients.len().max(1) as u64;
+    let mut commands = match scenario.runner.profile {
+        Profile::Generic => 0,
+        _ => TOOL_WORK / scenario.tests.len(),
+    };
+    let mut findings = Vec::new();
+    for patient in patients {
+        let test = patient.node.test;
+        clinic.meter.allow(work);
+        let mut causes = patient.causes(clinic)?;
+        for cause in &mut causes {
+            cause.experiments = experiments::vary(clinic, cause, test, patient.edges[0], work)?;
+            [cause.masked_by, cause.hidden_by] =
+                experiments::masks(clinic, cause, batches.is_green(test));
+            if let Some(fewer) = commands.checked_sub(1) {
+                (commands, cause.tool) = (fewer, tool::command(scenario, &cause.reproduce));
+            }
+        }
+        if !causes.is_empty() {
+            let experiments = batches.experiments(clinic, test, work)?;
+            findings.push(Finding { test, experiments, causes });
+        }
+    }
+    Ok(findings)
+}
+
+/// The graph of all tests, if one that looks broken may need another that `only` or a shard left out.
+fn unfiltered(scenario: &Scenario, graph: &Graph) -> Option<Graph> {
+    let broken = graph.tests.iter().any(|node| node.roles.contains(&Role::Broken));
+    if !broken || scenario.tests.iter().all(|test| test.selected) {
+        return None;
+    }
+    let mut whole = scenario.clone();
+    whole.tests.iter_mut().for_each(|test| test.selected = true);
+    Graph::of(&whole, graph.sampling).ok()
+}
+
+/// For each test that fails alone under load or on one core, a run in which it does. A scenario
+/// that states a load above 1 is taken at its word.
+fn stressed(clinic: &Clinic, sampling: Sampling) -> FxHashMap<TestId, Plan> {
+    let (scenario, runner) = (clinic.scenario, &clinic.scenario.runner);
+    let any =
+        |has: fn(&Footprint) -> bool| scenario.test_ids().any(|test| clinic.any(&[test], has));
+    let is_light =
+        |load: &Setting| load.value.constant().is_some_and(|load| to_number(load) <= 1.0);
+    let alone = Setup::of(runner).serial().passes(1);
+    let stresses = [
+        (runner.cores != Some(1) && any(|steps| steps.spawns))
+            .then_some(Setup { cores: Some(1), ..alone }),
+        (runner.load.as_ref().is_none_or(is_light)).then_some(Setup { load: Some(LOAD), ..alone }),
+    ];
+    let stresses = stresses.into_iter().flatten().filter(|_| any(|steps| steps.works));
+    // A limit that only the stress reaches is no fault of the scenario.
+    let plans = stresses.filter_map(|setup| graph::failing_alone(scenario, setup, sampling).ok());
+    plans.flatten().map(|plan| (plan.order[0], plan)).collect()
+}

@@ -1,0 +1,157 @@
+//! The dependency graph, with roles and resources, and tests that stand alike folded together.
+
+mod fold;
+
+use super::{EdgeKind, Graph, Role, Source, text::through};
+use crate::{
+    render::{
+        figure::{Figure, Ink, Link, Network, Node},
+        format::{self, short},
+    },
+    scenario::{ResourceId, Scenario},
+};
+use fold::{Bundle, Class, Manner};
+use std::collections::BTreeSet;
+
+/// A box lists all its tests if their names are no longer than this together.
+const MOST_LETTERS: usize = 52;
+
+/// The tests that have a role, and what passes between them.
+pub fn network(scenario: &Scenario, graph: &Graph) -> Figure {
+    let classes = fold::classes(graph);
+    let bundles = fold::bundles(graph, &classes);
+    let link = |bundle: &Bundle| Link {
+        from: bundle.from.clone(),
+        to: bundle.to.clone(),
+        verb: verb(bundle.manner),
+        through: resources(scenario, bundle),
+        ink: match bundle.manner.kind {
+            EdgeKind::Pollutes => Ink::Red,
+            EdgeKind::Cleans => Ink::Green,
+            EdgeKind::SetsUp => Ink::Blue,
+            EdgeKind::Races => Ink::Purple,
+        },
+        dashed: bundle.manner.latent,
+    };
+    let network = Network {
+        nodes: classes.iter().map(|class| node(scenario, class)).collect(),
+        links: bundles.iter().map(link).collect(),
+    };
+    let evidence = match graph.exact {
+        true => "exact".into(),
+        false => format!("sampled on at least {}", format::plural(graph.least_runs, "seed")),
+    };
+    let tests = format::plural(graph.tests.len() as u64, "test");
+    let remarks = [
+        (!graph.latent.is_empty(), " Dashed arrows need more threads, processes or passes."),
+        (!graph.gaps.is_empty(), " The search was cut short, so arrows may be missing."),
+    ];
+    let remarks: String =
+        remarks.into_iter().filter_map(|(applies, text)| applies.then_some(text)).collect();
+    let subtitle = format!("{tests} in any order, with retries off; {evidence}.{remarks}");
+    Figure::new(finding(scenario, graph, &classes, &bundles), subtitle, network)
+}
+
+fn label(role: &Role) -> String {
+    // Its name would mislead where the cause is a die and not a clock.
+    if *role == Role::Timing { "flaky alone".into() } else { role.to_string() }
+}
+
+fn node(scenario: &Scenario, Class { members, roles }: &Class) -> Node {
+    let mut note = match (roles, members[0]) {
+        (_, Source::Hook(..)) => "hook".into(),
+
+        _ => roles.iter().map(label).collect::<Vec<_>>().join(", "),
+    };
+    let mut names: Vec<String> = members.iter().map(|member| member.name(scenario)).collect();
+    if names.iter().map(|name| name.chars().count() + 2).sum::<usize>() <= MOST_LETTERS {
+        names = vec![names.join(", ")];
+    }
+    let alike = names.split_off(1);
+    if !alike.is_empty() {
+        let more = format!("and {} more alike", format::count(alike.len() as u64));
+        note = if note.is_empty() { more } else { format!("{more}: {note}") };
+    }
+    let ink = match roles.first() {
+        Some(Role::Victim | Role::Brittle | Role::Timing | Role::Broken) => Ink::Amber,
+        Some(Role::Polluter) => Ink::Red,
+        Some(Role::Cleaner) => Ink::Green,
+        Some(Role::Setter) => Ink::Blue,
+        Some(Role::Racer) => Ink::Purple,
+        None => Ink::Muted,
+    };
+
+    Node { name: names.remove(0), alike, note, ink }
+}
+
+fn verb(manner: Manner) -> String {
+    let verb = match (manner.kind, manner.leak) {
+        (EdgeKind::Races, _) => "races on",
+        (_, true) => "leaks a task into",
+        (kind, false) => kind.verb(),
+    };
+    if manner.joint { format!("only jointly {verb}") } else { verb.into() }
+}
+
+fn resources(scenario: &Scenario, bundle: &Bundle) -> String {
+    let resources: Vec<ResourceId> = bundle.resources.iter().copied().collect();
+    match &resources[..] {
+        [first, rest @ ..] if rest.len() > 2 => {
+            format!("{} and {} more", scenario[*first].name, rest.len())
+        }
+        few => through(scenario, few),
+    }
+}
+
+fn finding(scenario: &Scenario, graph: &Graph, classes: &[Class], bundles: &[Bundle]) -> String {
+    let who = |sources: BTreeSet<Source>| match (sources.first(), sources.len()) {
+        (Some(only), 1) => short(&only.name(scenario)).to_owned(),
+        (_, count) => format::plural(count as u64, "test"),
+    };
+    let members = |indices: &[usize]| -> Vec<Source> {
+        indices.iter().flat_map(|&index| classes[index].members.clone()).collect()
+    };
+    let Some(first) = bundles.first() else {
+        let alone: BTreeSet<Source> = graph
+            .tests
+            .iter()
+            .filter(|node| !node.roles.is_empty())
+            .map(|node| Source::Test(node.test))
+            .collect();
+        return match alone.is_empty() {
+            true => "No test was found to fail, alone or through another".into(),
+            false => {
+                format!("{} can fail alone, and no test was found to depend on another", who(alone))
+            }
+        };
+    };
+    let is_alike = |bundle: &&Bundle| {
+        (bundle.manner.kind, bundle.manner.latent) == (first.manner.kind, first.manner.latent)
+    };
+    let alike: Vec<&Bundle> = bundles.iter().filter(is_alike).collect();
+    let from: BTreeSet<Source> = alike.iter().flat_map(|bundle| members(&bundle.from)).collect();
+    let to: BTreeSet<Source> = alike.iter().flat_map(|bundle| members(&bundle.to)).collect();
+    let used: BTreeSet<ResourceId> =
+        alike.iter().flat_map(|bundle| bundle.resources.iter().copied()).collect();
+    let via = match used.first() {
+        Some(&only) if used.len() == 1 => format!(" through {}", scenario[only].name),
+        _ => String::new(),
+    };
+    if first.manner.kind == EdgeKind::SetsUp {
+        let verb = if to.len() == 1 { "depends" } else { "depend" };
+        let setters = if from.len() == 1 { who(from) } else { "earlier tests".into() };
+        return format!("{} {verb} on {setters}{via}", who(to));
+    }
+    let verb = match first.manner.kind {
+        EdgeKind::Cleans => "can save",
+        _ if first.manner.latent => "could break",
+        _ if from != to && alike.iter().all(|bundle| bundle.manner.joint) => "together can break",
+        _ => "can break",
+    };
+    let target = match to.len() {
+        1 if from == to => "itself".into(),
+        _ if from == to => "each other".into(),
+        _ => who(to),
+    };
+    format!("{} {verb} {target}{via}", who(from))
+}

@@ -1,0 +1,158 @@
+//! The state that tests leave for one another, followed through a run's events.
+
+use crate::{
+    experiment::{Bench, Result},
+    scenario::{Outcome, ResourceId, Scenario, Scope, TestId, Word},
+    sim::{Event, EventKind, Observer, Subject},
+};
+use siphasher::sip::SipHasher13;
+use std::{
+    collections::BTreeMap,
+    hash::{Hash, Hasher},
+};
+
+/// A hash that is too wide to collide in any search.
+pub(super) fn digest(value: impl Hash) -> u64 {
+    let mut hasher = SipHasher13::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// A write, or with no value a reset.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Write {
+    pub resource: ResourceId,
+    key: Option<Word>,
+    value: Option<Word>,
+    /// Whether a `before_all` or `after_all` made it.
+    by_group: bool,
+}
+
+impl Write {
+    fn of(event: &Event) -> Option<Self> {
+        let (location, value) = match event.kind {
+            EventKind::Write { location, value } => (location, Some(value)),
+            EventKind::Reset { location } => (location, None),
+            _ => return None,
+        };
+        Some(Self {
+            resource: location.resource,
+            key: location.key,
+            value,
+            by_group: matches!(event.actor?.subject, Subject::Group(_)),
+        })
+    }
+}
+
+/// The writes of a test and its hooks, in order.
+pub(super) type Effect = Vec<Write>;
+
+/// Collects an [`Effect`].
+pub(super) struct Recording<'a>(&'a Scenario, Effect);
+
+impl Recording<'_> {
+    pub fn of(bench: &Bench, test: TestId) -> Result<Effect> {
+        let mut recording = Recording(bench.lab.program.scenario(), Effect::new());
+        bench.run(&[test], bench.meter.seed(0), &mut recording)?;
+        Ok(recording.1)
+    }
+}
+
+impl Observer for Recording<'_> {
+    fn wants_events(&self) -> bool {
+        true
+    }
+
+    fn event(&mut self, event: Event) {
+        let lasts = |write: &Write| self.0[write.resource].scope != Scope::Test;
+        self.1.extend(Write::of(&event).filter(lasts));
+    }
+}
+
+/// Whether a test with this effect leaves the state that it found.
+pub(super) fn changes_nothing(scenario: &Scenario, effect: &[Write]) -> bool {
+    let mut cells = Cells::default();
+    let set_up = effect.iter().take_while(|write| write.by_group).count();
+    (effect[..set_up].iter()).for_each(|write| cells.apply(scenario, write));
+    let before = cells.digest;
+    let own = effect[set_up..].iter().filter(|write| !write.by_group);
+    own.for_each(|write| cells.apply(scenario, write));
+    cells.digest == before
+}
+
+/// The cells that differ from their start values.
+#[derive(Default)]
+struct Cells {
+    values: BTreeMap<(ResourceId, Option<Word>), Word>,
+    /// The exclusive or of their digests, which a write updates in constant time.
+    digest: u64,
+}
+
+impl Cells {
+    fn apply(&mut self, scenario: &Scenario, write: &Write) {
+        let Write { resource, key, .. } = *write;
+        let keys = (resource, key)..=(resource, key.or(Some(Word::MAX)));
+        for old in self.values.extract_if(keys, |_, _| true) {
+            self.digest ^= digest(old);
+        }
+        let start = scenario[resource].initial.constant();
+        if let Some(value) = write.value.filter(|&value| Some(value) != start) {
+            self.values.insert((resource, key), value);
+            self.digest ^= digest(((resource, key), value));
+        }
+    }
+
+    fn end_process(&mut self, scenario: &Scenario) {
+        let dies = |cell: &(ResourceId, _), _: &mut Word| scenario[cell.0].scope == Scope::Process;
+        for old in self.values.extract_if(.., dies) {
+            self.digest ^= digest(old);
+        }
+    }
+}
+
+/// Notes what the other tests in a serial run leave in some resources for the last one.
+pub(super) struct Handover<'a> {
+    scenario: &'a Scenario,
+    resources: &'a [ResourceId],
+    last: TestId,
+    cells: Cells,
+    /// The state as the test before it ended, the state as it began, and the units that crashed.
+    pub summary: [u64; 3],
+}
+
+impl<'a> Handover<'a> {
+    pub fn new(scenario: &'a Scenario, resources: &'a [ResourceId], last: TestId) -> Self {
+        Self { scenario, resources, last, cells: Cells::default(), summary: [0; 3] }
+    }
+}
+
+impl Observer for Handover<'_> {
+    fn wants_events(&self) -> bool {
+        true
+    }
+
+    fn started(&mut self, test: TestId) {
+        if test == self.last {
+            self.summary[1] = self.cells.digest;
+        }
+    }
+
+    fn finished(&mut self, test: TestId, outcome: Outcome, _: i64) {
+        if test != self.last {
+            self.summary[0] = self.cells.digest;
+            if outcome == Outcome::Crashed {
+                self.summary[2] |= digest(self.scenario[test].unit);
+            }
+        }
+    }
+
+    fn event(&mut self, event: Event) {
+        if event.kind == EventKind::ProcessStart {
+            self.cells.end_process(self.scenario);
+        } else if let Some(write) = Write::of(&event)
+            && self.resources.binary_search(&write.resource).is_ok()
+        {
+            self.cells.apply(self.scenario, &write);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The page of one scenario.
+
+use super::Report;
+use crate::{
+    estimate::Sampling,
+    lab::{Options, compare::Comparison, run::Chart},
+    render::{
+        Output,
+        figure::Figure,
+        format,
+        page::{Block, Page},
+        text::plain,
+    },
+    scenario::Input,
+};
+
+/// A longer file is left out of its page.
+const MOST_SOURCE_LINES: usize = 300;
+
+/// The page of `report`, which is called `name` if its scenario has no title.
+pub(super) fn of(report: &Report, input: &Input, name: &str, options: &Options) -> Page {
+    let scenario = &report.run.input;
+    let about = scenario.about.as_deref().unwrap_or_default();
+    let leads = about.split("\n\n").map(flowing).filter(|text| !text.is_empty());
+    let mut writer = Writer { report, options, blocks: leads.map(Block::Lead).collect() };
+    writer.rates();
+    writer.failure();
+    writer.dependencies();
+    if let Some(comparison) = &report.comparison {
+        writer.variants(comparison);
+    }
+    writer.source(input.file.text());
+    Page {
+        title: scenario.title.as_deref().unwrap_or(name).into(),
+        home: Some(".."),
+        blocks: writer.blocks,
+    }
+}
+
+/// A paragraph on one line.
+fn flowing(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+struct Writer<'a> {
+    report: &'a Report,
+    options: &'a Options<'a>,
+    blocks: Vec<Block>,
+}
+
+impl Writer<'_> {
+    fn rates(&mut self) {
+        let run = &self.report.run;
+        self.heading("How often it fails");
+        self.figure("rates", run.figure(Chart::Rates), "run", &self.sampling());
+        let warning = plain(run.unfair_shuffle().trim_start());
+        if !warning.is_empty() {
+            self.blocks.push(Block::Code { summary: None, language: "text", text: warning });
+        }
+        for note in run.notes() {
+            self.blocks.push(Block::Paragraph(format!("Note: {}.", note.replace('`', ""))));
+        }
+        if run.has_flake() {
+            let extra = [self.sampling(), vec!["--chart".into(), "chance".into()]].concat();
+            self.figure("chance", run.figure(Chart::Chance), "run", &extra);
+        }
+    }
+
+    fn failure(&mut self) {
+        let Some(replay) = &self.report.failure else {
+            return;
+        };
+        self.heading("One run that fails");
+        let seed = ["--seed".into(), replay.trace.seed.to_string()];
+        self.figure("timeline", replay.figure(), "replay", &seed);
+        self.output("The run, step by step", replay);
+    }
+
+    fn dependencies(&mut self) {
+        let diagnosis = &self.report.diagnosis;
+        let dependencies = diagnosis.dependencies();
+        let (figure, graph) = (dependencies.figure(), &dependencies.graph);
+        self.heading("What is to blame");
+        if graph.edges.is_empty() && graph.latent.is_empty() {
+            self.blocks.push(Block::Paragraph(format!("{}.", figure.title)));
+        } else {
+            self.figure("graph", figure, "graph", &self.sampling());
+        }
+        self.output("The diagnosis, and the experiments behind it", diagnosis);
+    }
+
+    fn variants(&mut self, comparison: &Comparison) {
+        self.heading("What the variants change");
+        self.figure("compare", comparison.figure(), "compare", &self.sampling());
+        let terms = comparison.summaries().map(|(name, summary)| (name.into(), flowing(&summary)));
+        self.blocks.push(Block::Terms(terms.collect()));
+    }
+
+    fn source(&mut self, text: &str) {
+        if text.lines().nth(MOST_SOURCE_LINES).is_none() && text.len() < 100 * MOST_SOURCE_LINES {
+            self.heading("The scenario");
+            self.blocks.push(Block::Code { summary: None, language: "toml", text: text.into() });
+        }
+    }
+
+    fn heading(&mut self, text: &str) {
+        self.blocks.push(Block::Heading(text.into()));
+    }
+
+    fn output(&mut self, summary: &'static str, result: &impl Output) {
+        self.blocks.push(Block::Code {
+            summary: Some(summary),
+            language: "text",
+            text: result.text(),
+        });
+    }
+
+    /// The arguments that give the report's batch of runs.
+    fn sampling(&self) -> Vec<String> {
+        let (own, usual) = (self.options.sampling, Sampling::default());
+        let runs = (own.runs != usual.runs).then(|| format!("--runs={}", own.runs));
+        let seed = (own.seed != usual.seed).then(|| format!("--seed={}", own.seed));
+        runs.into_iter().chain(seed).collect()
+    }
+
+    /// Adds `figure`, which `command` draws with these further `arguments`.
+    fn figure(&mut self, stem: &'static str, figure: Figure, command: &str, arguments: &[String]) {
+        let mut words = vec!["flakesim".to_owned(), command.to_owned()];
+        words.extend(self.report.run.input.words());
+        words.extend_from_slice(arguments);
+        words.extend(self.options.show.iter().map(|pattern| format!("--show={pattern}")));
+        words.extend(["--plot".into(), format!("{stem}.svg")]);
+        self.blocks.push(Block::Figure { stem, figure, command: format::command(words) });
+    }
+}

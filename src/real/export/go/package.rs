@@ -1,0 +1,207 @@
+//! One Go package: its variables, its tests and the helpers that they need.
+
+use super::{format, function::Function, layout::KEYWORDS};
+use crate::{
+    real::export::{
+        File,
+        code::{Code, Operator},
+        language::Language,
+        names::{self, Namer},
+        survey::Uses,
+    },
+    scenario::{GroupId, Member, ResourceId, Scenario, Scope},
+};
+use std::collections::{BTreeMap, BTreeSet};
+
+const HELPERS: [(&str, &str); 7] = [
+    ("arithmetic", include_str!("helpers/arithmetic_test.go")),
+    ("draws", include_str!("helpers/draws_test.go")),
+    ("files", include_str!("helpers/files_test.go")),
+    ("shared", include_str!("helpers/shared_test.go")),
+    ("tasks", include_str!("helpers/tasks_test.go")),
+    ("waiting", include_str!("helpers/waiting_test.go")),
+    ("work", include_str!("helpers/work_test.go")),
+];
+
+/// What Go predeclares, what the files import, and what the helpers define.
+const RESERVED: &str = "any append bool byte cap clear close comparable complex copy delete error \
+    false float64 imag init int int32 int64 iota len main make max min new nil panic print println real \
+    recover rune string true atomic filepath fmt json math os rand runtime sync testing time t m \
+    add await between chance changed changedMu compute exponential file forever guarded load \
+    locked lognormal midnight mod must newFile newGuarded newTable newTaskGroup normal notify pareto \
+    pick poll realMod scale table taskGroup tasks uniform within";
+
+/// How a resource is kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Storage {
+    Variable,
+    /// Behind a mutex, because it is `atomic`.
+    Guarded,
+    Table,
+    /// In the folder that all packages of one `go test` share.
+    File,
+}
+
+pub(super) struct Package<'a> {
+    pub scenario: &'a Scenario,
+    pub uses: Uses,
+    pub helpers: BTreeSet<&'static str>,
+    pub reads_clock: bool,
+    pub works: bool,
+    /// Of the package's variables.
+    pub namer: Namer,
+    names: BTreeMap<ResourceId, String>,
+    mutexes: BTreeMap<ResourceId, String>,
+    imports: BTreeSet<&'static str>,
+}
+
+pub(super) fn files(scenario: &Scenario, unit: GroupId) -> Vec<File> {
+    let mut package = Package::new(scenario, unit);
+    let mut parts = Vec::new();
+    if scenario.lineage(unit).any(|group| scenario[group].hooks.has_all_hooks()) {
+        parts.push(Function::new(&mut package).test_main(unit));
+    }
+    for &member in &scenario[unit].members {
+        parts.push(Function::new(&mut package).top_level(member));
+    }
+    let variables = package.variables();
+    parts.splice(0..0, (!variables.is_empty()).then_some(variables));
+
+    let name = &scenario[unit].name;
+    let imports: Vec<_> = package.imports.iter().map(|path| format!("\"{path}\"\n")).collect();
+    let imports = match &imports[..] {
+        [only] => format!("import {only}"),
+        _ => format!("import (\n\t{})\n", imports.join("\t")),
+    };
+    // Not named after the package, since a name such as `x_windows` would be a build constraint.
+    let tests =
+        File::new("flake_test.go", format!("package {name}\n\n{imports}\n{}", parts.join("\n")));
+    let helpers =
+        HELPERS.iter().filter(|(file, _)| package.helpers.contains(file)).map(|(file, text)| {
+            File::new(
+                format!("{file}_test.go"),
+                text.replacen("package helpers", &format!("package {name}"), 1),
+            )
+        });
+    [tests].into_iter().chain(helpers).collect()
+}
+
+impl<'a> Package<'a> {
+    fn new(scenario: &'a Scenario, unit: GroupId) -> Self {
+        let mut scripts = Vec::from(scenario[GroupId::ROOT].hooks.scripts());
+        let mut members = vec![Member::Group(unit)];
+        while let Some(member) = members.pop() {
+            match member {
+                Member::Test(test) => scripts.push(&scenario[test].script),
+                Member::Group(group) => {
+                    scripts.extend(scenario[group].hooks.scripts());
+                    members.extend(&scenario[group].members);
+                }
+            }
+        }
+        let uses = Uses::of(scripts.iter().map(|script| &*script.steps));
+        let mut namer = Namer::avoiding(&format!("{KEYWORDS} {RESERVED}"));
+        let mut name = |id: ResourceId, suffix| {
+            // A variable must not take the name of a test.
+            let name = names::camel(&scenario[id].name).replacen(
+                "Test",
+                "test",
+                usize::from(scenario[id].name.starts_with("Test")),
+            );
+            (id, namer.unique(&(name + suffix)))
+        };
+        Self {
+            scenario,
+            names: uses.values().map(|id| name(id, "")).collect(),
+            mutexes: uses.locked.iter().map(|&id| name(id, "Mu")).collect(),
+            uses,
+            namer,
+            helpers: BTreeSet::new(),
+            imports: BTreeSet::from(["testing"]),
+            reads_clock: false,
+            works: false,
+        }
+    }
+
+    /// Returns `name`, having noted that it needs the package at `path`.
+    pub fn import(&mut self, path: &'static str, name: &'static str) -> &'static str {
+        self.imports.insert(path);
+        name
+    }
+
+    pub fn name_of(&self, resource: ResourceId) -> &str {
+        &self.names[&resource]
+    }
+
+    pub fn mutex_of(&self, resource: ResourceId) -> &str {
+        &self.mutexes[&resource]
+    }
+
+    pub fn storage(&self, id: ResourceId) -> Storage {
+        let resource = &self.scenario[id];
+        match resource.scope {
+            Scope::Machine if super::has_packages(self.scenario) => Storage::File,
+            _ if resource.keyed => Storage::Table,
+            // The race detector does not watch the machine's resources.
+            Scope::Machine if self.scenario.runner.race => Storage::Guarded,
+            _ if resource.atomic => Storage::Guarded,
+            _ => Storage::Variable,
+        }
+    }
+
+    /// The declarations at the top of the file.
+    fn variables(&mut self) -> String {
+        let runner = &self.scenario.runner;
+        let (works, reads_clock) = (self.works, self.reads_clock);
+        let uses = std::mem::take(&mut self.uses);
+        let mut top = Function::new(self);
+        top.declare_resources(&uses, false);
+        if let Some(load) = runner.load.as_ref().filter(|_| works) {
+            let load = top.expression(&load.value);
+            top.out.line(format!("var load float64 = {}", format::alone(&load)));
+        }
+        if reads_clock {
+            let mut midnight = Code::call("time.Now", []);
+            if let Some(clock) = &runner.clock {
+                let back = Code::atom(0).infix(Operator::Sum('-'), top.expression(&clock.value));
+                midnight = midnight.method("Add", [back]);
+            }
+            top.out.line(format!("var midnight = {}", format::alone(&midnight)));
+        }
+        top.out.text
+    }
+}
+
+impl Function<'_, '_> {
+    /// Declares the resources in `uses` that a test owns, or else those that it does not.
+    pub fn declare_resources(&mut self, uses: &Uses, owned: bool) {
+        let scenario = self.package.scenario;
+        let wanted = |id: &ResourceId| (scenario[*id].scope == Scope::Test) == owned;
+        for id in uses.values().filter(wanted) {
+            let name = self.package.name_of(id).to_owned();
+            let initial = self.expression(&scenario[id].initial);
+            let storage = self.package.storage(id);
+            let value = format::alone(&match storage {
+                Storage::Variable => initial,
+                Storage::Guarded => self.helper("shared", "newGuarded", [initial]),
+                Storage::Table => self.helper("shared", "newTable", [initial]),
+                Storage::File => {
+                    let path = format!("\"{}_{}\"", names::file_stem(&name), id.0);
+                    self.helper("files", "newFile", [Code::Atom(path), initial])
+                }
+            });
+            self.out.line(if owned {
+                format!("{name} := {value}")
+            } else {
+                format!("var {name} = {value}")
+            });
+            if owned && storage == Storage::Variable && !uses.read.contains(&id) {
+                self.out.line(format!("_ = {name}"));
+            }
+        }
+        for id in uses.locked.iter().copied().filter(wanted) {
+            let mutex = self.package.import("sync", "sync.Mutex");
+            self.out.line(format!("var {} {mutex}", self.package.mutex_of(id)));
+        }
+    }
+}

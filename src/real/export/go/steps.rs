@@ -1,0 +1,224 @@
+//! Steps as Go statements.
+
+use super::{
+    format::{alone, arguments},
+    function::{Context, Function},
+    package::Storage,
+};
+use crate::{
+    real::export::{
+        code::{Code, Operator, quoted},
+        language::Language,
+        survey::{self, Uses},
+    },
+    scenario::{Action, Change, Expr, ExprKind, Place, Step, Type, analysis::resource_read_by},
+};
+use indexmap::IndexMap;
+use std::{collections::BTreeMap, slice};
+
+impl Function<'_, '_> {
+    /// Writes steps, and declares each local in the innermost block that holds all its uses.
+    pub fn block(&mut self, steps: &[Step]) {
+        let read = Uses::of([steps]).locals_read;
+        // For each local, the first step that names it and whether it belongs to this block.
+        let mut first = BTreeMap::new();
+        for (index, step) in steps.iter().enumerate() {
+            for local in Uses::of([slice::from_ref(step)]).locals() {
+                let here = sets(step, local)
+                    || step
+                        .action
+                        .blocks()
+                        .iter()
+                        .all(|block| Uses::of([*block]).locals().any(|it| it == local));
+                first.entry(local).and_modify(|(_, here)| *here = true).or_insert((index, here));
+            }
+        }
+        let mut due = vec![Vec::new(); steps.len()];
+        for (local, (index, here)) in first {
+            due[index].extend((here && !self.locals[local as usize].declared).then_some(local));
+        }
+        for (step, due) in steps.iter().zip(&due) {
+            for &local in due.iter().filter(|&&local| !sets(step, local)) {
+                let ty = self.type_name(self.locals[local as usize].ty);
+                let variable = &mut self.locals[local as usize];
+                self.out.line(format!("var {} {ty}", variable.name));
+                variable.declared = true;
+            }
+            self.step(step);
+            for &local in due.iter().filter(|local| !read.contains(local)) {
+                self.out.line(format!("_ = {}", self.locals[local as usize].name));
+            }
+        }
+        due.iter().flatten().for_each(|&local| self.locals[local as usize].declared = false);
+    }
+
+    fn step(&mut self, step: &Step) {
+        match &step.action {
+            Action::Write { place, change, value } => self.write(place, *change, value),
+            Action::Reset(place) => match &self.package.scenario[place.resource] {
+                resource if resource.keyed => {
+                    let reset = self.cell(place).method("Reset", []);
+                    self.changed(place, alone(&reset));
+                }
+                resource => self.write(place, Change::Set, &resource.initial),
+            },
+            Action::Read { local, value } if value.kind == ExprKind::Local(*local) => {}
+            Action::Read { local, value } => {
+                let value = self.text(value);
+                let variable = &mut self.locals[local.0 as usize];
+                let sign = if std::mem::replace(&mut variable.declared, true) { "=" } else { ":=" };
+                self.out.line(format!("{} {sign} {value}", variable.name));
+            }
+            Action::Expect { condition, message } => {
+                let code = self.expression(condition);
+                let message =
+                    message.as_deref().map_or_else(|| format!("want {}", alone(&code)), Into::into);
+                self.out.open(format!("if {} {{", alone(&code.negated())));
+                self.fail(&message, Some(condition));
+            }
+            Action::Work(duration) => self.work(duration),
+            Action::Sleep(duration) => {
+                let duration = self.expression(duration);
+                self.sleep(duration);
+            }
+            Action::Wait { condition, every, timeout } => {
+                self.wait(condition, every.as_ref(), timeout.as_ref())
+            }
+            Action::Spawn(body) => self.spawn(body),
+            Action::Join => self.out.line("tasks.Wait()"),
+            Action::Cancel => self.out.line("tasks.Cancel()"),
+            Action::Lock { place, body } => {
+                let mutex = match place.key {
+                    Some(_) => self.cell(place).method("Mutex", []),
+                    None => Code::Atom(format!("&{}", self.package.mutex_of(place.resource))),
+                };
+                self.package.helpers.insert("shared");
+                let context = match self.context {
+                    Context::Goroutine { cancellable, .. } => {
+                        Context::Goroutine { cancellable, nested: true }
+                    }
+                    other => other,
+                };
+                self.closure(
+                    format!("locked({}, func() {{", arguments(&[mutex])),
+                    context,
+                    body,
+                    "})",
+                );
+            }
+            Action::Defer(body) => self.closure("defer func() {".into(), self.context, body, "}()"),
+            Action::Cleanup(body) => self.cleanup(body),
+            Action::If { condition, then, otherwise } => {
+                let head = format!("if {} {{", self.text(condition));
+                if otherwise.is_empty() {
+                    return self.closure(head, self.context, then, "}");
+                }
+                self.closure(head, self.context, then, "} else {");
+                self.out.depth += 1;
+                self.block(otherwise);
+                self.out.close("}");
+            }
+            Action::Repeat { times, body } => {
+                let head = format!("for range {} {{", self.text(times));
+                self.closure(head, self.context, body, "}");
+            }
+            Action::While { condition, body } => {
+                let head = format!("for {} {{", self.text(condition));
+                self.closure(head, self.context, body, "}");
+            }
+            Action::Crash { message } => {
+                self.out.line(format!("panic({})", quoted(message.as_deref().unwrap_or("crash"))));
+            }
+        }
+    }
+
+    pub fn text(&mut self, expr: &Expr) -> String {
+        alone(&self.expression(expr))
+    }
+
+    pub fn closure(&mut self, head: String, context: Context, body: &[Step], end: &str) {
+        let outer = std::mem::replace(&mut self.context, context);
+        self.out.open(head);
+        self.block(body);
+        self.out.close(end);
+        self.context = outer;
+    }
+
+    pub fn cleanup(&mut self, body: &[Step]) {
+        match self.context {
+            Context::Main => self.closure("defer func() {".into(), Context::Main, body, "}()"),
+            _ => self.closure("t.Cleanup(func() {".into(), Context::Test, body, "})"),
+        }
+    }
+
+    fn write(&mut self, place: &Place, change: Change, value: &Expr) {
+        let (change, value) =
+            survey::whole_write(self.package.scenario[place.resource].initial.ty, change, value);
+        let (cell, value) = (self.cell(place), self.expression(&value));
+        let line = match (self.package.storage(place.resource), change, alone(&value).as_str()) {
+            // go vet rejects `x = x`.
+            (Storage::Variable, Change::Set, same) if same == alone(&cell) => format!("_ = {same}"),
+            (Storage::Variable, Change::Add, "1") => format!("{}++", alone(&cell)),
+            (Storage::Variable, Change::Subtract, "1") => format!("{}--", alone(&cell)),
+            (Storage::Variable, _, value) => {
+                format!("{} {} {value}", alone(&cell), survey::assignment(change))
+            }
+            (_, Change::Set, _) => alone(&cell.method("Store", [value])),
+            (_, Change::Add, _) => alone(&self.helper("shared", "add", [cell, value])),
+            (_, Change::Subtract, _) => alone(&self.helper(
+                "shared",
+                "add",
+                [cell, Code::atom(0).infix(Operator::Sum('-'), value)],
+            )),
+        };
+        self.changed(place, line);
+    }
+
+    /// Writes a statement that changes `place`, and wakes whoever waits for that.
+    fn changed(&mut self, place: &Place, statement: String) {
+        self.out.line(statement);
+        if self.package.uses.awaited.contains(&place.resource) {
+            self.out.line("notify()");
+        }
+    }
+
+    /// Fails the test, showing the values that `condition` reads, and ends the open `if`.
+    pub fn fail(&mut self, message: &str, condition: Option<&Expr>) {
+        let mut values = IndexMap::new();
+        if let Some(condition) = condition.filter(|it| !it.is_volatile()) {
+            condition.walk(&mut |expr| {
+                let named =
+                    matches!(expr.kind, ExprKind::Local(_)) || resource_read_by(expr).is_some();
+                if named && expr.ty != Type::Bool {
+                    let code = self.expression(expr);
+                    values
+                        .insert(alone(&code).trim_end_matches(".Load()").replace('%', "%%"), code);
+                }
+            });
+        }
+        let method = if self.context == Context::Test { "t.Fatal" } else { "t.Error" };
+        // go vet would take a percent sign or a last newline in a plain message for a mistake.
+        let call = if values.is_empty() && !message.contains(['%', '\n']) {
+            Code::call(method, [Code::Atom(quoted(message))])
+        } else {
+            let format = values
+                .keys()
+                .fold(message.replace('%', "%%"), |text, name| format!("{text}; {name} is %v"));
+            let all = [Code::Atom(quoted(&format))].into_iter().chain(values.into_values());
+            Code::call(&format!("{method}f"), all.collect::<Vec<_>>())
+        };
+        self.out.line(alone(&call));
+        match self.context {
+            Context::Goroutine { nested: true, .. } => {
+                self.out.line(self.package.import("runtime", "runtime.Goexit()"))
+            }
+            Context::Goroutine { .. } => self.out.line("return"),
+            _ => {}
+        }
+        self.out.close("}");
+    }
+}
+
+fn sets(step: &Step, wanted: u32) -> bool {
+    matches!(step.action, Action::Read { local, .. } if local.0 == wanted)
+}

@@ -1,0 +1,37 @@
+//! What an export wrote, and what it predicts.
+
+use super::Export;
+use crate::{
+    render::json::{RateFields, to_text},
+    sim::Seed,
+};
+use serde::Serialize;
+use serde_json::json;
+
+#[derive(Serialize)]
+struct Test<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    rate: RateFields,
+    first_seed: Option<Seed>,
+    original_name: &'a str,
+    original: RateFields,
+}
+
+/// The files, the real command and each test's rate.
+pub fn summary(export: &Export) -> String {
+    let tests = export.predictions.iter().map(|test| Test {
+        name: &test.name,
+        rate: RateFields::new(test.rate.as_ref()),
+        first_seed: test.first_seed,
+        original_name: &test.original_name,
+        original: RateFields::new(test.original_rate.as_ref()),
+    });
+    to_text(&json!({
+        "target": export.target.to_string(),
+        "files": export.files.iter().map(|file| &file.path).collect::<Vec<_>>(),
+        "command": export.command(),
+        "conditions": export.scenario.runner,
+        "tests": tests.collect::<Vec<_>>(),
+    }))
+}

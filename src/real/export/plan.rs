@@ -1,0 +1,152 @@
+//! A scenario rearranged for a target, and its text.
+//!
+//! The code of an export is generated from this text once it is parsed again, so the two cannot
+//! drift apart.
+
+use super::{code::Lines, printer::Printer, survey};
+use crate::{
+    runners::Profile,
+    scenario::{Expr, GroupId, Order, Scenario, TestId, Type, format_duration},
+};
+use toml_writer::{ToTomlKey, ToTomlValue};
+
+/// Where the tests and hooks of a scenario stand in the target.
+#[derive(Debug)]
+pub(super) struct Plan {
+    pub profile: Profile,
+    /// The keys of `[runner]` that are particular to the target, with TOML values.
+    pub runner: Vec<(&'static str, String)>,
+    pub groups: Vec<PlannedGroup>,
+    /// In the order of the scenario's tests.
+    pub tests: Vec<PlannedTest>,
+    /// Whether `before_each` and `after_each` are written into each test.
+    pub inline_each_hooks: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct PlannedGroup {
+    pub source: GroupId,
+    pub name: String,
+    pub parallel: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct PlannedTest {
+    pub source: TestId,
+    pub name: String,
+    pub parallel: bool,
+}
+
+impl Plan {
+    /// The scenario file of the export. Params, copies and variants are resolved in it.
+    pub fn text(&self, scenario: &Scenario) -> String {
+        let mut out = Lines::new("");
+        out.line("format = 1");
+        if let Some(title) = &scenario.title {
+            out.line(format!("title = {}", title.to_toml_value()));
+        }
+        out.line("\n[runner]");
+        for (key, value) in self.runner_keys(scenario) {
+            out.line(format!("{key} = {value}"));
+        }
+        if !scenario.resources.is_empty() {
+            out.line("\n[resources]");
+        }
+        for resource in &scenario.resources {
+            let mut keys = format!("initial = {}", setting(scenario, &resource.initial));
+            keys += &format!(", scope = \"{}\"", resource.scope);
+            keys += if resource.keyed { ", keyed = true" } else { "" };
+            keys += if resource.atomic { ", atomic = true" } else { "" };
+            out.line(format!("{} = {{ {keys} }}", resource.name.to_toml_key()));
+        }
+        self.group(&mut out, scenario, "hooks", GroupId::ROOT, false);
+        for group in &self.groups {
+            let header = format!("groups.{}", group.name.to_toml_key());
+            self.group(&mut out, scenario, &header, group.source, group.parallel);
+        }
+        for test in &self.tests {
+            self.test(&mut out, scenario, test);
+        }
+        out.text
+    }
+
+    fn runner_keys(&self, scenario: &Scenario) -> Vec<(&'static str, String)> {
+        let runner = &scenario.runner;
+        let order = if runner.order == Order::Declared { "declared" } else { "shuffle" };
+        let mut keys = vec![
+            ("profile", self.profile.to_string().to_toml_value()),
+            ("order", order.to_toml_value()),
+        ];
+        keys.extend(self.runner.iter().cloned());
+        for (key, value) in [("load", &runner.load), ("clock", &runner.clock)] {
+            keys.extend(value.as_ref().map(|it| (key, setting(scenario, &it.value))));
+        }
+        for (key, on) in [("fail_fast", runner.fail_fast), ("leaks", runner.leaks)] {
+            keys.extend(on.then(|| (key, "true".into())));
+        }
+        if scenario.tests.iter().any(|test| !test.selected) {
+            let kept = self.tests.iter().filter(|test| scenario[test.source].selected);
+            keys.push(("only", kept.map(|test| &*test.name).collect::<Vec<_>>().to_toml_value()));
+        }
+        keys
+    }
+
+    fn group(
+        &self,
+        out: &mut Lines,
+        scenario: &Scenario,
+        header: &str,
+        id: GroupId,
+        parallel: bool,
+    ) {
+        let names = ["before_all", "after_all", "before_each", "after_each"];
+        let hooks = names.into_iter().zip(scenario[id].hooks.scripts());
+        let mut keys: Vec<_> = (hooks.take(if self.inline_each_hooks { 2 } else { 4 }))
+            .filter(|(_, script)| !script.steps.is_empty())
+            .map(|(name, script)| {
+                let mut printer = Printer::new(scenario, None);
+                printer.script(script);
+                format!("{name} = {}", printer.finish())
+            })
+            .collect();
+        keys.extend(parallel.then(|| "parallel = true".into()));
+        if !keys.is_empty() {
+            out.line(format!("\n[{header}]\n{}", keys.join("\n")));
+        }
+    }
+
+    fn test(&self, out: &mut Lines, scenario: &Scenario, planned: &PlannedTest) {
+        let test = &scenario[planned.source];
+        let mut printer = Printer::new(scenario, Some(planned));
+        let around: Vec<_> =
+            scenario.lineage(test.group).filter(|_| self.inline_each_hooks).collect();
+        for hooks in around.iter().rev().map(|&group| &scenario[group].hooks) {
+            if !hooks.after_each.steps.is_empty() {
+                printer.out.open("cleanup {");
+                printer.script(&hooks.after_each);
+                printer.out.close("}");
+            }
+            printer.script(&hooks.before_each);
+        }
+        printer.script(&test.script);
+        out.line(format!("\n[tests.{}]\nsteps = {}", planned.name.to_toml_key(), printer.finish()));
+        if let Some(limit) = survey::time_limit(scenario, test) {
+            out.line(format!("timeout = \"{}\"", format_duration(limit)));
+        }
+        for (key, on) in [("parallel", planned.parallel), ("skip", test.skip)] {
+            if on {
+                out.line(format!("{key} = true"));
+            }
+        }
+    }
+}
+
+/// The TOML value for an expression that stands outside steps.
+fn setting(scenario: &Scenario, expr: &Expr) -> String {
+    let text = Printer::new(scenario, None).text(expr);
+    match (expr.constant(), expr.ty) {
+        (Some(_), Type::Integer | Type::Number | Type::Bool) => text,
+        _ if text.starts_with('-') => format!("({text})").to_toml_value(),
+        _ => text.to_toml_value(),
+    }
+}

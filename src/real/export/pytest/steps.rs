@@ -1,0 +1,275 @@
+//! Steps as the body of a Python function.
+
+use super::module::{Module, type_name};
+use crate::{
+    real::export::{
+        code::{Code, Lines, Operator, quoted},
+        language::Language,
+        names::{self, Namer},
+        survey::{self, Uses},
+    },
+    scenario::{Action, Expr, Local, Nanos, Script, Step, Type},
+};
+use std::collections::BTreeSet;
+
+/// A function that is being written. Its parameters are known only at the end.
+pub(super) struct Body<'m, 's, 'a> {
+    pub module: &'m mut Module<'s, 'a>,
+    /// The fixtures that it asks for, with their types.
+    pub fixtures: BTreeSet<(&'static str, &'static str)>,
+    /// Those of the current script, under their Python names.
+    pub locals: Vec<Local>,
+    out: Lines,
+    receiver: Option<&'static str>,
+    /// Whether it runs once for each test, and so may ask for a test's fixtures.
+    per_test: bool,
+    /// The locals that have a value in the enclosing functions.
+    assigned: BTreeSet<u32>,
+    namer: Namer,
+}
+
+pub(super) fn needs_tasks(action: &Action) -> bool {
+    matches!(action, Action::Spawn(_) | Action::Join | Action::Cancel)
+}
+
+impl<'m, 's, 'a> Body<'m, 's, 'a> {
+    pub fn new(
+        module: &'m mut Module<'s, 'a>,
+        receiver: Option<&'static str>,
+        per_test: bool,
+    ) -> Self {
+        let mut out = Lines::new("    ");
+        out.depth = module.out.depth + 1;
+        let (fixtures, assigned, namer) = Default::default();
+        Self { module, fixtures, locals: Vec::new(), out, receiver, per_test, assigned, namer }
+    }
+
+    pub fn test(&mut self, script: &Script, limit: Option<Nanos>) {
+        let mut contexts = Vec::new();
+        if survey::any(&script.steps, survey::defers) {
+            contexts
+                .push(format!("{}() as deferred", self.module.import("contextlib", "ExitStack")));
+        }
+        if let Some(limit) = limit {
+            let limit = self.constant(limit, Type::Duration);
+            contexts.push(self.helper("timing", "time_limit", [limit]).in_words());
+        }
+        self.name_locals(script);
+        match contexts.is_empty() {
+            true => self.block(&script.steps),
+            false => self.indented(format!("with {}:", contexts.join(", ")), &script.steps),
+        }
+    }
+
+    pub fn fixture(&mut self, before: &Script, after: &Script) {
+        if !self.per_test && [before, after].iter().any(|it| survey::any(&it.steps, needs_tasks)) {
+            self.out.line(format!("tasks = {}()", self.module.import("timing", "Tasks")));
+            self.finalizer("tasks.finish");
+        }
+        // A finalizer, unlike the code after a `yield`, also runs if the set-up fails.
+        if !after.steps.is_empty() {
+            self.name_locals(after);
+            let name = self.nested("tear_down", &after.steps);
+            self.finalizer(&name);
+        }
+        if !before.steps.is_empty() {
+            self.name_locals(before);
+            self.block(&before.steps);
+        }
+    }
+
+    /// Puts the function into its module.
+    pub fn finish(mut self, name: &str) {
+        let mut parameters = Vec::from_iter(self.receiver.map(String::from));
+        let mut opening = None;
+        for (fixture, ty) in std::mem::take(&mut self.fixtures) {
+            match fixture {
+                "request" => _ = self.module.import("pytest", ty),
+                "tasks" if !self.per_test => continue,
+                "tasks" => _ = self.module.import("timing", ty),
+                _ => _ = self.module.import("state", "state.Fresh"),
+            }
+            match fixture {
+                "fresh" if !self.per_test => opening = Some("fresh = state.Fresh()"),
+                _ => parameters.push(format!("{fixture}: {ty}")),
+            }
+        }
+        let out = &mut self.module.out;
+        out.open(format!("def {name}({}) -> None:", parameters.join(", ")));
+        opening.into_iter().for_each(|line| out.line(line));
+        out.depth -= 1;
+        out.text += &self.out.text;
+    }
+
+    fn name_locals(&mut self, script: &Script) {
+        self.assigned.clear();
+        let renamed = script.locals.iter().map(|local| Local {
+            name: self.namer.unique_among(
+                &names::variable(names::snake(&local.name)),
+                &self.module.suite.reserved,
+            ),
+            ty: local.ty,
+        });
+        self.locals = renamed.collect();
+    }
+
+    fn text(&mut self, expr: &Expr) -> String {
+        self.expression(expr).in_words()
+    }
+
+    fn block(&mut self, steps: &[Step]) {
+        if steps.is_empty() {
+            self.out.line("pass");
+        }
+        steps.iter().for_each(|step| self.step(step));
+    }
+
+    fn indented(&mut self, head: String, steps: &[Step]) {
+        self.out.open(head);
+        self.block(steps);
+        self.out.depth -= 1;
+    }
+
+    fn step(&mut self, step: &Step) {
+        let scenario = self.module.suite.scenario;
+        let line = match &step.action {
+            Action::Write { place, change, value } => {
+                let (change, value) =
+                    survey::whole_write(scenario[place.resource].initial.ty, *change, value);
+                format!(
+                    "{} {} {}",
+                    self.load(place).in_words(),
+                    survey::assignment(change),
+                    self.text(&value)
+                )
+            }
+            Action::Reset(place) => {
+                match (&scenario[place.resource], self.load(place).in_words()) {
+                    (resource, cell) if !resource.keyed => {
+                        format!("{cell} = {}", self.text(&resource.initial))
+                    }
+                    (_, cell) if place.key.is_some() => {
+                        format!("{cell} = {}.initial", self.holder(place.resource))
+                    }
+                    (_, table) => format!("{table}.clear()"),
+                }
+            }
+            Action::Read { local, value } => {
+                self.assigned.insert(local.0);
+                format!("{} = {}", self.local(*local).in_words(), self.text(value))
+            }
+            Action::Expect { condition, message } => {
+                let message = message.as_deref().map(|text| format!(", {}", quoted(text)));
+                format!("assert {}{}", self.text(condition), message.unwrap_or_default())
+            }
+            Action::Work(duration) | Action::Sleep(duration) => {
+                let mut duration = self.expression(duration);
+                if matches!(step.action, Action::Work(_)) && scenario.runner.load.is_some() {
+                    let load = Code::atom(self.module.import("state", "state.LOAD"));
+                    duration = duration.infix(Operator::Product('*'), load);
+                }
+                self.helper("timing", "sleep", [duration]).in_words()
+            }
+            Action::Wait { condition, every, timeout } => {
+                let mut arguments = vec![Code::Atom(format!("lambda: {}", self.text(condition)))];
+                for (name, duration) in [("every", every), ("timeout", timeout)] {
+                    arguments.extend(
+                        duration.as_ref().map(|it| Code::Atom(format!("{name}={}", self.text(it)))),
+                    );
+                }
+                let wait = self.helper("timing", "wait", arguments).in_words();
+                if timeout.is_some() { format!("assert {wait}, \"timed out\"") } else { wait }
+            }
+            Action::Spawn(body) => format!("{}.spawn({})", self.tasks(), self.task(body)),
+            Action::Join => format!("{}.join()", self.tasks()),
+            Action::Cancel => format!("{}.cancel()", self.tasks()),
+            Action::Defer(body) => format!("deferred.callback({})", self.nested("undo", body)),
+            Action::Cleanup(body) => {
+                let name = self.nested("clean_up", body);
+                return self.finalizer(&name);
+            }
+            Action::Crash { message } => {
+                let exit = self.module.import("pytest", "pytest.exit");
+                format!("{exit}({})", quoted(message.as_deref().unwrap_or("crash")))
+            }
+            Action::Lock { place, body } => {
+                let holder = self.holder(place.resource);
+                let (owner, name) = holder.split_once('.').unwrap_or_default();
+                let mut arguments = vec![Code::atom(owner), Code::Atom(quoted(name))];
+                arguments.extend(place.key.as_ref().map(|key| self.expression(key)));
+                let head =
+                    format!("with {}:", self.helper("timing", "locked", arguments).in_words());
+                return self.indented(head, body);
+            }
+            Action::If { condition, then, otherwise } => {
+                let head = format!("if {}:", self.text(condition));
+                self.indented(head, then);
+                if !otherwise.is_empty() {
+                    self.indented("else:".into(), otherwise);
+                }
+                return;
+            }
+            Action::Repeat { times, body } => {
+                let head = format!("for _ in range({}):", self.text(times));
+                return self.indented(head, body);
+            }
+            Action::While { condition, body } => {
+                let head = format!("while {}:", self.text(condition));
+                return self.indented(head, body);
+            }
+        };
+        self.out.line(line);
+    }
+
+    fn tasks(&mut self) -> &'static str {
+        self.fixtures.insert(("tasks", "Tasks"));
+        "tasks"
+    }
+
+    fn finalizer(&mut self, function: &str) {
+        self.fixtures.insert(("request", "pytest.FixtureRequest"));
+        self.out.line(format!("request.addfinalizer({function})"));
+    }
+
+    /// Defines a function that gets copies of the locals that it reads, and returns its name.
+    fn task(&mut self, body: &[Step]) -> String {
+        let copied: BTreeSet<_> =
+            Uses::of([body]).locals_read.intersection(&self.assigned).copied().collect();
+        let parameters = copied.iter().map(|&local| {
+            let Local { name, ty } = &self.locals[local as usize];
+            format!("{name}: {} = {name}", type_name(*ty))
+        });
+        let parameters = parameters.collect::<Vec<_>>().join(", ");
+        self.define("task", &parameters, copied, None, body)
+    }
+
+    /// Defines a function that shares the locals around it, and returns its name.
+    fn nested(&mut self, name: &str, body: &[Step]) -> String {
+        let set = Uses::of([body]).locals_set;
+        let shared: Vec<_> =
+            set.intersection(&self.assigned).map(|&it| &*self.locals[it as usize].name).collect();
+        let opening = (!shared.is_empty()).then(|| format!("nonlocal {}", shared.join(", ")));
+        self.define(name, "", self.assigned.clone(), opening, body)
+    }
+
+    fn define(
+        &mut self,
+        name: &str,
+        parameters: &str,
+        assigned: BTreeSet<u32>,
+        opening: Option<String>,
+        body: &[Step],
+    ) -> String {
+        let name = self.namer.unique(name);
+        if !self.out.text.is_empty() && !self.out.text.ends_with(":\n") {
+            self.out.line("");
+        }
+        self.out.open(format!("def {name}({parameters}) -> None:"));
+        opening.into_iter().for_each(|line| self.out.line(line));
+        let outer = std::mem::replace(&mut self.assigned, assigned);
+        self.block(body);
+        self.assigned = outer;
+        self.out.close("");
+        name
+    }
+}

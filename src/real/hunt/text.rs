@@ -1,0 +1,134 @@
+//! A hunt in a real suite: its progress and its end.
+
+use super::{Conclusion, Cut, Evidence, HuntReport, Progress, Reproduction};
+use crate::{
+    arena::transcript,
+    detect::{NamedFinder, Verdict},
+    render::{
+        format,
+        text::{BAD, BOLD, DIM, say},
+    },
+};
+
+/// The most suspects listed.
+const MOST_SUSPECTS: usize = 10;
+
+/// One line on a run that has ended.
+pub fn progress(progress: Progress) -> String {
+    let phase = if progress.searching { "search" } else { "probe" };
+    let result = progress.victim.map(|(name, verdict)| {
+        let verdict = match verdict {
+            Verdict::Passed => "passed",
+            Verdict::Failed => "failed",
+            Verdict::NotRun => "had no result",
+        };
+        format!(", {} {verdict}", format::inert(name))
+    });
+    let tests = format::plural(progress.tests as u64, "test");
+    format!("{DIM}{phase} {}: {tests}{}{DIM:#}", progress.number, result.unwrap_or_default())
+}
+
+/// The culprits, the evidence, and the command that shows the failure.
+pub fn report(report: &HuntReport, finder: NamedFinder) -> String {
+    let mut out = String::new();
+    match &report.cut_short {
+        Some(Cut::Budget) => say!(out, "The budget is spent; --budget raises it."),
+        Some(Cut::Interrupted) => say!(out, "Interrupted."),
+        Some(Cut::Broken(reason)) => {
+            say!(out, "{BAD}Stopped{BAD:#}: {}", format::inert_lines(reason))
+        }
+        None => {}
+    }
+    let victim =
+        format!("{BOLD}{}{BOLD:#}", format::inert(report.victim.as_deref().unwrap_or("The suite")));
+    let runs = format::plural(report.search_runs, "run");
+    let culprits = report.culprits.as_deref().unwrap_or_default();
+    let these = if culprits.len() == 1 { "this test" } else { "these tests" };
+    let together = if culprits.len() > 1 { " together" } else { "" };
+    match report.conclusion {
+        Conclusion::NoFailure => {
+            say!(
+                out,
+                "{victim} did not fail in {runs}. Give a failing seed or order, or raise --attempts."
+            );
+            return out;
+        }
+        Conclusion::Polluted => say!(out, "{victim} fails after {these}{together}:"),
+        Conclusion::NeedsSetup => {
+            say!(out, "{victim} fails unless it runs after {these}{together}:")
+        }
+        Conclusion::Nobody => say!(out, "No other test is to blame for the failures of {victim}."),
+        Conclusion::Undecided => say!(out, "Could not tell why {victim} fails."),
+    }
+    culprits.iter().for_each(|name| say!(out, "  {BAD}{}{BAD:#}", format::inert(name)));
+    suspects(&mut out, report);
+
+    say!(out);
+    let share = |Evidence { failed, runs }| format!("{failed} of {}", format::plural(runs, "run"));
+    match (report.with_culprits.runs, report.alone.runs) {
+        (0, 0) => {}
+        (0, _) => say!(out, "Alone it failed {}.", share(report.alone)),
+        (_, 0) => say!(out, "After just {these} it failed {}.", share(report.with_culprits)),
+        _ => say!(
+            out,
+            "After just {these} it failed {}; alone, {}.",
+            share(report.with_culprits),
+            share(report.alone)
+        ),
+    }
+    if let Some(effect) = report.ruled_out {
+        say!(out, "{}", transcript::ruled_out(effect.at_most));
+    }
+    match report.confidence {
+        Some(confidence) => {
+            say!(out, "Confidence: {} by the model of {finder}.", format::confidence(confidence))
+        }
+        None if !culprits.is_empty()
+            && (report.alone.failed > 0) == (report.with_culprits.failed > 0) =>
+        {
+            say!(
+                out,
+                "Confidence: {BAD}low{BAD:#}, since those runs do not bear the answer out; try --algorithm bayes."
+            );
+        }
+        None if report.culprits.is_some() => {
+            say!(out, "Confidence: none stated, since {finder} takes each result at its word.")
+        }
+        None => {}
+    }
+    let void = match report.probes_without_result {
+        0 => String::new(),
+        void => format!(", {void} of them without a result"),
+    };
+    let tests = format::plural(report.tests as u64, "test");
+    say!(
+        out,
+        "Searched {tests}: {runs} to see a failure, then {}{void}.",
+        format::plural(report.probes, "probe")
+    );
+    report.reproduce.iter().for_each(|it| reproduction(&mut out, it));
+    out
+}
+
+fn suspects(out: &mut String, report: &HuntReport) {
+    if !report.suspects.is_empty() {
+        say!(out, "Still under suspicion:");
+    }
+    for suspect in report.suspects.iter().take(MOST_SUSPECTS) {
+        say!(out, "  {}", format::suspect(&suspect.name, suspect.blame));
+    }
+    if report.suspects.len() > MOST_SUSPECTS {
+        say!(out, "  and {} more, which --json lists", report.suspects.len() - MOST_SUSPECTS);
+    }
+}
+
+fn reproduction(out: &mut String, reproduction: &Reproduction) {
+    say!(out, "\nReproduce the failure:");
+    if let Some(file) = &reproduction.order_file {
+        let words =
+            ["printf", r"%s\n"].into_iter().chain(reproduction.order.iter().map(String::as_str));
+        say!(out, "  {} > {file}", format::command(words));
+    }
+    say!(out, "  {}", format::command(&reproduction.command));
+    reproduction.caveat.iter().for_each(|caveat| say!(out, "{}", format::inert(caveat)));
+}

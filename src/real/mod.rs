@@ -1,0 +1,5 @@
+//! Real suites: writing them, reading their logs, and running them.
+
+pub mod export;
+pub mod hunt;
+pub mod import;

@@ -1,0 +1,7 @@
+//! No real tool: a fair shuffle, and a time limit that guards against hangs.
+
+use super::Tool;
+use crate::scenario::{DEFAULT_TIMEOUT, Runner};
+
+pub(super) const TOOL: Tool =
+    Tool { defaults: |base| Runner { timeout: Some(DEFAULT_TIMEOUT), ..base }, ..Tool::PLAIN };

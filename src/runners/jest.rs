@@ -1,0 +1,118 @@
+//! `jest --randomize`: the children of each file and `describe`, from one generator per file.
+
+use super::{
+    Shuffle, Tool,
+    permute::forward,
+    seed::{Seed, Seeds},
+    selection::{
+        is_filtered, literal_pattern, name_filter, name_in_unit, path_argument, selected_units,
+        units,
+    },
+    stated_timeout, words,
+};
+use crate::scenario::{Group, Isolate, Member, Runner, SECOND, Scenario, TestId};
+use std::time::Duration;
+
+pub(super) const TOOL: Tool = Tool {
+    defaults: |base| Runner {
+        isolate: Isolate::Unit,
+        timeout: Some(5 * SECOND),
+        timeout_stops: false,
+        ..base
+    },
+    seeds: Seeds::picked(32).signed().within(i32::MIN as i128..=i32::MAX as i128),
+    shuffle: Some(|scenario| Box::new(Jest::new(scenario))),
+    command: |scenario, seed| Some(command(scenario, seed)),
+    has_threads: false,
+    ..Tool::PLAIN
+};
+
+struct Jest<'a> {
+    scenario: &'a Scenario,
+    /// The shuffled children of every block that is being walked.
+    stack: Vec<Member>,
+}
+
+impl<'a> Jest<'a> {
+    fn new(scenario: &'a Scenario) -> Self {
+        Self { scenario, stack: Vec::new() }
+    }
+
+    fn walk(&mut self, block: &Group, generator: &mut Xoroshiro, order: &mut Vec<TestId>) {
+        let (scenario, start) = (self.scenario, self.stack.len());
+        self.stack.extend(&block.members);
+        forward(&mut self.stack[start..], |bound| generator.below(bound));
+        for child in start..self.stack.len() {
+            match self.stack[child] {
+                Member::Test(test) => order.push(test),
+                Member::Group(describe) => self.walk(&scenario[describe], generator, order),
+            }
+        }
+        self.stack.truncate(start);
+    }
+}
+
+impl Shuffle for Jest<'_> {
+    fn arrange(&mut self, seed: Seed, order: &mut Vec<TestId>) {
+        for file in units(self.scenario) {
+            self.walk(file, &mut Xoroshiro::new(seed.0 as u32), order);
+        }
+    }
+}
+
+/// xoroshiro128+, seeded and cut to 32 bits in Jest's way.
+struct Xoroshiro(u64, u64);
+
+impl Xoroshiro {
+    fn new(seed: u32) -> Self {
+        Self(!u64::from(seed), u64::from(seed) << 32)
+    }
+
+    fn below(&mut self, bound: u32) -> u32 {
+        loop {
+            let Self(a, b) = *self;
+            let mixed = a ^ b;
+            *self = Self(a.rotate_left(24) ^ mixed ^ mixed << 16, mixed.rotate_left(37));
+            let output = a.wrapping_add(b) as u32 ^ 1 << 31;
+            let drawn = output % bound;
+            // An output in the last, incomplete stretch of `bound` numbers is rejected.
+            if (output - drawn).checked_add(bound - 1).is_some() {
+                return drawn;
+            }
+        }
+    }
+}
+
+fn command(scenario: &Scenario, seed: Option<Seed>) -> Vec<String> {
+    let runner = &scenario.runner;
+    let mut command = words("npx jest");
+    if let Some(seed) = seed {
+        command.extend(["--randomize".into(), format!("--seed={seed}")]);
+    }
+    command.push(match runner.processes {
+        1 => "--runInBand".into(),
+        workers => format!("--maxWorkers={workers}"),
+    });
+    command.extend(runner.fail_fast.then(|| "--bail=1".into()));
+    command.extend(shared_arguments(scenario));
+    command
+}
+
+/// The time limit and the filters, which Vitest takes in the same form.
+pub(super) fn shared_arguments(scenario: &Scenario) -> Vec<String> {
+    let mut arguments = Vec::new();
+    let limit = stated_timeout(scenario).filter(|&limit| limit != Duration::from_secs(5));
+    arguments.extend(limit.map(|limit| format!("--testTimeout={}", limit.as_millis().max(1))));
+    if let Some(members) = name_filter(scenario) {
+        let patterns = members.iter().map(|&member| {
+            let name = literal_pattern(name_in_unit(scenario, member)).replace("::", " ");
+            name + if matches!(member, Member::Test(_)) { "$" } else { " " }
+        });
+        arguments.push(format!("--testNamePattern=^({})", patterns.collect::<Vec<_>>().join("|")));
+    }
+    if is_filtered(scenario) {
+        let files = selected_units(scenario).filter(|file| !file.name.is_empty());
+        arguments.extend(files.map(|file| path_argument(&file.name)));
+    }
+    arguments
+}

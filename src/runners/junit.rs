@@ -1,0 +1,109 @@
+//! JUnit Jupiter's `MethodOrderer.Random`: each class's methods, sorted by hash, then shuffled.
+
+use super::{
+    Shuffle, Tool,
+    permute::{Permutations, backward},
+    seed::{Seed, Seeds},
+    selection::{bare_name, name_filter, own_tests, selected_units, subgroups},
+    stated_timeout, words,
+};
+use crate::scenario::{Group, GroupId, Scenario, TestId};
+
+pub(super) const TOOL: Tool = Tool {
+    seeds: Seeds::picked(48).within(i64::MIN as i128..=i64::MAX as i128),
+    shuffle: Some(|scenario| Box::new(Junit::new(scenario))),
+    command: |scenario, seed| Some(command(scenario, seed?)),
+    runs_tests_in_own_process: true,
+    ..Tool::PLAIN
+};
+
+/// The class of the tests that name none.
+const UNNAMED_CLASS: &str = "ScenarioTest";
+
+struct Junit {
+    /// The selected methods of each class, with a nested class after the one around it.
+    classes: Vec<Vec<TestId>>,
+    permutations: Permutations,
+}
+
+impl Junit {
+    fn new(scenario: &Scenario) -> Self {
+        let mut classes = Vec::new();
+        collect(scenario, &scenario[GroupId::ROOT], &mut classes);
+        let permutations = Permutations::new(classes.iter().map(Vec::len));
+        Self { classes, permutations }
+    }
+}
+
+fn collect(scenario: &Scenario, class: &Group, classes: &mut Vec<Vec<TestId>>) {
+    let mut methods: Vec<_> = own_tests(class).filter(|&test| scenario[test].selected).collect();
+    methods.sort_by_cached_key(|&test| {
+        // Reports write a method with its parameters, as `adds()`, but only its name is hashed.
+        let signature = bare_name(scenario, test);
+        let name = signature.split('(').next().unwrap_or(signature);
+        let hash = name
+            .encode_utf16()
+            .fold(0i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
+        (hash, signature)
+    });
+    classes.push(methods);
+    subgroups(class).for_each(|nested| collect(scenario, &scenario[nested], classes));
+}
+
+impl Shuffle for Junit {
+    fn arrange(&mut self, seed: Seed, order: &mut Vec<TestId>) {
+        self.permutations.redraw(|items| {
+            let mut random = JavaRandom(seed.0 as u64 ^ JavaRandom::MULTIPLIER);
+            backward(items, |bound| random.below(bound));
+        });
+        for methods in &self.classes {
+            order.extend(self.permutations.apply(methods));
+        }
+    }
+}
+
+/// `java.util.Random`, whose state is the low 48 bits.
+struct JavaRandom(u64);
+
+impl JavaRandom {
+    const MULTIPLIER: u64 = 0x5_DEEC_E66D;
+
+    fn below(&mut self, bound: u32) -> u32 {
+        loop {
+            self.0 = self.0.wrapping_mul(Self::MULTIPLIER).wrapping_add(11);
+            let bits = (self.0 << 16 >> 33) as u32;
+            if bound.is_power_of_two() {
+                return ((u64::from(bits) * u64::from(bound)) >> 31) as u32;
+            }
+            let drawn = bits % bound;
+            if bits - drawn + bound <= 1 << 31 {
+                return drawn;
+            }
+        }
+    }
+}
+
+fn command(scenario: &Scenario, seed: Seed) -> Vec<String> {
+    let mut command = words("java org.junit.platform.console.ConsoleLauncher");
+    let mut configure = |setting: String| command.push(format!("--config=junit.jupiter.{setting}"));
+    configure("testmethod.order.default=org.junit.jupiter.api.MethodOrderer$Random".into());
+    configure(format!("execution.order.random.seed={seed}"));
+    if let Some(limit) = stated_timeout(scenario) {
+        configure(format!("execution.timeout.default={}ms", limit.as_millis().max(1)));
+    }
+    let class = |group: &Group| match group.name.as_str() {
+        "" => UNNAMED_CLASS.to_owned(),
+        name => name.replace("::", "$"),
+    };
+    if name_filter(scenario).is_none() {
+        let classes = selected_units(scenario).map(class);
+        command.extend(classes.map(|class| format!("--select-class={class}")));
+    } else {
+        // Methods that are named enter the shuffle in the order given, unsorted.
+        command.extend(Junit::new(scenario).classes.iter().flatten().map(|&test| {
+            let class = class(&scenario[scenario[test].group]);
+            format!("--select-method={class}#{}", bare_name(scenario, test))
+        }));
+    }
+    command
+}

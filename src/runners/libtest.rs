@@ -1,0 +1,95 @@
+//! Rust's libtest: each binary's filtered, sorted names, shuffled by SipHash of the seed and names.
+
+use super::{
+    Shuffle, Tool,
+    permute::forward,
+    seed::{Seed, Seeds},
+    selection::{is_filtered, name_in_unit, selected_in, selected_units},
+    words,
+};
+use crate::scenario::{Isolate, Member, Runner, Scenario, TestId};
+use siphasher::sip::SipHasher13;
+use std::hash::Hasher;
+
+pub(super) const TOOL: Tool = Tool {
+    defaults: |base| Runner { isolate: Isolate::Unit, threads: 4, ..base },
+    seeds: Seeds::picked(64).within(0..=u64::MAX as i128),
+    shuffle: Some(|scenario| Box::new(Libtest::new(scenario))),
+    command,
+    ..Tool::PLAIN
+};
+
+struct Libtest {
+    /// Each binary's selected tests, sorted, with the hash of their names.
+    binaries: Vec<(Vec<TestId>, u64)>,
+}
+
+impl Libtest {
+    fn new(scenario: &Scenario) -> Self {
+        let binaries = selected_units(scenario).map(|binary| {
+            let mut tests: Vec<_> = selected_in(scenario, binary).collect();
+            tests.sort_by_key(|&test| name(scenario, test));
+            // The bytes that Rust's derived `Hash` writes for libtest's list of names.
+            let mut hasher = SipHasher13::new();
+            hasher.write(&(tests.len() as u64).to_le_bytes());
+            for &test in &tests {
+                hasher.write(&2u64.to_le_bytes());
+                hasher.write(name(scenario, test).as_bytes());
+                hasher.write(&[0xff]);
+                hasher.write(&0u64.to_le_bytes());
+            }
+            (tests, hasher.finish())
+        });
+        Self { binaries: binaries.collect() }
+    }
+}
+
+impl Shuffle for Libtest {
+    fn arrange(&mut self, seed: Seed, order: &mut Vec<TestId>) {
+        for (tests, names) in &self.binaries {
+            let start = order.len();
+            order.extend(tests);
+            let mut state = seed.0 as u64;
+            forward(&mut order[start..], |bound| {
+                let both = u128::from(*names) << 64 | u128::from(state);
+                state = SipHasher13::new().hash(&both.to_le_bytes());
+                (state % u64::from(bound)) as u32
+            });
+        }
+    }
+}
+
+fn name(scenario: &Scenario, test: TestId) -> &str {
+    name_in_unit(scenario, Member::Test(test))
+}
+
+/// Whether the declared order is that of names, the only one that Rust's runners take unshuffled.
+pub(super) fn is_in_name_order(scenario: &Scenario) -> bool {
+    selected_units(scenario)
+        .all(|binary| selected_in(scenario, binary).is_sorted_by_key(|test| name(scenario, test)))
+}
+
+/// The last arguments of a command, which keep just the selected tests.
+pub(super) fn filter(scenario: &Scenario) -> Option<Vec<String>> {
+    if !is_filtered(scenario) {
+        return Some(Vec::new());
+    }
+    let mut filter = words("--exact");
+    let selected = scenario.test_ids().filter(|&test| scenario[test].selected);
+    filter.extend(selected.map(|test| name(scenario, test).into()));
+    // No Rust test has a name that would be read as an option.
+    filter[1..].iter().all(|name| !name.starts_with('-')).then_some(filter)
+}
+
+fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
+    let mut command = match seed {
+        Some(seed) => words(&format!(
+            "env RUSTC_BOOTSTRAP=1 cargo test --tests --no-fail-fast -- -Zunstable-options --shuffle-seed={seed}"
+        )),
+        None if is_in_name_order(scenario) => words("cargo test --tests --no-fail-fast --"),
+        None => return None,
+    };
+    command.push(format!("--test-threads={}", scenario.runner.threads));
+    command.extend(filter(scenario)?);
+    Some(command)
+}

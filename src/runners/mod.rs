@@ -1,0 +1,126 @@
+//! Real test runners, a file each: defaults, abilities, seeds, shuffle and command line.
+//!
+//! Nothing outside this folder asks which tool a scenario names. It asks what that tool does.
+
+mod go_rand;
+mod permute;
+pub(crate) mod seed;
+mod selection;
+mod tool;
+
+pub(crate) use go::GoOrders;
+pub use seed::SeedError;
+pub use tool::Shuffle;
+pub(crate) use tool::Tool;
+
+use crate::scenario::{DEFAULT_TIMEOUT, Isolate, Order, Runner, Scenario, Ties};
+use seed::Seed;
+use std::time::Duration;
+
+macro_rules! profiles {
+    ($($name:ident in $file:ident),* $(,)?) => {
+        /// The test runner whose defaults and shuffle a scenario takes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(strum::Display, strum::EnumString, strum::VariantNames, strum::EnumIter)]
+        #[strum(serialize_all = "lowercase")]
+        #[allow(missing_docs)]
+        pub enum Profile {
+            $($name),*
+        }
+
+        impl Profile {
+            #[inline]
+            pub(crate) fn tool(self) -> &'static Tool {
+                match self {
+                    $(Self::$name => &$file::TOOL),*
+                }
+            }
+        }
+    };
+}
+
+mod generic;
+mod go;
+mod jest;
+mod junit;
+mod libtest;
+mod minitest;
+mod nextest;
+mod pytest;
+mod rspec;
+mod vitest;
+
+profiles! {
+    Generic in generic,
+    Go in go,
+    Pytest in pytest,
+    Jest in jest,
+    Vitest in vitest,
+    Rspec in rspec,
+    Minitest in minitest,
+    Junit in junit,
+    Libtest in libtest,
+    Nextest in nextest,
+}
+
+impl Profile {
+    /// The runner of a scenario that sets no key but this profile.
+    pub fn defaults(self) -> Runner {
+        (self.tool().defaults)(Runner { profile: self, ..Runner::BASE })
+    }
+
+    /// The default for `ties` on a machine with `cores`.
+    pub(crate) fn ties(self, cores: Option<u32>) -> Ties {
+        if cores == Some(1) { self.tool().ties_on_one_core } else { Ties::Random }
+    }
+}
+
+impl Runner {
+    /// Whether the order comes from a real tool's shuffle, which need not be fair.
+    pub fn uses_own_shuffle(&self) -> bool {
+        self.order == Order::Shuffle && self.profile.tool().shuffle.is_some()
+    }
+
+    /// Whether the tool itself is the one process that runs the tests, so that nothing is left to
+    /// start another when it dies.
+    pub(crate) fn crash_ends_run(&self) -> bool {
+        self.profile.tool().runs_tests_in_own_process
+            && self.processes == 1
+            && self.isolate == Isolate::None
+    }
+}
+
+/// The shuffle of the scenario's profile, if the tool has one.
+pub fn shuffle(scenario: &Scenario) -> Option<Box<dyn Shuffle + '_>> {
+    scenario.runner.profile.tool().shuffle.map(|prepare| prepare(scenario))
+}
+
+/// The real tool's command, as words, that runs the tests in the order of this seed's run.
+///
+/// There is none for `generic`, nor for an order that the tool cannot be told to take.
+pub fn command_line(scenario: &Scenario, seed: Seed) -> Option<Vec<String>> {
+    let tool = scenario.runner.profile.tool();
+    let seed = match scenario.runner.order {
+        Order::Shuffle => Some(seed),
+        Order::Declared => None,
+        Order::Reverse | Order::List(_) if tool.takes_any_order => None,
+        Order::Reverse | Order::List(_) | Order::Flat => return None,
+    };
+    (tool.command)(scenario, seed)
+}
+
+/// The words of a fixed part of a command.
+fn words(text: &str) -> Vec<String> {
+    text.split(' ').map(String::from).collect()
+}
+
+/// Hands `consume` the seed's decimal digits, which some tools hash, without allocating.
+fn with_decimal<T>(seed: Seed, consume: impl FnOnce(&[u8]) -> T) -> T {
+    consume(itoa::Buffer::new().format(seed.0).as_bytes())
+}
+
+/// The limit on each test, unless it is the lab's own guard against hangs, which no tool needs.
+fn stated_timeout(scenario: &Scenario) -> Option<Duration> {
+    let limit = scenario.runner.timeout.filter(|&limit| limit != DEFAULT_TIMEOUT)?;
+    Some(Duration::from_nanos(limit as u64))
+}

@@ -1,0 +1,31 @@
+//! cargo-nextest, which has no shuffle and starts tests in the order of their names.
+
+use super::{Tool, libtest, seed::Seed, words};
+use crate::scenario::{Distribute, Isolate, Runner, Scenario};
+
+pub(super) const TOOL: Tool = Tool {
+    defaults: |base| Runner {
+        isolate: Isolate::Test,
+        distribute: Distribute::Test,
+        processes: 4,
+        ..base
+    },
+    command,
+    retries_in_fresh_process: true,
+    ..Tool::PLAIN
+};
+
+fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
+    if seed.is_some() || !libtest::is_in_name_order(scenario) {
+        return None;
+    }
+    let runner = &scenario.runner;
+    let mut command = words("cargo nextest run");
+    command.push(format!("--test-threads={}", runner.processes));
+    command.extend((runner.retries > 0).then(|| format!("--retries={}", runner.retries)));
+    command.extend((!runner.fail_fast).then(|| "--no-fail-fast".into()));
+    let filter = libtest::filter(scenario)?;
+    command.extend((!filter.is_empty()).then(|| "--".into()));
+    command.extend(filter);
+    Some(command)
+}

@@ -1,0 +1,128 @@
+//! The `[runner]` table, checked, with the profile's defaults filled in.
+
+mod syntax;
+mod table;
+
+pub(crate) use syntax::spell_names;
+pub(super) use table::KEYS;
+pub use table::{Runner, RunnerKey};
+
+use super::{Expr, Nanos, SECOND, Scope, Span, TestId, Type, Word};
+use strum::{Display, EnumString, VariantNames};
+
+/// The time limit of a test under the generic profile, and of a process under Go's.
+pub(crate) const DEFAULT_TIMEOUT: Nanos = 600 * SECOND;
+
+impl RunnerKey {
+    /// The argument of `--set` that gives this key `value`.
+    pub fn assign(self, value: impl std::fmt::Display) -> String {
+        format!("runner.{self}={value}")
+    }
+}
+
+impl Runner {
+    /// The keys and values that make a file with the runner `base` run under this one.
+    pub fn changes_from(&self, base: &Self) -> Vec<(RunnerKey, String)> {
+        // The default for ties can follow the cores, and must not move with them.
+        let moves_ties = self.profile.ties(self.cores) != base.profile.ties(base.cores);
+        let values = RunnerKey::ALL.iter().map(|&key| (key, self.spell(key)));
+        values
+            .filter(|(key, value)| {
+                *value != base.spell(*key) || *key == RunnerKey::Ties && moves_ties
+            })
+            .collect()
+    }
+
+    /// Whether one test can see what another does to a resource in `scope`.
+    pub(crate) fn shares(&self, scope: Scope) -> bool {
+        match scope {
+            Scope::Test => false,
+            Scope::Process => self.isolate != Isolate::Test,
+            Scope::Machine => true,
+        }
+    }
+}
+
+/// A runner key that is computed once per run. It uses no resource, local or builtin.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    /// How to compute it.
+    pub(crate) value: Expr,
+    /// Where it was written.
+    pub span: Span,
+    /// What was written.
+    pub text: String,
+}
+
+impl Setting {
+    /// A constant that no file spells out, to be shown as `text`.
+    pub(crate) fn fixed(ty: Type, value: Word, text: String) -> Self {
+        Self { value: Expr::known(ty, value), span: Span::default(), text }
+    }
+}
+
+/// The order in which tests are handed out.
+#[derive(Clone, Debug, PartialEq, Eq, Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Order {
+    /// As in the file.
+    Declared,
+    /// The declared order, backwards.
+    Reverse,
+    /// The profile's shuffle.
+    Shuffle,
+    /// A uniform shuffle of all tests that ignores groups.
+    Flat,
+    /// Exactly these tests, each at most once.
+    #[strum(to_string = "listed")]
+    List(Vec<TestId>),
+}
+
+impl Order {
+    /// Whether it differs from seed to seed.
+    pub(crate) fn is_shuffled(&self) -> bool {
+        matches!(self, Self::Shuffle | Self::Flat)
+    }
+}
+
+/// What gets a fresh process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum Isolate {
+    None,
+    Unit,
+    Test,
+}
+
+/// What a free worker takes next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum Distribute {
+    Test,
+    Unit,
+}
+
+/// Which tests may overlap in a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Parallelism {
+    /// All but those with `parallel = false`.
+    All,
+    /// Only those with `parallel = true`, after the rest of their group.
+    Marked,
+}
+
+/// Which of several tasks that are due at one instant runs first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Ties {
+    /// Any, with equal chances.
+    #[default]
+    Random,
+    /// The one that has waited longest.
+    First,
+    /// The one that began to wait last.
+    Last,
+}
