@@ -41,7 +41,16 @@ fn retain_within(
                 vec![body]
             }
             Action::Lock { body, .. } | Action::Defer(body) | Action::Cleanup(body) => vec![body],
-            _ => Vec::new(),
+            Action::Write { .. }
+            | Action::Reset(_)
+            | Action::Read { .. }
+            | Action::Expect { .. }
+            | Action::Work(_)
+            | Action::Sleep(_)
+            | Action::Wait { .. }
+            | Action::Join
+            | Action::Cancel
+            | Action::Crash { .. } => Vec::new(),
         };
         blocks.into_iter().for_each(|block| retain_within(block, inner, keep));
         keep(&mut step.action, context)
