@@ -2,7 +2,7 @@
 
 use divan::{Bencher, counter::ItemsCount};
 use flakesim::{
-    arena::{self, Condition, Flake, Generated, Recipe, Suite, Trials},
+    arena::{self, Condition, Flake, Generated, Suite, Trials, generate::Options},
     detect::{Budgeted, DetectorKind, FindTask, Finder, NamedFinder, Outcome, Test},
     sim::Seed,
 };
@@ -54,15 +54,15 @@ fn bayes_choosing(bencher: Bencher, tests: u32) {
     bencher.counter(ItemsCount::new(hunt())).bench_local(hunt);
 }
 
-fn recipe(tests: usize) -> Recipe {
+fn options(tests: usize) -> Options {
     let flakes = [Condition::Single, Condition::Joint, Condition::Brittle, Condition::Cleaners]
         .map(Flake::new);
-    Recipe { tests, groups: tests.isqrt(), flakes: flakes.into(), seed: 0 }
+    Options { tests, groups: tests.isqrt(), flakes: flakes.into(), seed: 0 }
 }
 
 #[divan::bench(args = [100, 1000], sample_count = 3)]
 fn generate(tests: usize) -> String {
-    recipe(tests).generate().unwrap().text
+    options(tests).generate().unwrap().text
 }
 
 #[divan::bench(args = [100, 1000], sample_count = 3)]

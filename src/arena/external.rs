@@ -1,6 +1,9 @@
 //! An algorithm in another program, spoken to in [the protocol](crate::arena::protocol).
 
-use super::protocol::{self, Message, ProtocolError, shortened};
+use super::{
+    Error,
+    protocol::{self, Message, ProtocolError, shortened},
+};
 use crate::{
     detect::{Answer, DetectTask, Detector, FindTask, Finder, Finding, Oracle, Test},
     os::child::{self, Child, ChildError},
@@ -25,13 +28,13 @@ const GRACE: Duration = Duration::from_secs(2);
 /// How often a wait looks for an interrupt.
 const POLL: Duration = Duration::from_millis(100);
 
-/// A running program, as a [`Finder`] and a [`Detector`].
+/// A program, as a [`Finder`] and a [`Detector`]. It starts with its first task.
 ///
 /// After a fault it answers every task with "could not tell"; [`check`](Self::check) reports it.
 pub struct External {
     command: String,
-    patience: Duration,
-    session: Result<Session, Fault>,
+    timeout: Duration,
+    session: Option<Result<Session, Fault>>,
     /// The last lines, each with its speaker.
     exchange: VecDeque<(&'static str, String)>,
 }
@@ -45,99 +48,56 @@ struct Session {
 /// What a program did wrong.
 #[derive(Debug, thiserror::Error)]
 enum Fault {
-    /// The command has no words, or an open quote.
     #[error("is not a command: it is empty, or a quote is not closed")]
     Words,
-    /// It could not be started.
     #[error("could not be started: {0}")]
     Start(ChildError),
-    /// A line made no sense.
     #[error("broke the protocol: {0}")]
     Protocol(ProtocolError),
-    /// Its output ended, with this exit status if it has one.
     #[error("{} before it had answered", .0.map_or("closed its output".into(), |status| format!("ended ({status})")))]
     Ended(Option<std::process::ExitStatus>),
-    /// It said nothing for this long.
     #[error("sent no complete line for {0:?}; does it flush its output after each line?")]
     Silent(Duration),
-    /// It wrote too much.
     #[error("flooded its output with `{0}`: it must send one line of at most {max} MiB, and then read the reply", max = MAX_LINE >> 20)]
     Flood(String),
-    /// The lab was asked to stop.
     #[error("was interrupted")]
     Interrupted,
 }
 
-/// Why a program's scores do not count.
-#[derive(Debug, thiserror::Error)]
-pub enum ExternalError {
-    /// What it did wrong, then the last lines of the exchange.
-    #[error("{0}")]
-    Fault(String),
-    /// The lab was asked to stop.
-    #[error("interrupted")]
-    Interrupted,
-}
-
 impl External {
-    /// Starts `command`, which is split into words with no shell. It may be silent for `patience`.
-    pub fn start(command: &str, patience: Duration) -> Result<Self, ExternalError> {
-        let session = Session::start(command);
-        let external =
-            Self { command: command.into(), patience, session, exchange: VecDeque::new() };
-        external.check().map(|()| external)
+    /// `command` is split into words with no shell. The program may be silent for `timeout`.
+    pub fn new(command: &str, timeout: Duration) -> Self {
+        Self { command: command.into(), timeout, session: None, exchange: VecDeque::new() }
     }
 
-    /// Reports the program's fault, if it has had one.
-    pub fn check(&self) -> Result<(), ExternalError> {
-        let Err(fault) = &self.session else {
-            return Ok(());
+    /// Reports the program's fault, if it has had one, with the last lines of the exchange.
+    pub fn check(&self) -> Result<(), Error> {
+        let fault = match &self.session {
+            None | Some(Ok(_)) => return Ok(()),
+            Some(Err(Fault::Interrupted)) => return Err(Error::External("interrupted".into())),
+            Some(Err(fault)) => plain(&format!("`{}` {fault}", self.command)),
         };
         let exchange =
             self.exchange.iter().map(|(speaker, line)| format!("\n  {speaker:<8} {}", plain(line)));
-        let exchange: String = exchange.collect();
-        Err(match fault {
-            Fault::Interrupted => ExternalError::Interrupted,
-            _ => ExternalError::Fault(format!(
-                "{}{exchange}",
-                plain(&format!("`{}` {fault}", self.command))
-            )),
-        })
-    }
-
-    /// Ends the program, and reports its fault if it had one.
-    pub fn finish(self) -> Result<(), ExternalError> {
-        self.check()?;
-        if let Ok(Session { child, to_program, .. }) = self.session {
-            drop(to_program);
-            // It has answered everything, so how it ends no longer matters.
-            _ = child.wait(GRACE);
-        }
-        Ok(())
+        Err(Error::External(fault + &exchange.collect::<String>()))
     }
 
     /// Sets a task and serves its probes. There is no answer after a fault or a stop.
     fn solve(&mut self, task: String, tests: usize, oracle: &mut dyn Oracle) -> Option<Vec<Test>> {
         let mut line = task;
-        while self.session.is_ok() {
-            match self.ask(line, tests) {
-                Ok(Message::Answer(answer)) => return answer,
-                Ok(Message::Run(order)) => line = protocol::reply(&oracle.run(&order).ok()?),
-                Err(fault) => {
-                    self.fail(fault);
-                    break;
-                }
+        loop {
+            let session = self.session.get_or_insert_with(|| Session::start(&self.command));
+            let reply = session.as_ref().ok()?.ask(&line, self.timeout);
+            self.note("lab", &line);
+            let message = reply.and_then(|reply| {
+                self.note("program", &String::from_utf8_lossy(reply.trim_ascii_end()));
+                Message::parse(&reply, tests).map_err(Fault::Protocol)
+            });
+            match message.map_err(|fault| self.fail(fault)).ok()? {
+                Message::Answer(answer) => return answer,
+                Message::Run(order) => line = protocol::reply(&oracle.run(&order).ok()?),
             }
         }
-        None
-    }
-
-    fn ask(&mut self, line: String, tests: usize) -> Result<Message, Fault> {
-        self.note("lab", &line);
-        let session = self.session.as_ref().map_err(|_| Fault::Ended(None))?;
-        let reply = session.ask(line, self.patience)?;
-        self.note("program", &String::from_utf8_lossy(reply.trim_ascii_end()));
-        Message::parse(&reply, tests).map_err(Fault::Protocol)
     }
 
     fn note(&mut self, speaker: &'static str, line: &str) {
@@ -149,12 +109,21 @@ impl External {
 
     /// Ends the session, which kills the program.
     fn fail(&mut self, fault: Fault) {
-        let session = std::mem::replace(&mut self.session, Err(Fault::Interrupted));
-        self.session = Err(match (fault, session) {
+        self.session = Some(Err(match (fault, self.session.take()) {
             _ if child::interrupted() => Fault::Interrupted,
-            (Fault::Ended(_), Ok(session)) => Fault::Ended(session.child.wait(GRACE).ok()),
+            (Fault::Ended(_), Some(Ok(session))) => Fault::Ended(session.child.wait(GRACE).ok()),
             (fault, _) => fault,
-        });
+        }));
+    }
+}
+
+impl Drop for External {
+    fn drop(&mut self) {
+        if let Some(Ok(Session { child, to_program, .. })) = self.session.take() {
+            drop(to_program);
+            // It has answered everything, so how it ends no longer matters.
+            _ = child.wait(GRACE);
+        }
     }
 }
 
@@ -178,15 +147,15 @@ impl Session {
         Ok(Self { child, to_program, from_program })
     }
 
-    fn ask(&self, line: String, patience: Duration) -> Result<Vec<u8>, Fault> {
+    fn ask(&self, line: &str, timeout: Duration) -> Result<Vec<u8>, Fault> {
         let start = Instant::now();
-        self.to_program.send(line).map_err(|_| Fault::Ended(None))?;
+        self.to_program.send(line.into()).map_err(|_| Fault::Ended(None))?;
         loop {
-            match self.from_program.recv_timeout(POLL.min(patience)) {
+            match self.from_program.recv_timeout(POLL.min(timeout)) {
                 Ok(reply) => return reply,
                 Err(RecvTimeoutError::Disconnected) => return Err(Fault::Ended(None)),
                 Err(_) if child::interrupted() => return Err(Fault::Interrupted),
-                Err(_) if start.elapsed() >= patience => return Err(Fault::Silent(patience)),
+                Err(_) if start.elapsed() >= timeout => return Err(Fault::Silent(timeout)),
                 Err(_) => {}
             }
         }
@@ -217,6 +186,10 @@ fn plain(text: &str) -> String {
 }
 
 impl Finder for External {
+    fn name(&self) -> String {
+        self.command.clone()
+    }
+
     /// The protocol does not tell polluters from setters; tests from after the victim count as setters.
     fn find(&mut self, task: &FindTask, oracle: &mut dyn Oracle) -> Finding {
         let tests = task.order.len() + 1 + task.after.len();
@@ -232,6 +205,10 @@ impl Finder for External {
 }
 
 impl Detector for External {
+    fn name(&self) -> String {
+        self.command.clone()
+    }
+
     fn detect(&mut self, task: &DetectTask, oracle: &mut dyn Oracle) -> Vec<Test> {
         self.solve(protocol::detect_task(task), task.order.len(), oracle).unwrap_or_default()
     }

@@ -8,41 +8,32 @@
 //! assert_eq!(score.correct().value(), 1.0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! [`bisect`], [`finders`], [`detectors`] and [`generate`] each give the result of one command.
 
-mod case;
-mod dependents;
-mod detection;
+mod algorithm;
+pub mod bisect;
+mod cases;
+pub mod detectors;
 #[cfg(feature = "real")]
-pub(crate) mod external;
-pub(crate) mod figure;
-mod flake;
-mod generated;
-pub(crate) mod json;
-mod leaderboard;
-mod mystery;
-mod oracle;
+mod external;
+pub mod finders;
+pub mod generate;
 pub mod protocol;
-mod score;
-mod suite;
-pub(crate) mod text;
-pub(crate) mod transcript;
-mod truth;
 
-pub(crate) use case::{Bisection, Probe};
-pub use case::{Case, Grade, Hunt};
-pub use detection::{Detection, Share, Trials, score_detector, score_detector_in_parallel};
-pub use flake::{Condition, Flake};
-pub use generated::Generated;
-pub(crate) use leaderboard::{DetectorBoard, FinderBoard, Round, Source};
+pub use algorithm::Algorithm;
+pub use cases::{Case, Condition, Flake, Generated, Grade, Noise, Played, Start, Suite, Victims};
+pub use detectors::score::{Detection, Share, Trials, score_detector, score_detector_in_parallel};
+#[cfg(feature = "real")]
+pub use external::External;
+pub use finders::score::{Mean, Score, score, score_in_parallel};
 
-pub use mystery::{Mystery, Planted, Recipe};
-pub use score::{Mean, Score, score, score_in_parallel};
-pub use suite::{Start, Suite, Victims};
-
-use crate::{experiment::ProbeError, scenario, sim::RunError};
-
-/// The most tests that the cases of one contest may hold between them, at four bytes each.
-const MAX_CASE_TESTS: u64 = 50_000_000;
+use crate::{
+    experiment::ProbeError,
+    render::format::{inert, percent},
+    scenario,
+    sim::RunError,
+};
 
 /// Why the arena could not set or play its cases.
 #[derive(Debug, thiserror::Error)]
@@ -53,19 +44,19 @@ pub enum Error {
     /// So did a run in the search for dependencies.
     #[error(transparent)]
     Graph(#[from] Box<ProbeError>),
-    /// A generated scenario is invalid.
+    /// A scenario is invalid.
     #[error(transparent)]
     Scenario(#[from] scenario::Error),
+    /// An external program misbehaved or was interrupted, so its scores do not count.
+    #[error("{0}")]
+    External(String),
     /// What was asked for cannot be done.
     #[error("{0}")]
     Request(String),
 }
 
-fn check_size(cases: u64, tests: u64) -> Result<(), Error> {
-    if cases.saturating_mul(tests) > MAX_CASE_TESTS {
-        return Err(Error::Request(format!(
-            "{cases} cases of {tests} tests are past the limit of {MAX_CASE_TESTS} tests in all"
-        )));
-    }
-    Ok(())
+/// The note on a leaderboard's row if its `share` is below the `least` that was asked for.
+fn shortfall(row: &str, share: f64, least: f64) -> Option<String> {
+    (share < least)
+        .then(|| format!("{} scores {}, below --min-correct {least}", inert(row), percent(share)))
 }

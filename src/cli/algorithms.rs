@@ -1,25 +1,32 @@
 //! The options that `bisect`, `arena` and `generate` share.
 
-use super::{
-    Result,
-    options::{duration, up_to},
-};
-use crate::arena::{Condition, Flake, external::External};
+use super::options::{duration, up_to};
+use crate::arena::{Algorithm, External, Noise};
 use std::time::Duration;
 
 /// The most probes in one case.
 const MAX_BUDGET: u64 = 100_000;
 
 #[derive(clap::Args)]
-pub struct Patience {
+pub struct ExternalArgs {
     /// How long an external program may be silent
     #[arg(long, value_name = "DURATION", default_value = "60s", value_parser = duration)]
     timeout: Duration,
 }
 
-impl Patience {
-    pub fn start(&self, command: &str) -> Result<External> {
-        Ok(External::start(command, self.timeout)?)
+impl ExternalArgs {
+    /// The algorithms that are `built_in`, and then the programs.
+    pub fn after<B: Copy, T: ?Sized>(
+        &self,
+        built_in: &[B],
+        commands: &[String],
+    ) -> Vec<Algorithm<B, T>> {
+        let programs = commands.iter().map(|command| self.program(command));
+        built_in.iter().copied().map(Algorithm::BuiltIn).chain(programs).collect()
+    }
+
+    pub fn program<B, T: ?Sized>(&self, command: &str) -> Algorithm<B, T> {
+        Algorithm::External(External::new(command, self.timeout))
     }
 }
 
@@ -30,9 +37,8 @@ pub struct Budget {
     pub probes: u64,
 }
 
-/// Each option changes its own condition or, if that is not among those chosen, all that it can.
 #[derive(clap::Args)]
-pub struct Noise {
+pub struct NoiseArgs {
     /// How often the pollution takes, in `intermittent` [default: 50%]
     #[arg(long, value_name = "SHARE", value_parser = share)]
     takes: Option<f64>,
@@ -44,36 +50,14 @@ pub struct Noise {
     together: Option<u8>,
 }
 
-impl Noise {
-    pub fn flakes(&self, chosen: &[Condition]) -> Result<Vec<Flake>> {
-        if self.together.is_some() && !chosen.contains(&Condition::Joint) {
-            return Err("--together changes only the `joint` condition".into());
-        }
-        let flake = |&condition: &Condition| {
-            let (usual, reaches) =
-                (Flake::new(condition), |own| condition == own || !chosen.contains(&own));
-            Flake {
-                condition,
-                takes: self
-                    .takes
-                    .filter(|_| usual.culprits > 0 && reaches(Condition::Intermittent))
-                    .unwrap_or(usual.takes),
-                background: self
-                    .background
-                    .filter(|_| reaches(Condition::Noisy))
-                    .unwrap_or(usual.background),
-                culprits: self
-                    .together
-                    .filter(|_| condition == Condition::Joint)
-                    .map_or(usual.culprits, usize::from),
-            }
-        };
-        Ok(chosen.iter().map(flake).collect())
+impl NoiseArgs {
+    pub fn values(&self) -> Noise {
+        Noise { takes: self.takes, background: self.background, together: self.together }
     }
 }
 
 /// Reads `0.05` or `5%`.
-pub fn share(text: &str) -> std::result::Result<f64, &'static str> {
+pub fn share(text: &str) -> Result<f64, &'static str> {
     let number =
         text.strip_suffix('%').map_or(text.into(), |percent| format!("{}e-2", percent.trim()));
     number

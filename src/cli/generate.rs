@@ -2,13 +2,14 @@
 
 use super::{
     Result, Status,
-    algorithms::Noise,
+    algorithms::NoiseArgs,
     options::{one_of, up_to},
     terminal,
 };
 use crate::{
-    arena::{Condition, Recipe},
+    arena::{Condition, generate::Options},
     os::update::{Proof, Update},
+    render::Output,
 };
 use std::path::PathBuf;
 
@@ -24,10 +25,10 @@ pub struct Args {
     #[arg(long, alias = "kind", value_name = "KIND,…", value_delimiter = ',', value_parser = one_of::<Condition>())]
     kinds: Vec<Condition>,
     /// How many flakes to draw from the kinds [default: one of each that is given]
-    #[arg(long, value_name = "N", value_parser = up_to(Recipe::MAX_FLAKES as u64))]
+    #[arg(long, value_name = "N", value_parser = up_to(Options::MAX_FLAKES as u64))]
     flakes: Option<u64>,
     #[command(flatten)]
-    noise: Noise,
+    noise: NoiseArgs,
     /// Picks the scenario
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
@@ -44,33 +45,25 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<Status> {
-        use Condition::*;
-        let (kinds, usual) = match &self.kinds[..] {
-            [] => (&[Single, Joint, Brittle, Cleaners][..], 2),
-            kinds => (kinds, kinds.len()),
-        };
-        let flakes = Recipe::draw(
-            &self.noise.flakes(kinds)?,
-            self.flakes.map_or(usual, |flakes| flakes as usize),
-            self.seed,
-        );
-        let groups = self.groups.unwrap_or(self.tests.isqrt());
-        let mystery = Recipe { tests: self.tests, groups, flakes, seed: self.seed }.generate()?;
+        let Self { tests, seed, .. } = *self;
+        let count = self.flakes.map(|count| count as usize);
+        let flakes = Options::draw(&self.kinds, count, self.noise.values(), seed)?;
+        let groups = self.groups.unwrap_or(tests.isqrt());
+        let generated = Options { tests, groups, flakes, seed }.generate()?;
 
         let answer =
             self.answer.clone().or(self.out.as_ref().map(|out| out.with_extension("answer.json")));
         if answer.is_some() && answer == self.out {
             return Err("the scenario and its answer need separate files".into());
         }
-        let outputs =
-            [(&self.out, mystery.text.clone()), (&answer, crate::arena::json::answer(&mystery))];
+        let outputs = [(&self.out, generated.text()), (&answer, generated.json())];
         let proof = if self.force { Proof::Named } else { Proof::None };
         let outputs = outputs
             .into_iter()
             .filter_map(|(path, text)| Some((path.clone()?, text.into_bytes(), proof.clone())));
         Update::new(outputs, "give another name or --force").apply()?;
         if self.out.is_none() {
-            terminal::print(&mystery.text)?;
+            terminal::show(&generated, false)?;
         }
         terminal::note(&match answer {
             Some(path) => format!("the answer is in {}", path.display()),

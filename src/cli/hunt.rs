@@ -4,10 +4,7 @@ use super::{Result, Status, options::duration, terminal};
 use crate::{
     detect::NamedFinder,
     os::files,
-    real::hunt::{
-        Conclusion, Cut, GoPackage, Hunt, HuntError, OrderCommand, PytestSuite, RealSuite,
-    },
-    render::json,
+    real::hunt::{Cut, GoPackage, Hunt, HuntError, OrderCommand, PytestSuite, RealSuite},
     sim::Seed,
 };
 use clap::value_parser;
@@ -91,17 +88,13 @@ impl Args {
         let hunt =
             Hunt { victim: self.victim.clone(), attempts: self.attempts, budget: self.budget };
         let report = hunt.run(&mut *suite, &mut self.algorithm.clone(), &mut |progress| {
-            terminal::progress(&crate::real::hunt::text::progress(progress));
+            terminal::progress(&progress.styled());
         })?;
-        terminal::print(&match self.json {
-            true => json::to_text(&report),
-            false => crate::real::hunt::text::report(&report, self.algorithm),
-        })?;
-        Ok(match (report.cut_short, report.conclusion) {
-            (Some(Cut::Interrupted), _) => Status::Interrupted,
-            (Some(Cut::Broken(_)), _) => Status::BadInput,
-            (_, Conclusion::NoFailure) => Status::Refuted,
-            _ => Status::Done,
+        let status = terminal::show(&report, self.json)?;
+        Ok(match report.cut_short {
+            Some(Cut::Interrupted) => Status::Interrupted,
+            Some(Cut::Broken(_)) => Status::BadInput,
+            Some(Cut::Budget) | None => status,
         })
     }
 

@@ -1,11 +1,8 @@
 //! `flakesim import`
 
 use super::{Result, Status, terminal};
-use crate::{
-    os::update::Update,
-    real::import::{ImportError, Logs},
-};
-use std::{collections::HashSet, fs::File, io, path::PathBuf};
+use crate::real::import::Import;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,27 +19,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<Status> {
-        let mut logs = Logs::default();
-        // Overlapping globs name a file twice, which is still one run.
-        let mut seen = HashSet::new();
-        for path in
-            self.files.iter().filter(|path| seen.insert(path.canonicalize().unwrap_or(path.into())))
-        {
-            let file = path.display().to_string();
-            match File::open(path) {
-                _ if file == "-" => logs.read("standard input", io::stdin().lock())?,
-                Ok(opened) => logs.read(&file, opened)?,
-                Err(cause) => return Err(ImportError::Unreadable { file, cause }.into()),
-            }
-        }
-        let import = logs.finish()?;
-        Update::scenario(&self.out, &import.scenario).apply()?;
-        let out = self.out.to_string_lossy();
-        match self.json {
-            true => terminal::print_json(&crate::real::import::json::observed(&import, &out))?,
-            false => terminal::print(&crate::real::import::text::observed(&import, &out))?,
-        }
-        crate::real::import::text::notes(&import).for_each(|note| terminal::note(&note));
-        Ok(Status::Done)
+        let mut import = Import::of_files(&self.files)?;
+        import.save(&self.out)?;
+        terminal::show(&import, self.json)
     }
 }

@@ -81,7 +81,7 @@ commands! {
     Bisect(bisect::Args),
     /// Score detection algorithms against known truth
     #[command(subcommand)]
-    Arena(arena::Contest),
+    Arena(arena::Args),
     /// Write a random scenario with planted flakes, and its answer
     Generate(generate::Args),
     /// Print the JSON Schema of scenario files, for editors

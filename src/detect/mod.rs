@@ -3,17 +3,17 @@
 //! This module imports nothing from the rest of the crate, so no algorithm can see the truth.
 
 mod detectors;
-mod dice;
 mod finders;
 mod finding;
 mod oracle;
+mod rng;
 
 pub use detectors::DetectorKind;
 pub(crate) use detectors::Workload;
-pub(crate) use dice::Dice;
 pub use finders::{FinderKind, NamedFinder, UnknownAlgorithm};
 pub use finding::{Answer, Effect, Finding, Suspect};
 pub use oracle::{Budgeted, Oracle, Outcome, Stop, Verdict};
+pub(crate) use rng::Rng;
 
 /// A test, as an index into a list that only the oracle's owner holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,6 +55,11 @@ impl FindTask {
 pub trait Finder {
     /// Probes until it has an answer or the oracle stops it, and returns what it knows then.
     fn find(&mut self, task: &FindTask, oracle: &mut dyn Oracle) -> Finding;
+
+    /// What results call it.
+    fn name(&self) -> String {
+        short_type_name::<Self>()
+    }
 }
 
 /// A suite for a [`Detector`] to search.
@@ -74,4 +79,14 @@ pub struct DetectTask {
 pub trait Detector {
     /// Runs orders until it is done or the oracle stops it, and returns the tests that it found.
     fn detect(&mut self, task: &DetectTask, oracle: &mut dyn Oracle) -> Vec<Test>;
+
+    /// What results call it.
+    fn name(&self) -> String {
+        short_type_name::<Self>()
+    }
+}
+
+fn short_type_name<T: ?Sized>() -> String {
+    let path = std::any::type_name::<T>().split('<').next().unwrap_or_default();
+    path.rsplit("::").next().unwrap_or_default().into()
 }

@@ -2,7 +2,7 @@
 
 mod tuscan;
 
-use super::{DetectTask, Detector, Dice, Oracle, Stop, Test};
+use super::{DetectTask, Detector, Oracle, Rng, Stop, Test};
 use strum::{Display, EnumIter, EnumString, VariantNames};
 
 /// A built-in choice of orders; `docs/algorithms.md` describes each.
@@ -52,9 +52,9 @@ impl DetectorKind {
         Workload { orders, test_executions }
     }
 
-    fn search(self, task: &DetectTask, seen: &mut Sightings) -> Result<(), Stop> {
+    fn search(self, task: &DetectTask, seen: &mut Tallies) -> Result<(), Stop> {
         let DetectTask { order, classes, .. } = task;
-        let mut dice = Dice::new(task.seed);
+        let mut rng = Rng::new(task.seed);
         match self {
             Self::Reverse => {
                 seen.run(order)?;
@@ -64,9 +64,9 @@ impl DetectorKind {
                 seen.run(order)?;
                 order.chunks(1).try_for_each(|alone| seen.run(alone))
             }
-            Self::RandomFlat => (0..task.budget).try_for_each(|_| seen.run(&dice.shuffled(order))),
+            Self::RandomFlat => (0..task.budget).try_for_each(|_| seen.run(&rng.shuffled(order))),
             Self::RandomGrouped => {
-                (0..task.budget).try_for_each(|_| seen.run(&shuffle_grouped(classes, &mut dice)))
+                (0..task.budget).try_for_each(|_| seen.run(&shuffle_grouped(classes, &mut rng)))
             }
             Self::RandomReverse => {
                 let mut fruitless: Option<Vec<Test>> = None;
@@ -74,7 +74,7 @@ impl DetectorKind {
                     if let Some(last) = fruitless.take() {
                         return seen.run(&reversed(&last));
                     }
-                    let (shuffle, failing) = (shuffle_grouped(classes, &mut dice), seen.failing);
+                    let (shuffle, failing) = (shuffle_grouped(classes, &mut rng), seen.failing);
                     seen.run(&shuffle)?;
                     fruitless = (seen.failing == failing).then_some(shuffle);
                     Ok(())
@@ -94,9 +94,13 @@ impl DetectorKind {
 }
 
 impl Detector for DetectorKind {
+    fn name(&self) -> String {
+        self.to_string()
+    }
+
     fn detect(&mut self, task: &DetectTask, oracle: &mut dyn Oracle) -> Vec<Test> {
         let tests = task.order.iter().map(|test| test.index() + 1).max().unwrap_or(0);
-        let mut seen = Sightings::new(oracle, tests);
+        let mut seen = Tallies::new(oracle, tests);
         // What it saw before a stop still counts.
         let (Ok(()) | Err(Stop)) = self.search(task, &mut seen);
         task.order.iter().copied().filter(|&test| seen.passed_and_failed(test)).collect()
@@ -107,18 +111,18 @@ fn reversed(order: &[Test]) -> Vec<Test> {
     order.iter().rev().copied().collect()
 }
 
-fn shuffle_grouped(classes: &[Vec<Test>], dice: &mut Dice) -> Vec<Test> {
+fn shuffle_grouped(classes: &[Vec<Test>], rng: &mut Rng) -> Vec<Test> {
     let mut order = Vec::new();
-    for class in dice.shuffled(&classes.iter().collect::<Vec<_>>()) {
+    for class in rng.shuffled(&classes.iter().collect::<Vec<_>>()) {
         let start = order.len();
         order.extend(class);
-        dice.shuffle(&mut order[start..]);
+        rng.shuffle(&mut order[start..]);
     }
     order
 }
 
 /// How often each test has had a result, and how often that was a failure.
-struct Sightings<'a> {
+struct Tallies<'a> {
     oracle: &'a mut dyn Oracle,
     results: Vec<u64>,
     failures: Vec<u64>,
@@ -126,7 +130,7 @@ struct Sightings<'a> {
     failing: usize,
 }
 
-impl<'a> Sightings<'a> {
+impl<'a> Tallies<'a> {
     fn new(oracle: &'a mut dyn Oracle, tests: usize) -> Self {
         Self { oracle, results: vec![0; tests], failures: vec![0; tests], failing: 0 }
     }

@@ -78,6 +78,10 @@ impl From<FinderKind> for NamedFinder {
 }
 
 impl Finder for NamedFinder {
+    fn name(&self) -> String {
+        self.to_string()
+    }
+
     fn find(&mut self, task: &FindTask, oracle: &mut dyn Oracle) -> Finding {
         use FinderKind::*;
         let search: Search = match self.kind {

@@ -1,7 +1,7 @@
 //! The finders against oracles whose rule is written out here.
 
 use super::{FinderKind, NamedFinder};
-use crate::detect::{Answer, Budgeted, Dice, FindTask, Finder, Finding, Outcome, Test};
+use crate::detect::{Answer, Budgeted, FindTask, Finder, Finding, Outcome, Rng, Test};
 use strum::IntoEnumIterator;
 
 const VICTIM: Test = Test(64);
@@ -69,8 +69,8 @@ fn a_missing_setter_is_told_from_a_polluter() {
 
 #[test]
 fn bayes_finds_a_polluter_that_ran_after_a_chance_failure() {
-    let mut dice = Dice::new(0);
-    let rule = |order: &[Test]| failing(order.contains(&Test(70)) || dice.below(5) == 0);
+    let mut rng = Rng::new(0);
+    let rule = |order: &[Test]| failing(order.contains(&Test(70)) || rng.below(5) == 0);
     assert_eq!(hunt("bayes", 1000, rule).0.answer, polluters(&[70]));
 }
 
@@ -122,10 +122,10 @@ fn bayes_clears_nobody_while_the_failure_does_not_recur() {
 /// is stated at 95%, so more than 5 misses in 40 have a chance of under 2%.
 #[test]
 fn the_effect_that_bayes_rules_out_is_larger_than_one_that_it_misses() {
-    let mut dice = Dice::new(1);
+    let mut rng = Rng::new(1);
     let bounds = std::iter::repeat_with(|| {
         let rate = |order: &[Test]| if order.contains(&Test(9)) { 38 } else { 30 };
-        hunt("bayes", 1000, |order| failing(dice.below(100) < rate(order))).0.ruled_out
+        hunt("bayes", 1000, |order| failing(rng.below(100) < rate(order))).0.ruled_out
     });
     let bounds: Vec<_> = bounds.take(100).flatten().take(40).collect();
     assert_eq!(bounds.len(), 40);

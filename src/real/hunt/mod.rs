@@ -21,7 +21,7 @@ mod search;
 mod seeds;
 #[cfg(test)]
 mod tests;
-pub(crate) mod text;
+mod text;
 
 pub use command::OrderCommand;
 pub use go::GoPackage;

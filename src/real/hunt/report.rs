@@ -6,6 +6,9 @@ use serde::Serialize;
 /// The end of a hunt, however it came about.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct HuntReport {
+    /// The name of the finder.
+    #[serde(skip)]
+    pub finder: String,
     /// The test that fails; none if it was left to the hunt to find one, and it did not.
     pub victim: Option<String>,
     /// The tests to blame: empty for "no other test", none for "could not tell".

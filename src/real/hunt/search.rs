@@ -61,6 +61,7 @@ impl Hunt {
             .map(|name| suite.victim(name).ok_or_else(|| unknown(name, suite.names())));
         let mut session = Session {
             report: HuntReport {
+                finder: finder.name(),
                 victim: self.victim.clone(),
                 tests: suite.names().len(),
                 ..HuntReport::default()

@@ -2,10 +2,10 @@
 
 use super::{Conclusion, Cut, Evidence, HuntReport, Progress, Reproduction};
 use crate::{
-    arena::transcript,
-    detect::{NamedFinder, Verdict},
+    arena::bisect::text::ruled_out,
+    detect::Verdict,
     render::{
-        format,
+        Output, format,
         text::{BAD, BOLD, DIM, say},
     },
 };
@@ -13,24 +13,36 @@ use crate::{
 /// The most suspects listed.
 const MOST_SUSPECTS: usize = 10;
 
-/// One line on a run that has ended.
-pub fn progress(progress: Progress) -> String {
-    let phase = if progress.searching { "search" } else { "probe" };
-    let result = progress.victim.map(|(name, verdict)| {
-        let verdict = match verdict {
-            Verdict::Passed => "passed",
-            Verdict::Failed => "failed",
-            Verdict::NotRun => "had no result",
-        };
-        format!(", {} {verdict}", format::inert(name))
-    });
-    let tests = format::plural(progress.tests as u64, "test");
-    format!("{DIM}{phase} {}: {tests}{}{DIM:#}", progress.number, result.unwrap_or_default())
+impl Progress<'_> {
+    /// One line, with ANSI styles for a terminal.
+    pub fn styled(&self) -> String {
+        let phase = if self.searching { "search" } else { "probe" };
+        let result = self.victim.map(|(name, verdict)| {
+            let verdict = match verdict {
+                Verdict::Passed => "passed",
+                Verdict::Failed => "failed",
+                Verdict::NotRun => "had no result",
+            };
+            format!(", {} {verdict}", format::inert(name))
+        });
+        let tests = format::plural(self.tests as u64, "test");
+        format!("{DIM}{phase} {}: {tests}{}{DIM:#}", self.number, result.unwrap_or_default())
+    }
+}
+
+impl Output for HuntReport {
+    fn styled(&self) -> String {
+        report(self)
+    }
+
+    fn holds(&self) -> bool {
+        self.conclusion != Conclusion::NoFailure
+    }
 }
 
 /// The culprits, the evidence, and the command that shows the failure.
-pub fn report(report: &HuntReport, finder: NamedFinder) -> String {
-    let mut out = String::new();
+fn report(report: &HuntReport) -> String {
+    let (mut out, finder) = (String::new(), &report.finder);
     match &report.cut_short {
         Some(Cut::Budget) => say!(out, "The budget is spent; --budget raises it."),
         Some(Cut::Interrupted) => say!(out, "Interrupted."),
@@ -77,7 +89,7 @@ pub fn report(report: &HuntReport, finder: NamedFinder) -> String {
         ),
     }
     if let Some(effect) = report.ruled_out {
-        say!(out, "{}", transcript::ruled_out(effect.at_most));
+        say!(out, "{}", ruled_out(effect.at_most));
     }
     match report.confidence {
         Some(confidence) => {

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     runners::{GoOrders, Profile},
-    scenario::{format_duration, limits},
+    scenario::{Order, RunnerKey, limits},
 };
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -25,7 +25,7 @@ pub(super) fn write(
     let mut text =
         format!("format = 1\ntitle = \"Imported runs\"\nabout = \"{ABOUT}\"\n\n[runner]\n");
     let shuffled = is_shuffled(logs);
-    runner(&mut text, logs, profile, shuffled);
+    text += &runner(logs, profile, shuffled);
     text += "\n[tests]\n";
 
     let mut order = declared_order(logs);
@@ -88,31 +88,39 @@ fn remark(test: &ObservedTest) -> String {
     }
 }
 
-fn runner(text: &mut String, logs: &Logs, profile: Profile, shuffled: bool) {
-    let mut key = |name, value: &dyn std::fmt::Display| _ = writeln!(text, "{name} = {value}");
-    key("profile", &format!("\"{profile}\""));
-    key("order", &if shuffled { "\"shuffle\"" } else { "\"declared\"" });
+/// The lines of `[runner]`: the keys that the logs show.
+fn runner(logs: &Logs, profile: Profile, shuffled: bool) -> String {
+    let mut runner = profile.defaults();
+    let mut keys = vec![RunnerKey::Profile, RunnerKey::Order];
+    runner.order = if shuffled { Order::Shuffle } else { Order::Declared };
     let overlap = logs.overlap.clamp(1, limits::WIDTH);
-    match profile {
-        Profile::Nextest => key("processes", &overlap),
-        Profile::Go => {
-            key("threads", &overlap);
-            let complete = logs.runs.iter().filter(|run| run.complete);
-            let passes: FxHashSet<_> = complete
-                .filter_map(|run| run.executions.iter().map(|it| it.pass + 1).max())
-                .collect();
-            if let [count @ 2..=limits::ITEMS] = Vec::from_iter(passes)[..] {
-                key("count", &count);
-            }
-            if let Some(limit) = logs.process_timeout.filter(|&limit| limit <= limits::TIME) {
-                key("process_timeout", &format!("\"{}\"", format_duration(limit)));
-            }
+    if profile == Profile::Nextest {
+        runner.processes = overlap;
+        keys.push(RunnerKey::Processes);
+    } else if profile == Profile::Go {
+        runner.threads = overlap;
+        keys.push(RunnerKey::Threads);
+        let complete = logs.runs.iter().filter(|run| run.complete);
+        let passes: FxHashSet<_> =
+            complete.filter_map(|run| run.executions.iter().map(|it| it.pass + 1).max()).collect();
+        if let [count @ 2..=limits::ITEMS] = Vec::from_iter(passes)[..] {
+            runner.count = count;
+            keys.push(RunnerKey::Count);
         }
-        _ => {}
+        if logs.process_timeout.is_some_and(|limit| limit <= limits::TIME) {
+            runner.process_timeout = logs.process_timeout;
+            keys.push(RunnerKey::ProcessTimeout);
+        }
     }
     if logs.retries > 0 && profile != Profile::Generic {
-        key("retries", &logs.retries.min(limits::RETRIES));
+        runner.retries = logs.retries.min(limits::RETRIES);
+        keys.push(RunnerKey::Retries);
     }
+    let line = |key| match runner.spell(key) {
+        number if number.parse::<u32>().is_ok() => format!("{key} = {number}\n"),
+        text => format!("{key} = \"{text}\"\n"),
+    };
+    keys.into_iter().map(line).collect()
 }
 
 /// Whether a run has a seed, or two serial runs disagree on the order of some tests.

@@ -1,7 +1,11 @@
 //! What real logs showed.
 
 use super::{Fit, Import, ObservedTest, Suspect};
-use crate::{render::json::RateFields, scenario::Outcome, sim::Seed};
+use crate::{
+    render::json::{RateFields, serialize_as},
+    scenario::Outcome,
+    sim::Seed,
+};
 use serde::{Serialize, Serializer};
 use strum::VariantArray;
 
@@ -10,7 +14,7 @@ struct Observed<'a> {
     profile: String,
     runs: usize,
     seeds: &'a [Seed],
-    scenario: &'a str,
+    scenario: Option<&'a str>,
     #[serde(serialize_with = "tests")]
     tests: &'a [ObservedTest],
     notes: &'a [String],
@@ -57,13 +61,14 @@ fn outcomes<S: Serializer>(test: &&ObservedTest, serializer: S) -> Result<S::Ok,
     serializer.collect_map(Outcome::VARIANTS.iter().map(|&outcome| (outcome, test.count(outcome))))
 }
 
-/// Every test's record. `scenario` is the path of the file that was written.
-pub fn observed<'a>(import: &'a Import, scenario: &'a str) -> impl Serialize + 'a {
+serialize_as!(Import, fields);
+
+fn fields(import: &Import) -> Observed<'_> {
     Observed {
         profile: import.profile.to_string(),
         runs: import.runs,
         seeds: &import.seeds,
-        scenario,
+        scenario: import.saved_as.as_deref(),
         tests: &import.tests,
         notes: &import.notes,
     }

@@ -18,25 +18,60 @@ mod dialect;
 mod draft;
 mod fit;
 mod go;
-pub(crate) mod json;
+mod json;
 mod junit;
 mod logs;
 mod position;
 mod summary;
 #[cfg(test)]
 mod tests;
-pub(crate) mod text;
+mod text;
 
 pub use fit::Fit;
 pub use logs::Logs;
 pub use position::{Side, Suspect};
 pub use summary::{Import, ObservedTest};
 
+use crate::os::update::Update;
+use std::{
+    collections::HashSet,
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+};
+
 /// The most distinct tests in an import. With the next limit, it keeps the scenario within the
 /// size of a scenario file, and memory under 200 MB.
 const MOST_TESTS: usize = 250_000;
 /// The most bytes in their names.
 const MOST_NAME_BYTES: usize = 20 << 20;
+
+impl Import {
+    /// Reads the logs at `paths`, where `-` is standard input.
+    pub fn of_files(paths: &[PathBuf]) -> Result<Self, ImportError> {
+        let mut logs = Logs::default();
+        // Overlapping globs name a file twice, which is still one run.
+        let mut seen = HashSet::new();
+        for path in
+            paths.iter().filter(|path| seen.insert(path.canonicalize().unwrap_or(path.into())))
+        {
+            let file = path.display().to_string();
+            match File::open(path) {
+                _ if file == "-" => logs.read("standard input", io::stdin().lock())?,
+                Ok(opened) => logs.read(&file, opened)?,
+                Err(cause) => return Err(ImportError::Unreadable { file, cause }),
+            }
+        }
+        logs.finish()
+    }
+
+    /// Writes the scenario to `path`, unless a file there has been edited or is the user's own.
+    pub fn save(&mut self, path: &Path) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+        Update::scenario(path, &self.scenario).apply()?;
+        self.saved_as = Some(path.to_string_lossy().into());
+        Ok(())
+    }
+}
 
 /// Why logs gave no result.
 #[derive(Debug, thiserror::Error)]

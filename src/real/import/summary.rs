@@ -27,6 +27,8 @@ pub struct Import {
     pub notes: Vec<String>,
     /// The text of a scenario with these tests and their durations.
     pub scenario: String,
+    /// The file that holds it, once it is saved.
+    pub saved_as: Option<String>,
 }
 
 /// One test's record.
@@ -124,6 +126,7 @@ impl Import {
                 .collect(),
             notes: logs.notes.into_iter().collect::<IndexSet<_>>().into_iter().collect(),
             scenario,
+            saved_as: None,
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::{Import, ObservedTest, Side, Suspect};
 use crate::{
     render::{
-        describe, format,
+        Output, describe, format,
         text::{
             Align::{Left, Right},
             Cell, DOUBTFUL, MOST_ROWS, Table, rate_cell, say,
@@ -18,30 +18,39 @@ use crate::{
 const MOST_SEEDS: usize = 6;
 const MOST_NOTES: usize = 20;
 
-/// The observed rates and leads. `scenario` is the path of the file that was written.
-pub fn observed(import: &Import, scenario: &str) -> String {
-    let mut out = String::new();
-    let run = if import.profile == Profile::Go { "package run" } else { "suite run" };
-    let [runs, tests] = [(import.runs, run), (import.tests.len(), "test")]
-        .map(|(count, noun)| format::plural(count as u64, noun));
-    let seeds = match import.seeds.len() {
-        0 => "no seed in the logs".into(),
-        1 => format!("seed {}", seeds(&import.seeds)),
-        _ => format!("seeds {}", seeds(&import.seeds)),
-    };
-    say!(out, "{tests} in {runs}; {} profile; {seeds}\n", import.profile);
-    out += &rates(&import.tests);
-    import.tests.iter().for_each(|test| leads(&mut out, test));
-    say!(out, "\nWrote a scenario with these names and durations. Add what the tests share, then:");
-    say!(out, "  {}", format::command(["flakesim", "run", scenario]));
-    out
-}
+impl Output for Import {
+    fn styled(&self) -> String {
+        let mut out = String::new();
+        let run = if self.profile == Profile::Go { "package run" } else { "suite run" };
+        let [runs, tests] = [(self.runs, run), (self.tests.len(), "test")]
+            .map(|(count, noun)| format::plural(count as u64, noun));
+        let seeds = match self.seeds.len() {
+            0 => "no seed in the logs".into(),
+            1 => format!("seed {}", seeds(&self.seeds)),
+            _ => format!("seeds {}", seeds(&self.seeds)),
+        };
+        say!(out, "{tests} in {runs}; {} profile; {seeds}\n", self.profile);
+        out += &rates(&self.tests);
+        self.tests.iter().for_each(|test| leads(&mut out, test));
+        if let Some(scenario) = &self.saved_as {
+            say!(
+                out,
+                "\nWrote a scenario with these names and durations. Add what the tests share, then:"
+            );
+            say!(out, "  {}", format::command(["flakesim", "run", scenario]));
+        }
+        out
+    }
 
-/// What could not be read, and what the logs leave open.
-pub fn notes(import: &Import) -> impl Iterator<Item = String> {
-    let more = import.notes.len().checked_sub(MOST_NOTES).filter(|&more| more > 0);
-    let first = import.notes.iter().take(MOST_NOTES).map(|note| format::inert(note).into_owned());
-    first.chain(more.map(|more| format!("--json has {}", format::plural(more as u64, "more note"))))
+    fn notes(&self) -> Vec<String> {
+        let more = self.notes.len().checked_sub(MOST_NOTES).filter(|&more| more > 0);
+        let first = self.notes.iter().take(MOST_NOTES).map(|note| format::inert(note).into_owned());
+        first
+            .chain(
+                more.map(|more| format!("--json has {}", format::plural(more as u64, "more note"))),
+            )
+            .collect()
+    }
 }
 
 fn rates(tests: &[ObservedTest]) -> String {

@@ -5,9 +5,7 @@ mod choice;
 mod noise;
 
 use super::MAX_NOT_RUN;
-use crate::detect::{
-    Answer, Dice, Effect, FindTask, Finding, Oracle, Stop, Suspect, Test, Verdict,
-};
+use crate::detect::{Answer, Effect, FindTask, Finding, Oracle, Rng, Stop, Suspect, Test, Verdict};
 use belief::{Belief, Role};
 use noise::Tally;
 use rustc_hash::FxHashMap;
@@ -74,7 +72,7 @@ impl Search {
     /// Looks for an order of all other tests in which the victim does what it has not yet done, and
     /// starts again from there. The cause may need tests from both sides, or in another order.
     fn rearrange(&mut self, has_failed: bool, oracle: &mut dyn Oracle) -> Result<(), Stop> {
-        let (mut tests, mut dice) = (self.others.clone(), Dice::new(0));
+        let (mut tests, mut rng) = (self.others.clone(), Rng::new(0));
         for attempt in 0..REARRANGEMENTS {
             let task = |order, after| FindTask { order, after, ..self.task };
             match (oracle.probe(&tests, self.task.victim)?, has_failed) {
@@ -84,7 +82,7 @@ impl Search {
                     if attempt == 0 {
                         tests.reverse()
                     } else {
-                        dice.shuffle(&mut tests)
+                        rng.shuffle(&mut tests)
                     }
                     continue;
                 }

@@ -1,7 +1,7 @@
 //! Whether an answer is right.
 
 use crate::{
-    estimate::Sampling,
+    estimate::{Pairs, Sampling},
     program::Program,
     runners::Profile,
     scenario::{Outcome, TestId},
@@ -15,9 +15,8 @@ use std::{
 
 /// How many pairs of runs look for an effect where chance has a part.
 const PAIRS: u64 = 4000;
-/// An effect is real once it is this many standard deviations; chance gets there in about one
-/// comparison in 10,000, although the test is made after every pair.
-const DEVIATIONS: u64 = 5;
+/// The chance that one comparison finds an effect where there is none.
+const FALSE_ALARM: f64 = 1e-5;
 
 /// What is to blame for a victim's failures.
 #[derive(Debug)]
@@ -62,20 +61,20 @@ impl Truth {
             return Ok(verdict);
         }
         let verdict =
-            Trial { simulator: Simulator::new(program), victim, deterministic: *deterministic }
+            Judge { simulator: Simulator::new(program), victim, deterministic: *deterministic }
                 .is_minimal_cause(answer)?;
         judged().insert(answer.to_vec(), verdict);
         Ok(verdict)
     }
 }
 
-struct Trial<'a> {
+struct Judge<'a> {
     simulator: Simulator<'a>,
     victim: TestId,
     deterministic: bool,
 }
 
-impl Trial<'_> {
+impl Judge<'_> {
     /// Whether `tests` have an effect that they lack singly, and with any one left out.
     fn is_minimal_cause(&mut self, tests: &[TestId]) -> Result<bool, RunError> {
         let effect = self.effect(tests)?;
@@ -92,20 +91,18 @@ impl Trial<'_> {
     }
 
     /// How the victim's failure rate after `tests` compares with its rate alone. The two runs of a
-    /// pair share a seed, so that they differ only through `tests` (McNemar's test).
+    /// pair share a seed, so that they differ only through `tests`.
     fn effect(&mut self, tests: &[TestId]) -> Result<Ordering, RunError> {
         let together = [tests, &[self.victim]].concat();
-        let (mut worse, mut better) = (0_u64, 0);
+        let mut pairs = Pairs::default();
         for seed in (Sampling { runs: PAIRS, seed: Seed(0) }).seeds(Profile::Generic, 0) {
-            match (self.fails(&together, seed)?, self.fails(&[self.victim], seed)?) {
-                (Some(true), Some(false)) => worse += 1,
-                (Some(false), Some(true)) => better += 1,
-                _ => {}
+            let results = self.fails(&together, seed)?.zip(self.fails(&[self.victim], seed)?);
+            let (with, alone) = results.unwrap_or_default();
+            if self.deterministic {
+                return Ok(with.cmp(&alone));
             }
-            if self.deterministic
-                || worse.abs_diff(better).pow(2) > DEVIATIONS.pow(2) * (worse + better)
-            {
-                return Ok(worse.cmp(&better));
+            if pairs.add(with, alone) && pairs.compare(FALSE_ALARM).is_ne() {
+                return Ok(pairs.compare(FALSE_ALARM));
             }
         }
         Ok(Ordering::Equal)

@@ -1,7 +1,8 @@
-//! One hunt, probe by probe.
+//! One search, probe by probe.
 
-use super::{Bisection, Case, Grade, Probe};
+use super::{Bisection, Case};
 use crate::{
+    arena::Grade,
     detect::{Answer, Test, Verdict},
     render::{
         format::{self, inert, plural},
@@ -20,9 +21,9 @@ const MOST_ROWS: usize = 60;
 /// How many tests a sentence names.
 const MOST_NAMES: usize = 5;
 
-/// The transcript, the answer and the truth. `origin` says which run the hunt began with.
-pub fn transcript(bisection: &Bisection, origin: &str) -> String {
-    let Bisection { case, hunt, algorithm, .. } = bisection;
+/// The transcript, the answer and the truth.
+pub(super) fn transcript(bisection: &Bisection) -> String {
+    let Bisection { case, played, algorithm, origin, .. } = bisection;
     let mut out = String::new();
     let (victim, earlier) = (inert(case.name(case.victim())), case.victim().index());
     say!(out, "{BOLD}{victim}{BOLD:#} failed as test {} of {}", earlier + 1, case.tests());
@@ -31,10 +32,15 @@ pub fn transcript(bisection: &Bisection, origin: &str) -> String {
         say!(out, "{}", probes(bisection));
     }
 
-    say!(out, "{}: {BOLD}{}{BOLD:#}", inert(algorithm), inert(&answer(case, &hunt.finding.answer)));
-    if let Some(effect) = hunt.finding.ruled_out {
-        let alone = bisection.probes.iter().filter(|probe| probe.order.len() == 1);
-        let failed = alone.clone().filter(|probe| probe.verdict == Verdict::Failed).count();
+    say!(
+        out,
+        "{}: {BOLD}{}{BOLD:#}",
+        inert(algorithm),
+        inert(&answer(case, &played.finding.answer))
+    );
+    if let Some(effect) = played.finding.ruled_out {
+        let alone = bisection.probes.iter().filter(|(order, _)| order.len() == 1);
+        let failed = alone.clone().filter(|(_, verdict)| *verdict == Verdict::Failed).count();
         say!(
             out,
             "Alone it failed {failed} of {}. {}",
@@ -42,11 +48,11 @@ pub fn transcript(bisection: &Bisection, origin: &str) -> String {
             ruled_out(effect.at_most)
         );
     }
-    if let Some(confidence) = hunt.finding.confidence {
+    if let Some(confidence) = played.finding.confidence {
         say!(out, "Confidence: {} by its own model.", format::confidence(confidence));
     }
-    if !hunt.finding.suspects.is_empty() {
-        let suspects = hunt
+    if !played.finding.suspects.is_empty() {
+        let suspects = played
             .finding
             .suspects
             .iter()
@@ -60,17 +66,17 @@ pub fn transcript(bisection: &Bisection, origin: &str) -> String {
             format!("the cause is {}", some(causes.iter().map(|cause| names(case, cause)), ", or "))
         }
     };
-    match hunt.grade {
+    match played.grade {
         Grade::Correct => say!(out, "That is {GOOD}correct{GOOD:#}."),
         Grade::Wrong => say!(out, "That is {BAD}wrong{BAD:#}: {}.", inert(&truth)),
         Grade::Undecided => say!(out, "In truth, {}.", inert(&truth)),
     }
-    let time = format::seconds(to_seconds(hunt.nanos));
+    let time = format::seconds(to_seconds(played.nanos));
     say!(
         out,
         "Cost: {}, {}, {time} of simulated time.",
-        plural(hunt.probes, "probe"),
-        plural(hunt.test_executions, "test execution")
+        plural(played.probes, "probe"),
+        plural(played.test_executions, "test execution")
     );
     out
 }
@@ -82,7 +88,7 @@ pub(crate) fn ruled_out(at_most: f64) -> String {
 }
 
 /// An answer as a clause.
-pub(crate) fn answer(case: &Case, answer: &Answer) -> String {
+pub(super) fn answer(case: &Case, answer: &Answer) -> String {
     let victim = case.name(case.victim());
     match answer {
         Answer::Polluters(tests) => format!("{victim} fails because of {}", names(case, tests)),
@@ -104,11 +110,11 @@ fn some(items: impl ExactSizeIterator<Item = String>, separator: &str) -> String
 
 fn probes(Bisection { case, probes, .. }: &Bisection) -> String {
     let mut table = Table::new([("probe", Right), ("ran", Left), ("victim", Left), ("with", Left)]);
-    let repeats: Vec<&[Probe]> = probes.chunk_by(|a, b| a == b).collect();
+    let repeats: Vec<_> = probes.chunk_by(|a, b| a == b).collect();
     let hidden = MOST_ROWS * 3 / 4..repeats.len().saturating_sub(MOST_ROWS / 4);
     let mut last = 0;
     for (row, same) in repeats.iter().enumerate() {
-        let (first, probe) = (last + 1, &same[0]);
+        let (first, (order, verdict)) = (last + 1, &same[0]);
         last += same.len();
         if hidden.contains(&row) {
             if row == hidden.start {
@@ -116,11 +122,11 @@ fn probes(Bisection { case, probes, .. }: &Bisection) -> String {
             }
             continue;
         }
-        let others: Vec<_> = probe.order.iter().filter(|&&test| test != case.victim()).collect();
+        let others: Vec<_> = order.iter().filter(|&&test| test != case.victim()).collect();
         table.row([
             if first == last { first.to_string() } else { format!("{first}-{last}") }.into(),
-            strip(case, probe).into(),
-            match probe.verdict {
+            strip(case, order).into(),
+            match verdict {
                 Verdict::Passed => Cell::styled("passed", GOOD),
                 Verdict::Failed => Cell::styled("failed", BAD),
                 Verdict::NotRun => Cell::styled("not run", DOUBTFUL),
@@ -140,9 +146,9 @@ fn probes(Bisection { case, probes, .. }: &Bisection) -> String {
 }
 
 /// The tests of the failing run from left to right, dark where the probe ran them.
-fn strip(case: &Case, probe: &Probe) -> String {
+fn strip(case: &Case, order: &[Test]) -> String {
     let mut ran = vec![false; case.tests()];
-    probe.order.iter().for_each(|test| ran[test.index()] = true);
+    order.iter().for_each(|test| ran[test.index()] = true);
     let shade = |tests: &[bool]| match (tests.contains(&true), tests.contains(&false)) {
         (true, true) => '▒',
         (true, false) => '█',

@@ -10,14 +10,14 @@ use crate::{
 
 /// A flaky test.
 #[derive(Clone, Debug)]
-pub(super) struct Dependent {
+pub(crate) struct Dependent {
     pub test: TestId,
     /// Minimal sets of other tests that change its failure rate; none if it is only flaky alone.
     pub causes: Vec<Vec<TestId>>,
 }
 
 /// The tests that depend on others or are flaky alone, in declared order.
-pub(super) fn dependents(scenario: &Scenario) -> Result<Vec<Dependent>, Error> {
+pub(crate) fn dependents(scenario: &Scenario) -> Result<Vec<Dependent>, Error> {
     let graph = Graph::of(scenario, Sampling::default())?;
     let mut causes = vec![Vec::new(); scenario.tests.len()];
     for edge in graph.edges.iter().filter(|edge| edge.kind != EdgeKind::Cleans) {
@@ -47,7 +47,7 @@ fn cause(scenario: &Scenario, edge: &Edge) -> Option<Vec<TestId>> {
 }
 
 /// Whether an order has the same result with every seed: nothing is drawn, and nothing overlaps.
-pub(super) fn is_deterministic(program: &Program) -> bool {
+pub(crate) fn is_deterministic(program: &Program) -> bool {
     let scenario = program.scenario();
     let runner = &scenario.runner;
     let settings = runner.load.iter().chain(&runner.clock).map(|setting| &setting.value);

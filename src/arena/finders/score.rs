@@ -1,7 +1,7 @@
 //! A finder's record over many cases.
 
-use super::{Case, Grade, Hunt};
 use crate::{
+    arena::{Case, Grade, Played},
     detect::Finder,
     estimate::{Rate, Z},
     scenario::to_seconds,
@@ -19,7 +19,7 @@ pub struct Mean {
 }
 
 impl Mean {
-    pub(super) fn of(sample: impl ExactSizeIterator<Item = f64> + Clone) -> Self {
+    pub(crate) fn of(sample: impl ExactSizeIterator<Item = f64> + Clone) -> Self {
         let size = sample.len() as f64;
         let value = sample.clone().sum::<f64>() / size;
         let squares: f64 = sample.map(|each| (each - value) * (each - value)).sum();
@@ -43,11 +43,11 @@ pub struct Score {
 }
 
 impl Score {
-    fn new(cases: &[Case], hunts: &[Summary]) -> Self {
+    fn new(cases: &[Case], summaries: &[Summary]) -> Self {
         assert!(!cases.is_empty(), "a score needs at least one case");
-        let grades = cases.iter().zip(hunts).map(|(case, hunt)| (case.seed, hunt.grade));
+        let grades = cases.iter().zip(summaries).map(|(case, it)| (case.seed, it.grade));
         let [probes, test_executions, seconds] =
-            [0, 1, 2].map(|cost| Mean::of(hunts.iter().map(|hunt| hunt.costs[cost])));
+            [0, 1, 2].map(|cost| Mean::of(summaries.iter().map(|it| it.costs[cost])));
         let lost = grades.filter(|&(_, grade)| grade != Grade::Correct).collect();
         Self { cases: cases.len() as u64, lost, probes, test_executions, seconds }
     }
@@ -72,18 +72,18 @@ impl Score {
     }
 }
 
-/// A hunt without its finding, which can be as large as the suite.
+/// A played case without its finding, which can be as large as the suite.
 struct Summary {
     grade: Grade,
     costs: [f64; 3],
 }
 
-impl From<Hunt> for Summary {
-    fn from(hunt: Hunt) -> Self {
-        let seconds = to_seconds(hunt.nanos);
+impl From<Played> for Summary {
+    fn from(played: Played) -> Self {
+        let seconds = to_seconds(played.nanos);
         Self {
-            grade: hunt.grade,
-            costs: [hunt.probes as f64, hunt.test_executions as f64, seconds],
+            grade: played.grade,
+            costs: [played.probes as f64, played.test_executions as f64, seconds],
         }
     }
 }
@@ -93,8 +93,8 @@ impl From<Hunt> for Summary {
 /// # Panics
 /// If there are no cases, or a probe names a test twice or one that is not in its task.
 pub fn score(cases: &[Case], finder: &mut dyn Finder, budget: u64) -> Result<Score, RunError> {
-    let hunts = cases.iter().map(|case| case.play(finder, budget).map(Summary::from));
-    Ok(Score::new(cases, &hunts.collect::<Result<Vec<_>, _>>()?))
+    let summaries = cases.iter().map(|case| case.play(finder, budget).map(Summary::from));
+    Ok(Score::new(cases, &summaries.collect::<Result<Vec<_>, _>>()?))
 }
 
 /// As [`score`], on rayon's current pool, with a fresh copy of `finder` for each case.
@@ -103,9 +103,9 @@ pub fn score_in_parallel(
     finder: &(impl Finder + Clone + Sync),
     budget: u64,
 ) -> Result<Score, RunError> {
-    let hunts: Vec<_> = cases
+    let summaries: Vec<_> = cases
         .par_iter()
         .map(|case| case.play(&mut finder.clone(), budget).map(Summary::from))
         .collect();
-    Ok(Score::new(cases, &hunts.into_iter().collect::<Result<Vec<_>, _>>()?))
+    Ok(Score::new(cases, &summaries.into_iter().collect::<Result<Vec<_>, _>>()?))
 }

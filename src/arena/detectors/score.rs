@@ -1,8 +1,11 @@
 //! A detector's record over some suites.
 
-use super::{Mean, Suite, case::case_seeds, oracle::SimulatedOracle, suite::runnable};
 use crate::{
-    detect::{Budgeted, DetectTask, Detector, DetectorKind, Dice, Oracle, Test, Verdict, Workload},
+    arena::{
+        Mean, Suite,
+        cases::{SimulatedOracle, case_seeds, runnable},
+    },
+    detect::{Budgeted, DetectTask, Detector, DetectorKind, Oracle, Rng, Test, Verdict, Workload},
     estimate::{Rate, Z},
     scenario::{TestId, to_seconds},
     sim::{RunError, Seed},
@@ -176,7 +179,7 @@ fn search(
     for place in suite.order_dependent().filter_map(|id| tests.binary_search(&id).ok()) {
         firsts[place] = Some([u64::MAX; 2]);
     }
-    let mut simulated = SimulatedOracle::new(&suite.program, &tests, Dice::new(!seed));
+    let mut simulated = SimulatedOracle::new(&suite.program, &tests, Rng::new(!seed));
     let mut orders = 0;
     let watched = |order: &[Test]| {
         let outcome = simulated.run(order)?;

@@ -1,16 +1,14 @@
 //! Cases from users' scenarios.
 
 use super::{
-    Case, Error,
-    case::case_seeds,
-    check_size,
+    Case, Error, case_seeds, check_size,
     dependents::{Dependent, dependents, is_deterministic},
     truth::Truth,
 };
 use crate::{
     estimate::Sampling,
     program::Program,
-    scenario::{Order, Scenario, TestId},
+    scenario::{Input, Order, Scenario, TestId},
     sim::{Results, RunError, Seed, Simulator},
 };
 use rayon::prelude::*;
@@ -22,11 +20,11 @@ const MAX_ATTEMPTS: u64 = 10_000;
 /// A scenario, with what its dependency graph says about it.
 #[derive(Clone, Debug)]
 pub struct Suite {
-    pub(super) program: Arc<Program>,
+    pub(crate) program: Arc<Program>,
     /// The same with a grouped shuffle, then a flat one.
     shuffled: [Arc<Program>; 2],
-    pub(super) dependents: Arc<[Dependent]>,
-    pub(super) deterministic: bool,
+    pub(crate) dependents: Arc<[Dependent]>,
+    pub(crate) deterministic: bool,
 }
 
 /// The run that a case starts from.
@@ -39,6 +37,12 @@ pub struct Start {
 }
 
 impl Suite {
+    /// A suite for each of `inputs`.
+    pub(crate) fn of_each(inputs: Vec<Input>) -> Result<Vec<Self>, Error> {
+        let suite = |input: Input| Self::new(input.document()?.check()?);
+        inputs.into_par_iter().map(suite).collect::<Vec<_>>().into_iter().collect()
+    }
+
     /// Compiles `scenario`, and finds out which of its tests depend on which.
     pub fn new(scenario: Scenario) -> Result<Self, Error> {
         let program = Arc::new(Program::compile(scenario));
@@ -125,12 +129,12 @@ impl Suite {
 }
 
 /// The tests that a run of the whole scenario would run, in declared order.
-pub(super) fn runnable(scenario: &Scenario) -> impl Iterator<Item = TestId> {
+pub(crate) fn runnable(scenario: &Scenario) -> impl Iterator<Item = TestId> {
     scenario.test_ids().filter(|&test| scenario[test].is_due())
 }
 
 /// The flaky tests of some suites, from which any number of cases can be drawn.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Victims {
     victims: Vec<(Suite, TestId, Arc<Truth>)>,
     /// The names of the flaky tests that were left out, because no shuffle made them fail.

@@ -1,11 +1,12 @@
 //! The kinds of flake that can be planted, and the steps that plant them.
 
 use super::Error;
+use crate::render::format::percent;
 
 /// How long every generated test takes, whatever its part.
-pub(super) const WORK: &str = "work lognormal(20ms, 0.5)";
+pub(crate) const WORK: &str = "work lognormal(20ms, 0.5)";
 /// The threads on which a [`Condition::Parallel`] flake runs.
-pub(super) const THREADS: u32 = 4;
+pub(crate) const THREADS: u32 = 4;
 
 /// A kind of flake.
 #[derive(
@@ -55,7 +56,7 @@ pub struct Flake {
 }
 
 /// The steps of the tests that make up a flake, around one integer resource that starts at 0.
-pub(super) struct Steps {
+pub(crate) struct Steps {
     pub victim: String,
     pub culprit: String,
     pub cleaner: String,
@@ -75,7 +76,28 @@ impl Flake {
         }
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
+    /// The flake as a phrase.
+    pub(crate) fn describe(self) -> String {
+        let Self { condition, takes, background, culprits } = self;
+        let cause = match condition {
+            Condition::Single | Condition::Intermittent | Condition::Noisy => "one polluter".into(),
+            Condition::Joint => format!("{culprits} polluters that are needed together"),
+            Condition::Innocent => "no culprit".into(),
+            Condition::Brittle => "the victim needs a setter".into(),
+            Condition::Cleaners => format!("{culprits} polluters among cleaners"),
+            Condition::Parallel => "the victim fails when it overlaps one other test".into(),
+        };
+        let takes = (takes < 1.0).then(|| format!("; it takes {} of the time", percent(takes)));
+        let background =
+            (background > 0.0).then(|| format!("; {} background failures", percent(background)));
+        [Some(cause), takes, background]
+            .into_iter()
+            .flatten()
+            .collect::<String>()
+            .replace(".0%", "%")
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
         let fault = if !(self.takes > 0.0 && self.takes <= 1.0) {
             "a cause must take more than 0% of the time, and at most 100%"
         } else if !(0.0..1.0).contains(&self.background) {
@@ -91,17 +113,17 @@ impl Flake {
     }
 
     /// How many cleaners it has in a suite of `tests` tests.
-    pub(super) fn cleaners(&self, tests: usize) -> usize {
+    pub(crate) fn cleaners(&self, tests: usize) -> usize {
         if self.condition == Condition::Cleaners { (tests / 10).max(1) } else { 0 }
     }
 
     /// The minimal sets of `culprits` that change the victim's fate.
-    pub(super) fn causes<T: Clone>(&self, culprits: &[T]) -> Vec<Vec<T>> {
+    pub(crate) fn causes<T: Clone>(&self, culprits: &[T]) -> Vec<Vec<T>> {
         let together = if self.condition == Condition::Joint { self.culprits } else { 1 };
         culprits.chunks(together).map(<[T]>::to_vec).collect()
     }
 
-    pub(super) fn steps(&self, resource: &str) -> Steps {
+    pub(crate) fn steps(&self, resource: &str) -> Steps {
         let (set, add) = (format!("write {resource} = 1"), format!("write {resource} += 1"));
         let (holds, culprit) = match self.condition {
             Condition::Joint => (format!("seen < {}", self.culprits), format!("{add}; {WORK}")),
@@ -124,5 +146,46 @@ impl Flake {
             background => format!("{victim}; expect not chance({background})"),
         };
         Steps { victim, culprit, cleaner: format!("reset {resource}; {WORK}") }
+    }
+}
+
+/// Changes to the usual flakes. Each changes its own condition or, if that is not among those
+/// chosen, all that it can.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Noise {
+    /// How often the pollution takes, in `intermittent`.
+    pub takes: Option<f64>,
+    /// How often the victim fails for no reason, in `noisy`.
+    pub background: Option<f64>,
+    /// How many polluters are needed together, in `joint`.
+    pub together: Option<u8>,
+}
+
+impl Noise {
+    /// A flake for each of the `chosen` conditions.
+    pub fn flakes(&self, chosen: &[Condition]) -> Result<Vec<Flake>, Error> {
+        if self.together.is_some() && !chosen.contains(&Condition::Joint) {
+            return Err(Error::Request("--together changes only the `joint` condition".into()));
+        }
+        let flake = |&condition: &Condition| {
+            let (usual, reaches) =
+                (Flake::new(condition), |own| condition == own || !chosen.contains(&own));
+            Flake {
+                condition,
+                takes: self
+                    .takes
+                    .filter(|_| usual.culprits > 0 && reaches(Condition::Intermittent))
+                    .unwrap_or(usual.takes),
+                background: self
+                    .background
+                    .filter(|_| reaches(Condition::Noisy))
+                    .unwrap_or(usual.background),
+                culprits: self
+                    .together
+                    .filter(|_| condition == Condition::Joint)
+                    .map_or(usual.culprits, usize::from),
+            }
+        };
+        Ok(chosen.iter().map(flake).collect())
     }
 }

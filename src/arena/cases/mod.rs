@@ -1,8 +1,23 @@
-//! One failing run, and one finder's hunt for its cause.
+//! Failing runs whose cause is known, from planted flakes or from users' scenarios.
 
-use super::{oracle::SimulatedOracle, truth::Truth};
+mod dependents;
+mod flake;
+mod generated;
+mod oracle;
+mod suite;
+mod truth;
+
+pub(super) use dependents::dependents;
+pub use flake::{Condition, Flake, Noise};
+pub(super) use flake::{Steps, THREADS, WORK};
+pub use generated::Generated;
+pub(super) use oracle::SimulatedOracle;
+pub(super) use suite::runnable;
+pub use suite::{Start, Suite, Victims};
+
+use super::Error;
 use crate::{
-    detect::{Budgeted, Dice, FindTask, Finder, Finding, Oracle, Test, Verdict},
+    detect::{Budgeted, FindTask, Finder, Finding, Oracle, Rng, Test, Verdict},
     estimate::Sampling,
     program::Program,
     runners::Profile,
@@ -10,6 +25,10 @@ use crate::{
     sim::{Results, RunError, Seed},
 };
 use std::sync::Arc;
+use truth::Truth;
+
+/// The most tests that the cases of one round may hold between them, at four bytes each.
+const MAX_CASE_TESTS: u64 = 50_000_000;
 
 /// A run in which a victim failed, and the means to judge any answer.
 #[derive(Clone, Debug)]
@@ -38,7 +57,7 @@ pub enum Grade {
 
 /// What a finder made of a case, and at what cost.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Hunt {
+pub struct Played {
     /// What it concluded.
     pub finding: Finding,
     /// Whether that is right.
@@ -51,30 +70,8 @@ pub struct Hunt {
     pub nanos: u128,
 }
 
-/// One step of a hunt.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Probe {
-    /// The tests that were run, the victim among them.
-    pub order: Vec<Test>,
-    /// How the victim fared.
-    pub verdict: Verdict,
-}
-
-/// A hunt with all its probes.
-#[derive(Clone, Debug)]
-pub struct Bisection {
-    /// The finder's name.
-    pub algorithm: String,
-    /// What it was set.
-    pub case: Case,
-    /// How it did.
-    pub hunt: Hunt,
-    /// What it ran.
-    pub probes: Vec<Probe>,
-}
-
 impl Case {
-    pub(super) fn new(
+    fn new(
         program: Arc<Program>,
         truth: Arc<Truth>,
         victim: TestId,
@@ -84,7 +81,7 @@ impl Case {
         let scenario = program.scenario();
         let mut listed = vec![false; scenario.tests.len()];
         let started = failing.executions.iter().map(|execution| execution.test);
-        let mut order: Vec<_> = started.chain(super::suite::runnable(scenario)).collect();
+        let mut order: Vec<_> = started.chain(runnable(scenario)).collect();
         order.retain(|test| !std::mem::replace(&mut listed[test.index()], true));
         order.shrink_to_fit();
         let victim = order.iter().position(|&test| test == victim).expect("the victim ran");
@@ -125,30 +122,18 @@ impl Case {
         causes
     }
 
-    /// Lets `finder` hunt with up to `budget` probes.
-    pub fn play(&self, finder: &mut dyn Finder, budget: u64) -> Result<Hunt, RunError> {
+    /// Lets `finder` search with up to `budget` probes.
+    pub fn play(&self, finder: &mut dyn Finder, budget: u64) -> Result<Played, RunError> {
         self.play_watched(finder, budget, |_, _| {})
     }
 
-    /// As [`play`](Self::play), and keeps every probe under the name `algorithm`.
-    pub(crate) fn record(
-        self,
-        algorithm: String,
-        finder: &mut dyn Finder,
-        budget: u64,
-    ) -> Result<Bisection, RunError> {
-        let mut probes = Vec::new();
-        let watch = |order: &[Test], verdict| probes.push(Probe { order: order.to_vec(), verdict });
-        let hunt = self.play_watched(finder, budget, watch)?;
-        Ok(Bisection { algorithm, case: self, hunt, probes })
-    }
-
-    fn play_watched(
+    /// As [`play`](Self::play), and tells `watch` of every probe.
+    pub(super) fn play_watched(
         &self,
         finder: &mut dyn Finder,
         budget: u64,
         mut watch: impl FnMut(&[Test], Verdict),
-    ) -> Result<Hunt, RunError> {
+    ) -> Result<Played, RunError> {
         let victim = self.victim;
         let task = FindTask {
             order: (0..victim.0).map(Test).collect(),
@@ -157,7 +142,7 @@ impl Case {
             budget,
         };
         // The complement, so that the probes' noise has nothing to do with the failing run's.
-        let mut simulated = SimulatedOracle::new(&self.program, &self.order, Dice::new(!self.seed));
+        let mut simulated = SimulatedOracle::new(&self.program, &self.order, Rng::new(!self.seed));
         let watched = |order: &[Test]| {
             let outcome = simulated.run(order)?;
             watch(
@@ -170,7 +155,7 @@ impl Case {
         let finding = finder.find(&task, &mut oracle);
         let (probes, test_executions) = (oracle.probes, oracle.test_executions);
         let nanos = simulated.finish()?;
-        Ok(Hunt { grade: self.grade(&finding)?, finding, probes, test_executions, nanos })
+        Ok(Played { grade: self.grade(&finding)?, finding, probes, test_executions, nanos })
     }
 
     fn grade(&self, finding: &Finding) -> Result<Grade, RunError> {
@@ -202,4 +187,13 @@ pub(super) fn case_seeds(count: u64, seed: Seed) -> Vec<u64> {
         .seeds(Profile::Generic, 0)
         .map(|word| word.0 as u64 >> 16)
         .collect()
+}
+
+fn check_size(cases: u64, tests: u64) -> Result<(), Error> {
+    if cases.saturating_mul(tests) > MAX_CASE_TESTS {
+        return Err(Error::Request(format!(
+            "{cases} cases of {tests} tests are past the limit of {MAX_CASE_TESTS} tests in all"
+        )));
+    }
+    Ok(())
 }

@@ -4,14 +4,12 @@
 //! algorithm knows a test only by its place in that order.
 
 use super::{
-    Case, Condition, Error, Flake,
-    case::case_seeds,
-    check_size,
+    Case, Condition, Error, Flake, case_seeds, check_size,
     flake::{Steps, THREADS, WORK},
     truth::Truth,
 };
 use crate::{
-    detect::Dice,
+    detect::Rng,
     program::Program,
     scenario::{Scenario, TestId},
     sim::{Results, Seed, Simulator},
@@ -83,12 +81,12 @@ impl Generated {
 
     /// The case with this seed.
     pub fn case(&self, seed: u64) -> Result<Case, Error> {
-        let mut dice = Dice::new(seed);
+        let mut rng = Rng::new(seed);
         let (mut simulator, mut results) = (Simulator::new(&self.program), Results::default());
         for _ in 0..MAX_ATTEMPTS {
-            let order = self.arrange(&mut dice);
+            let order = self.arrange(&mut rng);
             results.clear();
-            simulator.run_order(&order, Seed(dice.word().into()), &mut results)?;
+            simulator.run_order(&order, Seed(rng.word().into()), &mut results)?;
             if results.outcome(VICTIM).is_failure() {
                 return Ok(Case::new(
                     self.program.clone(),
@@ -106,17 +104,17 @@ impl Generated {
 
     /// A random order with the victim in its last quarter, whatever the condition, and the tests
     /// that matter on the side of it where they can do harm.
-    fn arrange(&self, dice: &mut Dice) -> Vec<TestId> {
+    fn arrange(&self, rng: &mut Rng) -> Vec<TestId> {
         let mut order: Vec<_> = self.program.scenario().test_ids().skip(1).collect();
         let tests = order.len() + 1;
-        let place = tests - 2 - dice.below(tests / 4);
+        let place = tests - 2 - rng.below(tests / 4);
         let window = match self.flake.condition {
             Condition::Brittle => place..tests - 1,
             Condition::Parallel => place.saturating_sub(RACE_WINDOW)..place,
             _ => 0..place,
         };
         order.rotate_right(window.start);
-        dice.shuffle(&mut order[window]);
+        rng.shuffle(&mut order[window]);
         if self.flake.condition == Condition::Cleaners {
             let parts = self.flake.culprits + self.flake.cleaners(tests);
             let polluter = order.iter().position(|test| test.index() == 1);

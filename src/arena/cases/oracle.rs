@@ -1,18 +1,18 @@
 //! The simulator, as an algorithm sees it.
 
 use crate::{
-    detect::{self, Dice, Oracle, Stop, Test},
+    detect::{self, Oracle, Rng, Stop, Test},
     program::Program,
     scenario::{Nanos, Outcome, TestId},
     sim::{Observer, RunError, Seed, Simulator},
 };
 
 /// Runs each probe with a fresh seed, under the scenario's own runner.
-pub(super) struct SimulatedOracle<'a> {
+pub(crate) struct SimulatedOracle<'a> {
     simulator: Simulator<'a>,
     /// The scenario's test for each [`Test`].
     tests: &'a [TestId],
-    dice: Dice,
+    rng: Rng,
     order: Vec<TestId>,
     worst: Worst,
     nanos: u128,
@@ -36,12 +36,12 @@ impl Observer for Worst {
 }
 
 impl<'a> SimulatedOracle<'a> {
-    pub fn new(program: &'a Program, tests: &'a [TestId], dice: Dice) -> Self {
+    pub fn new(program: &'a Program, tests: &'a [TestId], rng: Rng) -> Self {
         let worst = Worst(vec![None; program.scenario().tests.len()]);
         Self {
             simulator: Simulator::new(program),
             tests,
-            dice,
+            rng,
             order: Vec::new(),
             worst,
             nanos: 0,
@@ -67,7 +67,7 @@ impl Oracle for SimulatedOracle<'_> {
             assert!(earlier.is_none(), "a probe may name each test only once");
         }
         let took =
-            self.simulator.run_order(&self.order, Seed(self.dice.word().into()), &mut self.worst);
+            self.simulator.run_order(&self.order, Seed(self.rng.word().into()), &mut self.worst);
         self.nanos += took.map_err(|error| {
             self.error = Some(error);
             Stop

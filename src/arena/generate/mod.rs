@@ -1,12 +1,14 @@
-//! Random scenarios with planted flakes, for people to solve.
+//! `generate`: a random scenario with planted flakes, for people to solve.
+
+mod json;
 
 use super::{
-    Condition, Error, Flake,
-    dependents::dependents,
-    flake::{Steps, THREADS, WORK},
+    Condition, Error, Flake, Noise,
+    cases::{Steps, THREADS, WORK, dependents},
 };
 use crate::{
-    detect::Dice,
+    detect::Rng,
+    render::Output,
     scenario::{Scenario, TestId},
 };
 use std::collections::BTreeSet;
@@ -20,7 +22,7 @@ const RESOURCES: &str = "cache clock_offset config connections counter env featu
 
 /// What to generate.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Recipe {
+pub struct Options {
     /// How many tests.
     pub tests: usize,
     /// How many groups they are dealt into; 0 for none.
@@ -31,16 +33,17 @@ pub struct Recipe {
     pub seed: u64,
 }
 
-/// A scenario that does not give its flakes away, and the answer.
+/// A scenario that does not give its flakes away, and the answer. Its text is the scenario
+/// file, and its JSON the answer.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Mystery {
+pub struct GeneratedScenario {
     /// The scenario file.
     pub text: String,
     /// The answer.
     pub planted: Vec<Planted>,
 }
 
-/// A flake in a [`Mystery`].
+/// A flake in a [`GeneratedScenario`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Planted {
     /// Its kind and noise.
@@ -55,26 +58,38 @@ pub struct Planted {
     pub resource: Option<String>,
 }
 
-impl Recipe {
+impl Options {
     /// The most flakes in one scenario.
     pub const MAX_FLAKES: usize = 100;
 
-    /// `count` of `kinds`, at random and without repeats until all have come up.
-    pub fn draw(kinds: &[Flake], count: usize, seed: u64) -> Vec<Flake> {
-        Dice::new(!seed).shuffled(kinds).into_iter().cycle().take(count).collect()
+    /// Draws `count` flakes of `kinds`, without repeats until all have come up. The default is one of
+    /// each or, with no kinds, two of the four that are serial and free of noise.
+    pub fn draw(
+        kinds: &[Condition],
+        count: Option<usize>,
+        noise: Noise,
+        seed: u64,
+    ) -> Result<Vec<Flake>, Error> {
+        use Condition::*;
+        let (kinds, usual) = match kinds {
+            [] => (&[Single, Joint, Brittle, Cleaners][..], 2),
+            kinds => (kinds, kinds.len()),
+        };
+        let flakes = Rng::new(!seed).shuffled(&noise.flakes(kinds)?);
+        Ok(flakes.into_iter().cycle().take(count.unwrap_or(usual)).collect())
     }
 
     /// Generates the scenario, and checks against its dependency graph that the answer is all of it.
-    pub fn generate(&self) -> Result<Mystery, Error> {
+    pub fn generate(&self) -> Result<GeneratedScenario, Error> {
         self.check()?;
-        let mut dice = Dice::new(self.seed);
-        let names = self.test_names(&mut dice);
+        let mut rng = Rng::new(self.seed);
+        let names = self.test_names(&mut rng);
         let resources: Vec<_> =
-            numbered(dice.shuffled(&words(RESOURCES))).take(2 * self.flakes.len() + 2).collect();
-        let mut steps: Vec<_> = names.iter().map(|_| decoy(&resources, &mut dice)).collect();
+            numbered(rng.shuffled(&words(RESOURCES))).take(2 * self.flakes.len() + 2).collect();
+        let mut steps: Vec<_> = names.iter().map(|_| decoy(&resources, &mut rng)).collect();
 
-        let mut free = dice.shuffled(&(0..self.tests).collect::<Vec<_>>()).into_iter();
-        let mut cast = |count: usize, part: &str| {
+        let mut free = rng.shuffled(&(0..self.tests).collect::<Vec<_>>()).into_iter();
+        let mut assign = |count: usize, part: &str| {
             let mut tests: Vec<_> = free.by_ref().take(count).collect();
             tests.sort_unstable();
             tests.iter().for_each(|&test| steps[test] = part.into());
@@ -84,16 +99,16 @@ impl Recipe {
             let Steps { victim, culprit, cleaner } = flake.steps(resource);
             Planted {
                 flake,
-                victim: cast(1, &victim).concat(),
-                culprits: flake.causes(&cast(flake.culprits, &culprit)),
-                cleaners: cast(self.cleaners(&flake), &cleaner),
+                victim: assign(1, &victim).concat(),
+                culprits: flake.causes(&assign(flake.culprits, &culprit)),
+                cleaners: assign(self.cleaners(&flake), &cleaner),
                 resource: (flake.culprits > 0).then(|| resource.clone()),
             }
         });
         let planted = planted.collect();
-        let mystery = Mystery { text: self.write(resources, &names, &steps), planted };
-        mystery.verify()?;
-        Ok(mystery)
+        let generated = GeneratedScenario { text: self.write(resources, &names, &steps), planted };
+        generated.verify()?;
+        Ok(generated)
     }
 
     /// The flakes share a tenth of the tests as cleaners.
@@ -117,12 +132,12 @@ impl Recipe {
     }
 
     /// Names in declared order, in groups of even size.
-    fn test_names(&self, dice: &mut Dice) -> Vec<String> {
+    fn test_names(&self, rng: &mut Rng) -> Vec<String> {
         let pairs = words(VERBS)
             .into_iter()
             .flat_map(|verb| words(NOUNS).into_iter().map(move |noun| format!("{verb}_{noun}")));
-        let tests = numbered(dice.shuffled(&pairs.collect::<Vec<_>>())).take(self.tests);
-        let groups: Vec<_> = numbered(dice.shuffled(&words(GROUPS))).take(self.groups).collect();
+        let tests = numbered(rng.shuffled(&pairs.collect::<Vec<_>>())).take(self.tests);
+        let groups: Vec<_> = numbered(rng.shuffled(&words(GROUPS))).take(self.groups).collect();
         let in_group =
             |(index, test): (usize, String)| match groups.get(index * self.groups / self.tests) {
                 Some(group) => format!("{group}::{test}"),
@@ -150,7 +165,7 @@ impl Recipe {
     }
 }
 
-impl Mystery {
+impl GeneratedScenario {
     fn verify(&self) -> Result<(), Error> {
         type Answer<'a> = BTreeSet<(&'a str, BTreeSet<BTreeSet<&'a str>>)>;
         let scenario: Scenario = self.text.parse()?;
@@ -184,10 +199,16 @@ impl Mystery {
     }
 }
 
+impl Output for GeneratedScenario {
+    fn styled(&self) -> String {
+        self.text.clone()
+    }
+}
+
 /// Steps that touch a resource and leave it as it was, all in one instant.
-fn decoy(resources: &[String], dice: &mut Dice) -> String {
-    let resource = &resources[dice.below(resources.len())];
-    match dice.below(4) {
+fn decoy(resources: &[String], rng: &mut Rng) -> String {
+    let resource = &resources[rng.below(resources.len())];
+    match rng.below(4) {
         0 => format!(
             "read old = {resource}; write {resource} = 1; expect {resource} == 1; write {resource} = old; {WORK}"
         ),

@@ -1,0 +1,66 @@
+//! The detectors' leaderboard as text.
+
+use super::Leaderboard;
+use crate::{
+    arena::finders::text::time,
+    render::{
+        format::{count, percent, plural},
+        text::{
+            Align::{Left, Right},
+            BOLD, Cell, DIM, Table,
+        },
+    },
+};
+
+/// A row for each detector.
+pub(super) fn table(board: &Leaderboard) -> String {
+    let mut table = Table::new([
+        ("algorithm", Left),
+        ("detected", Right),
+        ("tests", Right),
+        ("95% interval", Left),
+        ("trials", Right),
+        ("false alarms", Right),
+        ("orders", Right),
+        ("tests run", Right),
+        ("time", Right),
+    ]);
+    let tenths = |value: f64| {
+        let tenths = (value * 10.0).round() as u64;
+        format!("{}.{}", count(tenths / 10), tenths % 10)
+    };
+    for (name, score) in &board.scores {
+        let (share, exact) = (score.detected, score.trials.exact);
+        let found = share.value * score.dependent as f64;
+        table.row([
+            name.into(),
+            percent(share.value).into(),
+            if exact { count(found.round() as u64) } else { tenths(found) }.into(),
+            Cell::styled(
+                if exact {
+                    "exact".into()
+                } else {
+                    format!("{} to {}", percent(share.low), percent(share.high))
+                },
+                DIM,
+            ),
+            count(score.trials.count).into(),
+            tenths(score.false_alarms).into(),
+            tenths(score.orders).into(),
+            count(score.test_executions.round() as u64).into(),
+            time(score.seconds),
+        ]);
+    }
+    format!("{BOLD}{}{BOLD:#}\n{table}Costs are means per file; time is simulated.\n", basis(board))
+}
+
+/// What the detectors searched.
+pub(super) fn basis(board: &Leaderboard) -> String {
+    let dependent = plural(board.scores[0].1.dependent as u64, "order-dependent test");
+    format!(
+        "{dependent} among {} in {}, seed {}",
+        count(board.tests as u64),
+        plural(board.suites as u64, "file"),
+        board.seed
+    )
+}
