@@ -5,10 +5,7 @@ use super::{
     options::{ScenarioArgs, one_of},
     terminal,
 };
-use crate::{
-    os::update::{Maker, Update},
-    real::export::{Export, File, Target},
-};
+use crate::real::export::{Export, Target};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -28,17 +25,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<Status> {
-        let scenario = std::sync::Arc::unwrap_or_clone(self.scenario.input()?.load()?.scenario);
-        let mut export = Export::new(&scenario, self.to)?;
-        let note = crate::real::export::text::note(&export, scenario.about.as_deref());
-        export.files.push(File::new("README.md", note));
-        let wanted =
-            export.files.iter().map(|file| (file.path.clone(), file.text.clone().into_bytes()));
-        Update::folder(&self.out, wanted.collect(), Maker::Export).apply()?;
-        terminal::print(&match self.json {
-            true => crate::real::export::json::summary(&export),
-            false => crate::real::export::text::summary(&export, &self.out.to_string_lossy()),
-        })?;
-        Ok(Status::Done)
+        let export = Export::new(&self.scenario.input()?.load()?.scenario, self.to)?;
+        terminal::show(&export.write(&self.out)?, self.json)
     }
 }

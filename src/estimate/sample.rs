@@ -3,12 +3,12 @@
 use super::{
     Basis, Executions, Progress, Rate, Rates, SuiteRates, TestRates,
     rates::Outcomes,
-    tally::{NO_RUN, Tally},
+    tally::{NO_RUN, Sums, Tally},
 };
 use crate::{
     program::Program,
     runners::Profile,
-    scenario::{Outcome, to_seconds},
+    scenario::to_seconds,
     sim::{RunError, Seed, Simulator},
 };
 use rand_chacha::{
@@ -73,8 +73,10 @@ impl Sampling {
         let (next, end) = (AtomicU64::new(0), AtomicU64::new(self.runs));
         let take =
             || Some(next.fetch_add(chunk, Relaxed)).filter(|&first| first < end.load(Relaxed));
+        let due = program.due_tests();
         let work = |first: u64| -> Result<Tally, (u64, RunError)> {
-            let (mut simulator, mut tally) = (simulator(program), Tally::new(program));
+            let mut simulator = simulator(program);
+            let mut tally = Tally::new(program.tests.len(), &due, program.scenario.runner.count);
             for first in std::iter::once(first).chain(std::iter::from_fn(take)) {
                 let seeds =
                     (first..first + chunk).zip(self.seeds(program.scenario.runner.profile, first));
@@ -102,17 +104,12 @@ impl Sampling {
     fn summarise(&self, tally: &Tally, profile: Profile) -> Rates {
         let seed = |run| (run != NO_RUN).then(|| self.seeds(profile, run).next()).flatten();
         let mean = |nanos: u128, count: u64| to_seconds(nanos as f64 / count as f64);
-        let tests = tally.tests.iter().zip(&tally.time_of).map(|(counts, &time)| {
-            let complete_runs = if counts.is_due { tally.complete_runs } else { 0 };
-            let (ran, executions) =
-                (counts.runs + complete_runs, counts.executions + complete_runs * tally.passes);
-            let mut outcomes = counts.outcomes;
-            outcomes[Outcome::Passed as usize] = ran - outcomes.iter().sum::<u64>();
-            outcomes[Outcome::NotRun as usize] = self.runs - ran;
+        let tests = tally.tests.iter().enumerate().map(|(index, counts)| {
+            let Sums { outcomes, executions, nanos } = tally.sums(index, self.runs);
             TestRates {
                 first_seed: seed(counts.first_failed_run),
                 first_retry_seed: seed(counts.first_retried_run),
-                mean_seconds: (ran > 0).then(|| mean(time, executions)),
+                mean_seconds: (executions > 0).then(|| mean(nanos, executions)),
                 outcomes: Outcomes::Counted(
                     outcomes,
                     Executions { all: executions, failed: counts.failed_executions },

@@ -1,9 +1,8 @@
 //! Counts outcomes over many runs. All sums are integers, so they do not depend on how runs are split.
 
 use crate::{
-    program::Program,
     scenario::{Nanos, Outcome, TestId},
-    sim::Observer,
+    sim::{Observer, Results},
 };
 
 /// The index of a run in its batch, and of none.
@@ -16,9 +15,9 @@ pub(super) struct Tally {
     /// The run in progress.
     pub run: RunIndex,
     pub tests: Vec<Counts>,
-    pub time_of: Vec<u128>,
-    pub complete_runs: u64,
-    pub passes: u64,
+    time_of: Vec<u128>,
+    complete_runs: u64,
+    passes: u64,
     pub failed_runs: u64,
     pub first_failed_run: RunIndex,
     pub time: u128,
@@ -30,12 +29,12 @@ pub(super) struct Tally {
 
 #[derive(Clone, Copy)]
 pub(super) struct Counts {
-    pub is_due: bool,
+    is_due: bool,
     /// The incomplete runs in which it ran, and its executions in those.
-    pub runs: u64,
-    pub executions: u64,
+    runs: u64,
+    executions: u64,
     /// The runs by their worst outcome, for the outcomes worse than a pass.
-    pub outcomes: [u64; 6],
+    outcomes: [u64; 6],
     pub failed_executions: u64,
     pub first_failed_run: RunIndex,
     pub first_retried_run: RunIndex,
@@ -45,8 +44,18 @@ pub(super) struct Counts {
     latest_failure: (RunIndex, usize),
 }
 
+/// What one test did, added up over some runs.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sums<Count, Time = Count> {
+    /// The runs by the test's worst outcome in them.
+    pub outcomes: [Count; 6],
+    pub executions: Count,
+    pub nanos: Time,
+}
+
 impl Tally {
-    pub fn new(program: &Program) -> Self {
+    /// For `tests` tests, of which a complete run executes those that are `due` in each of `passes`.
+    pub fn new(tests: usize, due: &[TestId], passes: u32) -> Self {
         let counts = Counts {
             is_due: false,
             runs: 0,
@@ -59,8 +68,7 @@ impl Tally {
             worst: (NO_RUN, Outcome::Passed),
             latest_failure: (NO_RUN, 0),
         };
-        let (mut tests, due, passes) =
-            (vec![counts; program.tests.len()], program.due_tests(), program.scenario.runner.count);
+        let mut tests = vec![counts; tests];
         due.iter().for_each(|test| tests[test.index()].is_due = true);
         Self {
             run: 0,
@@ -95,6 +103,24 @@ impl Tally {
         self.first_failed_run =
             self.first_failed_run.min(if self.run_failed { self.run } else { NO_RUN });
         (self.run, self.run_failed) = (self.run + 1, false);
+    }
+
+    /// Counts a run that has ended, with each test under the id that `rename` gives it.
+    pub fn add_run(&mut self, run: &Results, took: Nanos, rename: impl Fn(TestId) -> TestId) {
+        run.executions.iter().for_each(|it| self.finished(rename(it.test), it.outcome, it.took));
+        self.run_failed |= run.process_died;
+        self.end_run(took);
+    }
+
+    /// What the test at `index` did in all `runs` that were counted.
+    pub fn sums(&self, index: usize, runs: u64) -> Sums<u64, u128> {
+        let counts = &self.tests[index];
+        let complete_runs = if counts.is_due { self.complete_runs } else { 0 };
+        let (ran, mut outcomes) = (counts.runs + complete_runs, counts.outcomes);
+        outcomes[Outcome::Passed as usize] = ran - outcomes.iter().sum::<u64>();
+        outcomes[Outcome::NotRun as usize] = runs - ran;
+        let executions = counts.executions + complete_runs * self.passes;
+        Sums { outcomes, executions, nanos: self.time_of[index] }
     }
 
     pub fn merge(mut self, other: Self) -> Self {

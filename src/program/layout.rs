@@ -3,7 +3,7 @@
 use super::Cell;
 use crate::scenario::{
     Resource, ResourceId, Scenario, Scope, Word,
-    analysis::{Footprint, Footprints},
+    analysis::{Footprint, Footprints, sorted_set},
 };
 
 /// A resource takes one cell. If its start value is drawn, a second keeps that for `reset`. A keyed
@@ -79,11 +79,7 @@ fn width(resource: &Resource) -> usize {
 /// For each test body, the test-scoped resources that nothing else names.
 fn private_resources(scenario: &Scenario, footprints: &Footprints) -> Vec<Vec<ResourceId>> {
     let named = |footprint: &Footprint| {
-        let all = footprint.touches().chain(footprint.locks.iter().copied());
-        let mut named: Vec<_> = all.filter(|&id| scenario[id].scope == Scope::Test).collect();
-        named.sort_unstable();
-        named.dedup();
-        named
+        sorted_set(footprint.names().filter(|&id| scenario[id].scope == Scope::Test))
     };
     let mut bodies: Vec<_> =
         footprints.bodies.iter().map(named).filter(|named| !named.is_empty()).collect();

@@ -7,7 +7,7 @@ use super::{
 use crate::scenario::{
     Action, Change, Expr, ExprKind, GroupId, Place, Scenario, Scope, Script, Step, TestId, Ties,
     Type,
-    analysis::{Footprint, Footprints, resource_read_by},
+    analysis::{Dependency, Footprint, Footprints, sorted_set},
     walk,
 };
 use std::sync::Arc;
@@ -49,7 +49,7 @@ impl<'a> Lowering<'a> {
         footprints: &'a Footprints,
         optimise: bool,
     ) -> Self {
-        let facts = optimise.then(|| Facts::new(scenario));
+        let facts = optimise.then(|| Facts::new(scenario, footprints));
         let (code, origins) = (vec![Op::End], vec![None]);
         let mut lowering = Self {
             scenario,
@@ -131,13 +131,8 @@ impl<'a> Lowering<'a> {
     /// Starts the test-scoped resources in `footprints`.
     fn begin(&mut self, footprints: impl Iterator<Item = &'a Footprint>) {
         let scenario = self.scenario;
-        let mut resources: Vec<_> = footprints
-            .flat_map(Footprint::touches)
-            .filter(|&id| scenario[id].scope == Scope::Test)
-            .collect();
-        resources.sort_unstable();
-        resources.dedup();
-        for id in resources {
+        let touched = footprints.flat_map(Footprint::touches);
+        for id in sorted_set(touched.filter(|&id| scenario[id].scope == Scope::Test)) {
             match scenario[id].initial.constant() {
                 Some(start) if !scenario[id].keyed => {
                     self.emit(Op::Set(self.layout.cell(id), start), None)
@@ -267,18 +262,11 @@ impl<'a> Lowering<'a> {
     /// change or notice. Where ties go by who was armed first, they would.
     fn can_start_early(&self, body: &[Step]) -> bool {
         let runner = &self.scenario.runner;
-        let is_private = |duration: &Expr| {
-            let mut private = true;
-            duration.walk(&mut |expr| {
-                private &=
-                    resource_read_by(expr).is_none() && !matches!(expr.kind, ExprKind::Builtin(_))
-            });
-            private
-        };
+        let is_shared = |it: Dependency| !matches!(it, Dependency::Local(_) | Dependency::Draw);
         let first = body.first().map(|step| &step.action);
         runner.ties == Ties::Random
             && runner.cores.is_none()
-            && matches!(first, Some(Action::Sleep(duration) | Action::Work(duration)) if is_private(duration))
+            && matches!(first, Some(Action::Sleep(duration) | Action::Work(duration)) if !duration.depends_on(is_shared))
     }
 
     /// Lowers `steps`, then `last`, and returns what follows.
@@ -330,14 +318,12 @@ impl<'a> Lowering<'a> {
     }
 
     fn wait(&self, condition: &Expr, every: Option<&Expr>, timeout: Option<&Expr>) -> Wait {
-        let mut watches = Vec::new();
-        condition.walk(&mut |expr| watches.extend(resource_read_by(expr)));
         Wait {
             condition: self.condition(condition),
             steady: !condition.is_volatile() && !every.is_some_and(Expr::is_volatile),
             every: every.map(|every| self.amount(every)),
             timeout: timeout.map(|timeout| self.amount(timeout)),
-            watches,
+            watches: condition.resources(),
         }
     }
 

@@ -18,9 +18,8 @@ pub(crate) use op::*;
 pub(crate) use stage::{Stage, StageId};
 
 use crate::scenario::{
-    Action, GroupId, Isolate, Nanos, Order, Parallelism, Scenario, TestId,
-    analysis::{Footprint, Footprints},
-    find,
+    GroupId, Isolate, Nanos, Order, Parallelism, Scenario, TestId,
+    analysis::{Footprint, Footprints, Pause, any},
 };
 use lower::Lowering;
 use siphasher::sip::SipHasher13;
@@ -194,14 +193,12 @@ impl Program {
 /// Whether a poll can go on with no time limit to end it. The clock then stops when the engine
 /// notices the deadlock, which the optimiser's short cuts could bring forward.
 fn can_poll_forever(scenario: &Scenario) -> bool {
-    let is_endless =
-        |action: &Action| matches!(action, Action::Wait { every: Some(_), timeout: None, .. });
     scenario.runner.process_timeout.is_none()
         && (scenario.tests.iter().any(|test| test.timeout.is_none())
             || scenario.groups.iter().any(|group| group.hooks.has_all_hooks()))
-        && prune::scripts(scenario)
-            .iter()
-            .any(|(script, _)| find(&script.steps, is_endless).is_some())
+        && scenario.scripts().any(|it| {
+            any(&it.steps, |step| matches!(step.pause, Some(Pause::Poll(_))) && !step.checks)
+        })
 }
 
 /// The sharing of a test or group with this `parallel` key, inside `parent`.

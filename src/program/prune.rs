@@ -1,14 +1,15 @@
 //! Finds the checks that cannot fail and the writes that nothing reads.
 
 use crate::scenario::{
-    Action, Binary, Change, Comparison, Expr, ExprKind, Place, ResourceId, Scenario, Script, Step,
-    Unary, Word, analysis::resource_read_by, walk,
+    Action, Binary, Change, Comparison, Expr, ExprKind, Place, ResourceId, Scenario, Step, Unary,
+    Word,
+    analysis::{Footprints, Store, resource_read_by},
+    walk,
 };
 use rustc_hash::FxHashSet;
 use std::{
     collections::BTreeMap,
     ops::Bound::{Excluded, Included, Unbounded},
-    sync::Arc,
 };
 
 /// What the optimiser knows about a scenario.
@@ -16,6 +17,7 @@ use std::{
 pub(super) struct Facts {
     /// The `expect` steps that always pass.
     certain: FxHashSet<*const Step>,
+    /// The resources that any other step reads.
     read: FxHashSet<ResourceId>,
     /// The resources whose writes wake a task.
     watched: FxHashSet<ResourceId>,
@@ -25,11 +27,15 @@ pub(super) struct Facts {
 type Values = BTreeMap<Word, Option<*const Step>>;
 
 impl Facts {
-    pub fn new(scenario: &Scenario) -> Self {
-        let scripts = scripts(scenario);
-        let values = possible_values(scenario, &scripts);
-        let mut facts = Self::default();
-        for &(script, runs_once) in &scripts {
+    pub fn new(scenario: &Scenario, footprints: &Footprints) -> Self {
+        let values = possible_values(scenario);
+        let footprints = footprints.bodies.iter().chain(&footprints.hooks);
+        let watched = footprints.flat_map(|footprint| footprint.watches.iter().copied()).collect();
+        let mut facts = Self { watched, ..Self::default() };
+        let once = scenario.runner.count == 1 && scenario.runner.retries == 0;
+        let bodies = scenario.copies().map(|it| (&*it[0].script, once && it.len() == 1));
+        let hooks = scenario.groups.iter().flat_map(|group| group.hooks.scripts());
+        for (script, runs_once) in bodies.chain(hooks.map(|hook| (hook, false))) {
             // In steps that run once, a check outside any block cannot see the writes that follow it.
             let mut later = FxHashSet::default();
             for step in script.steps.iter().rev() {
@@ -37,7 +43,7 @@ impl Facts {
                 for block in step.action.blocks() {
                     walk(block, &mut |inner| facts.add(inner, &values, &FxHashSet::default()));
                 }
-                if runs_once && matches!(step.action, Action::Write { .. }) {
+                if runs_once && constant_write(step).is_some() {
                     later.insert(std::ptr::from_ref(step));
                 }
             }
@@ -52,23 +58,18 @@ impl Facts {
             self.certain.insert(step);
             return;
         }
-        for expr in step.action.expressions() {
+        let step = step.action.behaviour();
+        for expr in step.expressions() {
             expr.walk(&mut |expr| self.read.extend(resource_read_by(expr)));
         }
-        match &step.action {
-            Action::Wait { condition, every: None, .. } => {
-                condition.walk(&mut |expr| self.watched.extend(resource_read_by(expr)))
-            }
-            Action::Write { place, change: Change::Add | Change::Subtract, .. } => {
-                _ = self.read.insert(place.resource)
-            }
-            _ => {}
+        if let Some((place, Store::Update)) = step.writes {
+            self.read.insert(place.resource);
         }
     }
 
     /// Whether no outcome depends on `step`.
     pub fn is_needless(&self, step: &Step) -> bool {
-        match constant_write(&step.action) {
+        match constant_write(step) {
             Some((resource, _)) => !self.read.contains(&resource),
             None => self.certain.contains(&std::ptr::from_ref(step)),
         }
@@ -79,30 +80,20 @@ impl Facts {
     }
 }
 
-/// Every script, and whether a run goes through it at most once.
-pub(super) fn scripts(scenario: &Scenario) -> Vec<(&Script, bool)> {
-    let once = scenario.runner.count == 1 && scenario.runner.retries == 0;
-    let bodies = scenario.tests.chunk_by(|a, b| Arc::ptr_eq(&a.script, &b.script));
-    let hooks = scenario.groups.iter().flat_map(|group| group.hooks.scripts());
-    let all = bodies
-        .map(|copies| (&*copies[0].script, once && copies.len() == 1))
-        .chain(hooks.map(|hook| (hook, false)));
-    all.filter(|(script, _)| !script.steps.is_empty()).collect()
-}
-
 /// The values of each resource that only ever holds constants.
-fn possible_values(scenario: &Scenario, scripts: &[(&Script, bool)]) -> Vec<Option<Values>> {
+fn possible_values(scenario: &Scenario) -> Vec<Option<Values>> {
     let start = scenario.resources.iter().map(|resource| resource.initial.constant());
     let mut values: Vec<_> = start.map(|start| Some(Values::from([(start?, None)]))).collect();
-    for (script, _) in scripts {
-        walk(&script.steps, &mut |step| match (constant_write(&step.action), &step.action) {
-            (Some((resource, value)), _) => {
-                if let Some(values) = &mut values[resource.index()] {
+    for script in scenario.scripts() {
+        walk(&script.steps, &mut |step| {
+            let Some((place, store)) = step.action.behaviour().writes else { return };
+            match (&mut values[place.resource.index()], constant_write(step)) {
+                (Some(values), Some((_, value))) => {
                     values.entry(value).and_modify(|writer| *writer = None).or_insert(Some(step));
                 }
+                _ if store == Store::StartValue => {}
+                (values, _) => *values = None,
             }
-            (None, Action::Write { place, .. }) => values[place.resource.index()] = None,
-            _ => {}
         });
     }
     values
@@ -130,13 +121,14 @@ fn always_holds(
     })
 }
 
-fn constant_write(action: &Action) -> Option<(ResourceId, Word)> {
-    match action {
-        Action::Write { place: Place { resource, key: None }, change: Change::Set, value } => {
-            Some((*resource, value.constant()?))
-        }
-        _ => None,
-    }
+/// The resource and the value, if all that `step` does is store a constant without a key.
+fn constant_write(step: &Step) -> Option<(ResourceId, Word)> {
+    let Action::Write { place: Place { resource, key: None }, change: Change::Set, value } =
+        &step.action
+    else {
+        return None;
+    };
+    Some((*resource, value.constant()?))
 }
 
 /// `condition` as a comparison of a plain resource with a constant.

@@ -1,7 +1,7 @@
 //! The groups that the runner has to open and close.
 
 use super::{Pc, Sharing, lower::Lowering, name_key, sharing};
-use crate::scenario::{GroupId, Member, Scenario};
+use crate::scenario::{GroupId, Scenario};
 
 /// An index into the program's stages.
 pub(crate) type StageId = u32;
@@ -46,10 +46,7 @@ pub(super) fn find(
         if id == GroupId::ROOT && entry.is_some() {
             add(entry.take(), true);
         }
-        let holds_back = group.members.iter().any(|member| match *member {
-            Member::Test(test) => is_held(scenario[test].parallel),
-            Member::Group(inner) => is_held(scenario[inner].parallel),
-        });
+        let holds_back = group.members.iter().any(|&member| is_held(scenario.mark_of(member)));
         if entry.is_some() || holds_back || is_held(group.parallel) {
             add(entry, false);
         }

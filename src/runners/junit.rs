@@ -4,7 +4,7 @@ use super::{
     Shuffle, Tool,
     permute::{Permutations, backward},
     seed::{Seed, Seeds},
-    selection::{bare_name, name_filter, own_tests, selected_units, subgroups},
+    selection::{bare_name, name_filter, own_tests, selected_units},
     stated_timeout, words,
 };
 use crate::scenario::{Group, GroupId, Scenario, TestId};
@@ -47,7 +47,7 @@ fn collect(scenario: &Scenario, class: &Group, classes: &mut Vec<Vec<TestId>>) {
         (hash, signature)
     });
     classes.push(methods);
-    subgroups(class).for_each(|nested| collect(scenario, &scenario[nested], classes));
+    class.subgroups().for_each(|nested| collect(scenario, &scenario[nested], classes));
 }
 
 impl Shuffle for Junit {

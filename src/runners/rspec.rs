@@ -4,7 +4,7 @@ use super::{
     Shuffle, Tool,
     permute::Keyed,
     seed::{Seed, Seeds},
-    selection::{is_filtered, own_tests, span, subgroups},
+    selection::{is_filtered, own_tests, span},
     with_decimal, words,
 };
 use crate::scenario::{Group, GroupId, Member, Scenario, TestId};
@@ -46,7 +46,7 @@ impl Item {
 /// own, is taken as its file's one group.
 fn top_level(scenario: &Scenario) -> Vec<Item> {
     let mut items = Vec::new();
-    for id in subgroups(&scenario[GroupId::ROOT]) {
+    for id in scenario[GroupId::ROOT].subgroups() {
         let unit = &scenario[id];
         let holds_groups = unit.name.ends_with(".rb") && own_tests(unit).next().is_none();
         let groups = if holds_groups { &unit.members[..] } else { &[Member::Group(id)] };

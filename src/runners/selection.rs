@@ -19,17 +19,9 @@ pub(super) fn own_tests(group: &Group) -> impl Iterator<Item = TestId> {
     })
 }
 
-/// The groups that are direct members of `group`.
-pub(super) fn subgroups(group: &Group) -> impl Iterator<Item = GroupId> {
-    group.members.iter().filter_map(|member| match *member {
-        Member::Group(group) => Some(group),
-        Member::Test(_) => None,
-    })
-}
-
 /// All units, in declared order.
 pub(super) fn units(scenario: &Scenario) -> impl Iterator<Item = &Group> {
-    subgroups(&scenario[GroupId::ROOT]).map(|unit| &scenario[unit])
+    scenario[GroupId::ROOT].subgroups().map(|unit| &scenario[unit])
 }
 
 /// The selected tests in `group`, at any depth.
@@ -72,10 +64,7 @@ pub(super) fn name_filter(scenario: &Scenario) -> Option<Vec<Member>> {
 
 /// A member's name without its unit's.
 pub(super) fn name_in_unit(scenario: &Scenario, member: Member) -> &str {
-    let name = match member {
-        Member::Test(test) => &scenario[test].name,
-        Member::Group(group) => &scenario[group].name,
-    };
+    let name = scenario.name_of(member);
     name.split_once("::").map_or(name, |(_, rest)| rest)
 }
 

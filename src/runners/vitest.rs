@@ -4,7 +4,7 @@ use super::{
     Shuffle, Tool, jest,
     permute::{Permutations, backward},
     seed::{Seed, Seeds},
-    selection::{own_tests, selected_units, subgroups},
+    selection::{own_tests, selected_units},
     words,
 };
 use crate::scenario::{GroupId, Isolate, Scenario, TestId};
@@ -36,7 +36,7 @@ impl Vitest {
         let children: Vec<(Vec<_>, Vec<_>)> = scenario
             .groups
             .iter()
-            .map(|group| (subgroups(group).collect(), own_tests(group).collect()))
+            .map(|group| (group.subgroups().collect(), own_tests(group).collect()))
             .collect();
         let lengths = children.iter().flat_map(|(describes, tests)| [describes.len(), tests.len()]);
         let permutations = Permutations::new(lengths.chain([files.len(), 2]));

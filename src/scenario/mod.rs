@@ -51,7 +51,7 @@ pub use runner::*;
 pub(crate) use schema::schema;
 pub use source::*;
 pub(crate) use steps::*;
-pub use steps::{Builtin, Distribution};
+pub use steps::{Builtin, Distribution, STEPS};
 pub(crate) use suggest::did_you_mean;
 pub use suite::*;
 pub(crate) use value::*;

@@ -37,8 +37,12 @@ pub struct Step {
     pub text: Arc<str>,
 }
 
-/// What a step does; `docs/scenarios.md` describes each.
-#[derive(Clone, Debug, PartialEq)]
+/// The word that begins each kind of step.
+pub const STEPS: &[&str] = <Action as strum::VariantNames>::VARIANTS;
+
+/// What a step does; `docs/scenarios.md` describes each. A variant is named after its first word.
+#[derive(Clone, Debug, PartialEq, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 pub enum Action {
     /// `value` has the resource's type, except that `+=` and `-=` on an integer resource may have
     /// a number, and the result is then rounded down.
@@ -93,13 +97,13 @@ pub enum Action {
 }
 
 /// How a `write` combines its value with the old one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Change {
-    /// `=`
+    #[strum(to_string = "=")]
     Set,
-    /// `+=`
+    #[strum(to_string = "+=")]
     Add,
-    /// `-=`
+    #[strum(to_string = "-=")]
     Subtract,
 }
 
@@ -197,17 +201,6 @@ impl Expr {
         }
     }
 
-    /// The expressions directly inside this one.
-    pub fn operands(&self) -> &[Expr] {
-        match &self.kind {
-            ExprKind::Resource(place) => place.key.as_deref().map_or(&[], std::slice::from_ref),
-            ExprKind::Unary(_, operand) => std::slice::from_ref(operand),
-            ExprKind::Binary(_, pair) | ExprKind::And(pair) | ExprKind::Or(pair) => &pair[..],
-            ExprKind::Draw(_, arguments) => arguments,
-            _ => &[],
-        }
-    }
-
     /// Calls `visit` on this expression and on every one inside it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);
@@ -219,51 +212,10 @@ impl Expr {
         wanted(&self.kind) || self.operands().iter().any(|operand| operand.any(wanted))
     }
 
-    /// Whether it can change with no write: it draws or reads the clock.
-    pub fn is_volatile(&self) -> bool {
-        self.any(&|kind| matches!(kind, ExprKind::Draw(..) | ExprKind::Builtin(Builtin::Now)))
-    }
-
     /// Multiplies an integer or a duration by an integer.
     pub(crate) fn multiply(&mut self, factor: Self) {
         let operands = Box::new([self.clone(), factor]);
         self.kind = ExprKind::Binary(Binary::Whole(Arithmetic::Multiply), operands);
-    }
-}
-
-impl Action {
-    /// The blocks directly inside this step.
-    pub fn blocks(&self) -> [&[Step]; 2] {
-        match self {
-            Self::If { then, otherwise, .. } => [then, otherwise],
-            Self::Spawn(body)
-            | Self::Defer(body)
-            | Self::Cleanup(body)
-            | Self::Lock { body, .. }
-            | Self::Repeat { body, .. }
-            | Self::While { body, .. } => [body, &[]],
-            _ => [&[], &[]],
-        }
-    }
-
-    /// The expressions that this step itself computes, keys included.
-    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        let found = match self {
-            Self::Write { place, value, .. } => [place.key.as_deref(), Some(value), None],
-            Self::Reset(place) | Self::Lock { place, .. } => [place.key.as_deref(), None, None],
-            Self::Wait { condition, every, timeout } => {
-                [Some(condition), every.as_ref(), timeout.as_ref()]
-            }
-            Self::Read { value: only, .. }
-            | Self::Expect { condition: only, .. }
-            | Self::If { condition: only, .. }
-            | Self::While { condition: only, .. }
-            | Self::Repeat { times: only, .. }
-            | Self::Work(only)
-            | Self::Sleep(only) => [Some(only), None, None],
-            _ => [None; 3],
-        };
-        found.into_iter().flatten()
     }
 }
 
@@ -273,11 +225,4 @@ pub fn walk<'a>(steps: &'a [Step], visit: &mut impl FnMut(&'a Step)) {
         visit(step);
         step.action.blocks().into_iter().for_each(|block| walk(block, visit));
     }
-}
-
-/// The place of the first of `steps`, at any depth, that `wanted` accepts.
-pub(crate) fn find(steps: &[Step], wanted: impl Fn(&Action) -> bool) -> Option<Span> {
-    let mut found = None;
-    walk(steps, &mut |step| found = found.or_else(|| wanted(&step.action).then_some(step.span)));
-    found
 }

@@ -108,6 +108,16 @@ pub struct Group {
     pub parallel: Option<bool>,
 }
 
+impl Group {
+    /// Its direct members that are groups.
+    pub(crate) fn subgroups(&self) -> impl Iterator<Item = GroupId> {
+        self.members.iter().filter_map(|member| match *member {
+            Member::Group(group) => Some(group),
+            Member::Test(_) => None,
+        })
+    }
+}
+
 /// A direct member of a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -177,9 +187,41 @@ impl Scenario {
         (0..self.tests.len() as u32).map(TestId)
     }
 
+    /// The ids of all groups, parents first.
+    pub(crate) fn group_ids(&self) -> impl Iterator<Item = GroupId> + use<> {
+        (0..self.groups.len() as u32).map(GroupId)
+    }
+
+    /// The full name of a test or a group.
+    pub(crate) fn name_of(&self, member: Member) -> &str {
+        match member {
+            Member::Test(test) => &self[test].name,
+            Member::Group(group) => &self[group].name,
+        }
+    }
+
+    /// The `parallel` key of a test or a group.
+    pub(crate) fn mark_of(&self, member: Member) -> Option<bool> {
+        match member {
+            Member::Test(test) => self[test].parallel,
+            Member::Group(group) => self[group].parallel,
+        }
+    }
+
     /// The tests in `shown`, or all.
     pub(crate) fn shown_or_all(&self, shown: Option<&[TestId]>) -> Vec<TestId> {
         shown.map_or_else(|| self.test_ids().collect(), <[_]>::to_vec)
+    }
+
+    /// The tests in declared order, with the copies of each together. They share one body.
+    pub(crate) fn copies(&self) -> impl Iterator<Item = &[Test]> {
+        self.tests.chunk_by(|a, b| Arc::ptr_eq(&a.script, &b.script))
+    }
+
+    /// Every hook, and then every body. Copies count once.
+    pub(crate) fn scripts(&self) -> impl Iterator<Item = &Script> {
+        let hooks = self.groups.iter().flat_map(|group| group.hooks.scripts());
+        hooks.chain(self.copies().map(|copies| &*copies[0].script))
     }
 
     /// The hooks around `test`, from the innermost group out, and then its body.

@@ -1,7 +1,7 @@
 //! How a caller watches a run.
 
 use super::Event;
-use crate::scenario::{Nanos, Outcome, TestId};
+use crate::scenario::{Nanos, Outcome, TestId, analysis::sorted_set};
 use rustc_hash::FxHashMap;
 
 /// Hears what happens in a run.
@@ -131,10 +131,7 @@ impl Results {
     /// The tests that failed, timed out or crashed, once each, in declared order.
     pub fn failed(&self) -> Vec<TestId> {
         let failures = self.executions.iter().filter(|execution| execution.outcome.is_failure());
-        let mut failed: Vec<_> = failures.map(|execution| execution.test).collect();
-        failed.sort_unstable();
-        failed.dedup();
-        failed
+        sorted_set(failures.map(|execution| execution.test))
     }
 }
 

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     program::Program,
-    scenario::{ResourceId, Scenario, Scope, TestId, Word},
+    scenario::{ResourceId, Scenario, Scope, TestId, Word, analysis::sorted_set},
 };
 
 /// The cells of one process and of the machine that differ from their start values. The default is
@@ -122,12 +122,8 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             }
         }
         let footprints = tests.iter().flat_map(|&test| program.footprints(test));
-        let mut resources: Vec<_> = footprints
-            .flat_map(|footprint| footprint.touches())
-            .filter(|&resource| program.layout.cell(resource).scope == scope)
-            .collect();
-        resources.sort_unstable();
-        resources.dedup();
+        let touched = footprints.flat_map(|footprint| footprint.touches());
+        let resources = sorted_set(touched.filter(|&id| program.layout.cell(id).scope == scope));
         for entry in resources.iter().flat_map(|&id| carrier.given.of(id)) {
             let address = base + program.layout.cell(entry.resource).slot;
             state.memory.set(address, entry.key, entry.value)?;

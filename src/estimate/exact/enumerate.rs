@@ -7,9 +7,10 @@ use super::{
     paths::Paths,
 };
 use crate::{
+    estimate::tally::{Sums, Tally},
     program::Program,
-    scenario::{Nanos, Outcome, TestId, to_seconds, walk},
-    sim::{Observer, Seed, Simulator},
+    scenario::{Outcome, TestId, to_seconds, walk},
+    sim::{Results, Seed, Simulator},
 };
 use num_traits::{ToPrimitive, Zero};
 use rustc_hash::FxHashMap;
@@ -29,80 +30,6 @@ pub(super) struct Totals {
     pub failed: Fraction,
     nanos: Fraction,
     tests: FxHashMap<TestId, Sums<Fraction>>,
-}
-
-/// What one test did, added up over some runs.
-#[derive(Clone, Copy, Default)]
-struct Sums<T> {
-    outcomes: [T; 6],
-    executions: T,
-    nanos: T,
-}
-
-/// The runs that have one probability. Few probabilities occur, so a run costs only whole sums.
-#[derive(Default)]
-struct Batch {
-    failed: u128,
-    nanos: u128,
-    tests: Vec<Sums<u128>>,
-}
-
-/// What the tests did in one run.
-struct Sheet {
-    /// Sorted.
-    tests: Vec<TestId>,
-    rows: Vec<Row>,
-    died: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Row {
-    worst: Outcome,
-    executions: u128,
-    nanos: u128,
-}
-
-impl Row {
-    const BLANK: Self = Self { worst: Outcome::NotRun, executions: 0, nanos: 0 };
-}
-
-impl Sheet {
-    fn worsen(&mut self, test: TestId, outcome: Outcome) -> &mut Row {
-        let row = &mut self.rows[self.tests.partition_point(|&other| other < test)];
-        row.worst = row.worst.max(outcome);
-        row
-    }
-
-    /// Moves the run into `batch`.
-    fn file(&mut self, took: Nanos, batch: &mut Batch) {
-        let mut failed = std::mem::take(&mut self.died);
-        batch.tests.resize(self.rows.len(), Sums::default());
-        for (row, sums) in self.rows.iter_mut().zip(&mut batch.tests) {
-            failed |= row.worst.is_failure();
-            sums.outcomes[row.worst as usize] += 1;
-            sums.executions += row.executions;
-            sums.nanos += row.nanos;
-            *row = Row::BLANK;
-        }
-        batch.failed += u128::from(failed);
-        batch.nanos += took as u128;
-    }
-}
-
-impl Observer for Sheet {
-    fn finished(&mut self, test: TestId, outcome: Outcome, took: Nanos) {
-        let row = self.worsen(test, outcome);
-        row.executions += 1;
-        row.nanos += took as u128;
-    }
-
-    fn blamed(&mut self, test: TestId, outcome: Outcome) {
-        self.worsen(test, outcome);
-    }
-
-    fn process_died(&mut self) {
-        self.died = true;
-    }
 }
 
 impl<'p> Enumerator<'p> {
@@ -128,37 +55,45 @@ impl<'p> Enumerator<'p> {
             return Err(Reason::Orders.into());
         }
         tests.sort_unstable();
-        let sheet = RefCell::new(Sheet { rows: vec![Row::BLANK; tests.len()], tests, died: false });
-
-        let mut batches = BTreeMap::<Fraction, Batch>::new();
+        let (results, passes) =
+            (RefCell::new(Results::default()), self.program.scenario.runner.count);
+        // The runs of each probability have a tally, so that a run costs only whole sums. It knows a
+        // test by its place in `tests`, as those may be few of many.
+        let mut tallies = BTreeMap::<Fraction, Tally>::new();
+        let places: Vec<_> = (0..tests.len() as u32).map(TestId).collect();
+        let place_of = |test| places[tests.partition_point(|&other| other < test)];
         let run = |paths: &mut Paths, ledger: &mut Ledger| {
             if shuffled {
                 order.clear();
                 tree.arrange(Some(&mut *paths), &mut order);
             }
-            let (simulator, sheet) = (&mut self.simulator, &mut *sheet.borrow_mut());
-            let took = simulator.run_with(Some(&order), Seed(0), paths, sheet)?;
+            let (simulator, results) = (&mut self.simulator, &mut *results.borrow_mut());
+            results.clear();
+            let took = simulator.run_with(Some(&order), Seed(0), paths, results)?;
             ledger.spend(cost + simulator.looped_steps() as usize, Reason::Paths)?;
             Ok(took)
         };
         self.paths.explore(ledger, run, |took, weight, _| {
-            sheet.borrow_mut().file(took, batches.entry(weight).or_default())
+            let tally =
+                tallies.entry(weight).or_insert_with(|| Tally::new(places.len(), &places, passes));
+            tally.add_run(&results.borrow(), took, place_of);
         })?;
 
-        let (tests, mut totals) = (sheet.into_inner().tests, Totals::default());
-        for (weight, batch) in batches {
+        let mut totals = Totals::default();
+        for (weight, tally) in tallies {
             let accrue = |ledger: &mut Ledger, total: &mut Fraction, sum: u128| {
                 let sum = ledger.ratio(sum, 1u8);
                 ledger.accrue(total, weight, sum);
             };
-            accrue(ledger, &mut totals.failed, batch.failed);
-            accrue(ledger, &mut totals.nanos, batch.nanos);
-            for (&test, sums) in tests.iter().zip(batch.tests) {
+            accrue(ledger, &mut totals.failed, tally.failed_runs.into());
+            accrue(ledger, &mut totals.nanos, tally.time);
+            for (place, &test) in tests.iter().enumerate() {
+                let sums = tally.sums(place, tally.run);
                 let total = totals.tests.entry(test).or_default();
-                accrue(ledger, &mut total.executions, sums.executions);
+                accrue(ledger, &mut total.executions, sums.executions.into());
                 accrue(ledger, &mut total.nanos, sums.nanos);
                 for (total, sum) in total.outcomes.iter_mut().zip(sums.outcomes) {
-                    accrue(ledger, total, sum);
+                    accrue(ledger, total, sum.into());
                 }
                 ledger.spend(8, Reason::Paths)?;
             }

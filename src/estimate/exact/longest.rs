@@ -3,7 +3,8 @@
 use crate::{
     program::Law,
     scenario::{
-        Action, Arithmetic, Binary, Distribution, Expr, ExprKind, Step, Type, Unary, Word, find,
+        Arithmetic, Binary, Distribution, Expr, ExprKind, Step, Type, Unary, Word,
+        analysis::{Pause, Runs},
         from_number, to_number,
     },
     sim::greatest_draw,
@@ -13,24 +14,25 @@ use crate::{
 /// `work` slowed by at most `load`. It is infinite if none is known.
 pub(super) fn longest(steps: &[Step], load: f64) -> f64 {
     let time = |step: &Step| {
-        let [first, second] = step.action.blocks().map(|block| longest(block, load));
-        match &step.action {
-            Action::Sleep(duration) => greatest(duration),
+        let step = step.action.behaviour();
+        let own = match step.pause {
+            Some(Pause::Sleep(duration)) => greatest(duration),
             // The nanosecond covers rounding, and keeps an unknown load from multiplying zero.
-            Action::Work(duration) => (greatest(duration) + 1.0) * load.max(1e-9) + 1.0,
-            Action::Wait { .. } => f64::INFINITY,
-            Action::Lock { body, .. } if takes_a_lock(body) => f64::INFINITY,
-            Action::Repeat { times, .. } if first > 0.0 => greatest(times).max(1.0) * first,
-            Action::While { .. } if first > 0.0 => f64::INFINITY,
-            _ => first.max(second),
+            Some(Pause::Work(duration)) => (greatest(duration) + 1.0) * load.max(1e-9) + 1.0,
+            Some(Pause::Poll(_) | Pause::Watch(_)) => f64::INFINITY,
+            // Locks are not re-entrant, so one inside another may wait for ever.
+            Some(Pause::Lock(_)) if step.contains(|it| it.locks().is_some()) => f64::INFINITY,
+            Some(Pause::Lock(_) | Pause::Join) | None => 0.0,
+        };
+        let [first, second] = step.blocks.map(|block| longest(block, load));
+        own + match step.runs {
+            Runs::InLoop(_) if first == 0.0 => 0.0,
+            Runs::InLoop(times) => times.map_or(f64::INFINITY, greatest).max(1.0) * first,
+            Runs::OneOfTwo => first.max(second),
+            Runs::Once | Runs::InTask | Runs::AsDefer | Runs::AsCleanup => first + second,
         }
     };
     steps.iter().map(time).sum()
-}
-
-/// Locks are not re-entrant, so one inside another may wait for ever.
-fn takes_a_lock(steps: &[Step]) -> bool {
-    find(steps, |action| matches!(action, Action::Lock { .. })).is_some()
 }
 
 /// An upper bound on `expr`; infinite if none is known, or if it may be negative.

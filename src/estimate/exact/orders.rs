@@ -82,7 +82,7 @@ impl<'s> Orders<'s> {
 
     /// The groups that hold a running test, each with the first of them.
     pub fn groups(&self) -> impl Iterator<Item = (GroupId, TestId)> {
-        let groups = (0..self.scenario.groups.len() as u32).map(GroupId);
+        let groups = self.scenario.group_ids();
         groups.filter_map(|group| Some((group, *self.within(&self.running, group).first()?)))
     }
 

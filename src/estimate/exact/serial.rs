@@ -8,8 +8,10 @@ use super::{
 use crate::{
     program::Program,
     scenario::{
-        Action, Builtin, Distribute, ExprKind, GroupId, Hooks, Isolate, Parallelism, ResourceId,
-        Scenario, Scope, Script, Step, analysis::Footprint, find, limits,
+        Builtin, Distribute, GroupId, Hooks, Isolate, Parallelism, ResourceId, Scenario, Scope,
+        Script, Step,
+        analysis::{Behaviour, Footprint, Locals, any, find},
+        edit, limits,
     },
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -27,20 +29,6 @@ pub(super) struct Serial {
     pub holds_back: bool,
 }
 
-/// Whether the step itself has an expression that `wanted` accepts.
-pub(super) fn mentions(action: &Action, wanted: impl Fn(&ExprKind) -> bool) -> bool {
-    action.expressions().any(|expr| expr.any(&wanted))
-}
-
-pub(super) fn can_fail(action: &Action) -> bool {
-    use Action::*;
-    matches!(action, Expect { .. } | Wait { .. } | Crash { .. })
-}
-
-pub(super) fn postpones(action: &Action) -> bool {
-    matches!(action, Action::Defer(_) | Action::Cleanup(_))
-}
-
 /// The hooks and the bodies that run; copies count once.
 pub(super) fn scripts<'s>(scenario: &'s Scenario, orders: &Orders) -> Vec<&'s Script> {
     let hooks = orders.groups().flat_map(|(id, _)| scenario[id].hooks.scripts());
@@ -56,14 +44,13 @@ impl Serial {
         let (scenario, runner) = (&*program.scenario, &program.scenario.runner);
         let scripts = scripts(scenario, orders);
         let all = Footprint::of(scripts.iter().copied());
-        let place = |wanted: &dyn Fn(&Action) -> bool| {
+        let place = |wanted: fn(&Behaviour) -> bool| {
             scripts.iter().find_map(|script| find(&script.steps, wanted))
         };
         if all.spawns {
-            return Err(Reason::Task.at(place(&|action| matches!(action, Action::Spawn(_)))));
+            return Err(Reason::Task.at(place(|step| step.spawns())));
         } else if all.reads_clock {
-            let now = |kind: &ExprKind| *kind == ExprKind::Builtin(Builtin::Now);
-            return Err(Reason::Clock.at(place(&|action| mentions(action, now))));
+            return Err(Reason::Clock.at(place(|step| step.uses(Builtin::Now))));
         }
         let takes_time =
             all.takes_time() || scripts.iter().any(|script| longest(&script.steps, 1.0) > 0.0);
@@ -81,9 +68,7 @@ impl Serial {
         };
         let steady_hooks = orders.groups().all(|(id, _)| {
             let hooks = &scenario[id].hooks;
-            [&hooks.before_all, &hooks.after_all]
-                .iter()
-                .all(|hook| find(&hook.steps, can_fail).is_none())
+            !Footprint::of([&hooks.before_all, &hooks.after_all]).can_fail()
         });
         let independent = quiet(&[Scope::Process, Scope::Machine])
             && steady_hooks
@@ -132,10 +117,7 @@ fn remove_time(scenario: &mut Scenario, orders: &Orders) -> Reach<()> {
     let load = runner.load.as_ref().map(|load| &load.value);
     let time = |script: &Script| longest(&script.steps, load.map_or(1.0, greatest));
     let blame = |script: &Script| {
-        let timed = |action: &Action| {
-            matches!(action, Action::Work(_) | Action::Sleep(_) | Action::Wait { .. })
-        };
-        Reason::TimeLimit.at(find(&script.steps, timed))
+        Reason::TimeLimit.at(find(&script.steps, |step| step.is_delay() || step.waits()))
     };
     // The engine can settle a timeout if the test then stops, and nothing else depends on when.
     let may_time_out = runner.timeout_stops
@@ -178,14 +160,12 @@ fn remove_time(scenario: &mut Scenario, orders: &Orders) -> Reach<()> {
         latest.take_if(|(timed, _)| !Arc::ptr_eq(timed, &test.script));
         let (_, timeless) = latest.get_or_insert_with(|| {
             let mut timeless = Script::clone(&test.script);
-            strip(&mut timeless.steps);
+            remove_delays(&mut timeless);
             (Arc::clone(&test.script), Arc::new(timeless))
         });
         scenario.tests[id.index()].script = Arc::clone(timeless);
     }
-    for hook in scenario.groups.iter_mut().flat_map(|group| group.hooks.scripts_mut()) {
-        strip(&mut hook.steps);
-    }
+    scenario.groups.iter_mut().flat_map(|group| group.hooks.scripts_mut()).for_each(remove_delays);
     Ok(())
 }
 
@@ -193,40 +173,23 @@ fn remove_time(scenario: &mut Scenario, orders: &Orders) -> Reach<()> {
 /// sure to be registered, cannot fail and use no locals. Only a crash or a held test could tell.
 fn gather_teardown(hooks: &mut Hooks) {
     let steps = &mut hooks.before_all.steps;
-    let Some(last) = steps.iter().rposition(|step| postpones(&step.action)) else {
+    let postpones = |step: &Step| step.action.behaviour().postpones();
+    let Some(last) = steps.iter().rposition(postpones) else {
         return;
     };
-    let local = |action: &Action| {
-        matches!(action, Action::Read { .. })
-            || mentions(action, |kind| matches!(kind, ExprKind::Local(_)))
-    };
-    let nested = |step: &Step| {
-        let mut blocks = step.action.blocks().into_iter();
-        blocks.any(|block| find(block, postpones).is_some())
-    };
-    if find(&steps[..=last], |action| can_fail(action) || local(action)).is_some()
-        || steps.iter().any(nested)
+    if any(&steps[..=last], |step| step.can_fail())
+        || !Locals::of(&steps[..=last]).all().is_empty()
+        || any(steps, |step| step.contains(|inner| inner.postpones()))
     {
         return;
     }
-    let mut blocks: Vec<_> = steps.extract_if(.., |step| postpones(&step.action)).collect();
+    let mut blocks: Vec<_> = steps.extract_if(.., |step| postpones(step)).collect();
     blocks.reverse();
-    blocks.sort_by_key(|step| matches!(step.action, Action::Cleanup(_)));
+    blocks.sort_by_key(|step| !step.action.behaviour().defers());
     let teardown = blocks.iter().flat_map(|step| step.action.blocks()[0]);
     hooks.after_all.steps.splice(..0, teardown.cloned());
 }
 
-fn strip(steps: &mut Vec<Step>) {
-    steps.retain(|step| !matches!(step.action, Action::Work(_) | Action::Sleep(_)));
-    for step in steps {
-        match &mut step.action {
-            Action::If { then, otherwise, .. } => [then, otherwise].into_iter().for_each(strip),
-            Action::Defer(body)
-            | Action::Cleanup(body)
-            | Action::Lock { body, .. }
-            | Action::Repeat { body, .. }
-            | Action::While { body, .. } => strip(body),
-            _ => {}
-        }
-    }
+fn remove_delays(script: &mut Script) {
+    edit::retain(script, |action, _| !action.behaviour().is_delay());
 }

@@ -84,9 +84,8 @@ impl Code {
 
     /// As Python and scenarios write it, with `and`, `or` and `not`.
     pub fn in_words(&self) -> String {
-        let enclosed = |code: &Self, enclose| match enclose {
-            true => format!("({})", code.in_words()),
-            false => code.in_words(),
+        let enclosed = |code: &Self, enclose| {
+            if enclose { format!("({})", code.in_words()) } else { code.in_words() }
         };
         match self {
             Self::Atom(text) => text.clone(),

@@ -2,7 +2,7 @@
 
 use super::Export;
 use crate::{
-    render::json::{RateFields, to_text},
+    render::json::{RateFields, serialize_as},
     sim::Seed,
 };
 use serde::Serialize;
@@ -18,8 +18,9 @@ struct Test<'a> {
     original: RateFields,
 }
 
-/// The files, the real command and each test's rate.
-pub fn summary(export: &Export) -> String {
+serialize_as!(Export, fields);
+
+fn fields(export: &Export) -> serde_json::Value {
     let tests = export.predictions.iter().map(|test| Test {
         name: &test.name,
         rate: RateFields::new(test.rate.as_ref()),
@@ -27,11 +28,11 @@ pub fn summary(export: &Export) -> String {
         original_name: &test.original_name,
         original: RateFields::new(test.original_rate.as_ref()),
     });
-    to_text(&json!({
+    json!({
         "target": export.target.to_string(),
         "files": export.files.iter().map(|file| &file.path).collect::<Vec<_>>(),
         "command": export.command(),
         "conditions": export.scenario.runner,
         "tests": tests.collect::<Vec<_>>(),
-    }))
+    })
 }

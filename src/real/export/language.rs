@@ -2,9 +2,10 @@
 
 use super::code::{Code, Operator};
 use crate::scenario::{
-    Arithmetic, Binary, Builtin, Distribution, Expr, ExprKind, LocalId, Place, ResourceId, Type,
-    Unary, Word, to_number,
+    Arithmetic, Binary, Builtin, Change, Distribution, Expr, ExprKind, LocalId, Place, ResourceId,
+    Type, Unary, Word, to_number,
 };
+use std::borrow::Cow;
 
 /// The parts of an expression that each language writes in its own way.
 pub(super) trait Language {
@@ -97,4 +98,18 @@ fn with_units(pair: &[Expr; 2]) -> [Expr; 2] {
         }
         _ => expr.clone(),
     })
+}
+
+/// The same write with a value of the resource's own type: adding a fraction to an integer and
+/// rounding down is adding its floor.
+pub(super) fn whole_write(ty: Type, change: Change, value: &Expr) -> (Change, Cow<'_, Expr>) {
+    if ty != Type::Integer || value.ty != Type::Number {
+        return (change, Cow::Borrowed(value));
+    }
+    let mut signed = value.clone();
+    if change == Change::Subtract {
+        let operands = [Expr::known(Type::Number, 0), value.clone()];
+        signed.kind = ExprKind::Binary(Binary::Real(Arithmetic::Subtract), operands.into());
+    }
+    (Change::Add, Cow::Owned(Expr { kind: ExprKind::Unary(Unary::Floor, signed.into()), ty }))
 }

@@ -15,7 +15,7 @@
 
 mod code;
 mod go;
-pub(crate) mod json;
+mod json;
 mod language;
 mod names;
 mod obstacles;
@@ -23,19 +23,27 @@ mod plan;
 mod predict;
 mod printer;
 mod pytest;
-mod survey;
+
 #[cfg(test)]
 mod tests;
-pub(crate) mod text;
+mod text;
 
 pub use predict::Prediction;
 
 use crate::{
+    os::{
+        files,
+        update::{Maker, Update},
+    },
+    render::Output,
     runners,
-    scenario::{self, GroupId, Member, Order, Parallelism, Scenario, TestId},
+    scenario::{
+        self, DEFAULT_TIMEOUT, Nanos, Order, Parallelism, Scenario, Script, Test, TestId,
+        analysis::any,
+    },
     sim::{RunError, Seed},
 };
-use std::borrow::Cow;
+use std::{borrow::Cow, path::Path};
 
 /// The name of the exported scenario among the files.
 pub const SCENARIO_FILE: &str = "scenario.toml";
@@ -76,7 +84,7 @@ impl File {
 pub struct Export {
     /// The runner that it is for.
     pub target: Target,
-    /// The source files, and [`SCENARIO_FILE`].
+    /// The source files, [`SCENARIO_FILE`] and a `README.md`.
     pub files: Vec<File>,
     /// The scenario under the exported names, with the target's profile.
     pub scenario: Scenario,
@@ -84,6 +92,8 @@ pub struct Export {
     pub predictions: Vec<Prediction>,
     /// A seed that shows the rarest of the predicted failures, if there is one.
     pub seed: Seed,
+    /// Where it has been written, if it has.
+    folder: Option<String>,
 }
 
 /// Why a scenario was not exported.
@@ -101,6 +111,9 @@ pub enum ExportError {
     /// A simulated run broke down.
     #[error(transparent)]
     Run(#[from] RunError),
+    /// A file could not be written, or is not flakesim's to replace.
+    #[error(transparent)]
+    Write(#[from] files::Error),
 }
 
 impl Export {
@@ -127,22 +140,33 @@ impl Export {
     fn follow(plan: &plan::Plan, original: &Scenario, target: Target) -> Result<Self, ExportError> {
         let text = plan.text(original);
         let scenario = scenario::Document::parse(SCENARIO_FILE, &text)?.check()?;
-        let (predictions, seed) = predict::both(original, &scenario)?;
-        let changes: Vec<_> = predictions.iter().filter_map(|it| it.discrepancy(target)).collect();
-        if !changes.is_empty() {
-            return Err(ExportError::Inexpressible(target, changes));
-        }
+        let (predictions, seed) = predict::compared(original, &scenario, target)?;
         let mut files = match target {
             Target::Go => go::files(&scenario),
             Target::Pytest => pytest::files(&scenario),
         };
         files.push(File::new(SCENARIO_FILE, text));
-        Ok(Self { target, files, scenario, predictions, seed })
+        let mut export = Self { target, files, scenario, predictions, seed, folder: None };
+        export.files.push(File::new("README.md", text::readme(&export, original.about.as_deref())));
+        Ok(export)
+    }
+
+    /// Writes the files into `folder`, or none of them if one would replace a user's own work.
+    pub fn write(self, folder: &Path) -> Result<Self, ExportError> {
+        let files = self.files.iter().map(|it| (it.path.clone(), it.text.clone().into_bytes()));
+        Update::folder(folder, files.collect(), Maker::Export).apply()?;
+        Ok(Self { folder: Some(folder.to_string_lossy().into()), ..self })
     }
 
     /// The real command that runs the suite in its folder, in the order of its seed.
     pub fn command(&self) -> Vec<String> {
         runners::command_line(&self.scenario, self.seed).unwrap_or_default()
+    }
+}
+
+impl Output for Export {
+    fn styled(&self) -> String {
+        text::summary(self)
     }
 }
 
@@ -161,11 +185,19 @@ fn without_needless_list(scenario: &Scenario) -> Cow<'_, Scenario> {
     }
 }
 
-fn units(scenario: &Scenario) -> impl Iterator<Item = GroupId> {
-    scenario[GroupId::ROOT].members.iter().filter_map(|member| match member {
-        Member::Group(unit) => Some(*unit),
-        Member::Test(_) => None,
-    })
+/// A test's time limit, if it can run into one that is shorter than the default ten minutes.
+fn time_limit(scenario: &Scenario, test: &Test) -> Option<Nanos> {
+    let mut hooks = scenario.lineage(test.group).map(|group| &scenario[group].hooks.before_each);
+    let limit = test.timeout.filter(|&limit| limit < DEFAULT_TIMEOUT)?;
+    (pauses(&test.script) || hooks.any(pauses)).then_some(limit)
+}
+
+fn has_time_limits(scenario: &Scenario) -> bool {
+    scenario.tests.iter().any(|test| time_limit(scenario, test).is_some())
+}
+
+fn pauses(script: &Script) -> bool {
+    any(&script.steps, |step| step.pause.is_some())
 }
 
 /// Whether a test may run beside others, or is marked to.

@@ -3,11 +3,11 @@
 use super::{
     Target,
     go::{self, Packaging},
-    survey::{self, any, cancels, defers, spawns},
+    has_time_limits, pauses,
 };
 use crate::scenario::{
-    Action, Builtin, DEFAULT_TIMEOUT, ExprKind, GroupId, Member, Order, Parallelism, Scenario,
-    Scope, Script, Ties,
+    Builtin, DEFAULT_TIMEOUT, GroupId, Order, Parallelism, Scenario, Scope, Script, Ties,
+    analysis::{Behaviour, Footprint, Pause, Store, any, sorted_set},
 };
 use indexmap::IndexSet;
 
@@ -34,12 +34,12 @@ impl Obstacles<'_> {
         }
     }
 
-    fn has_step(&self, wanted: impl Fn(&Action) -> bool) -> bool {
-        survey::scripts(self.scenario).any(|script| any(&script.steps, &wanted))
+    fn has_step(&self, wanted: impl Fn(&Behaviour) -> bool) -> bool {
+        self.scenario.scripts().any(|script| any(&script.steps, &wanted))
     }
 
-    fn has_builtin(&self, builtin: Builtin) -> bool {
-        survey::scripts(self.scenario).any(|script| uses(script, builtin))
+    fn has_in_task(&self, wanted: impl Fn(&Behaviour) -> bool) -> bool {
+        self.has_step(|step| step.spawns() && step.contains(&wanted))
     }
 
     fn anywhere(&mut self) {
@@ -51,28 +51,25 @@ impl Obstacles<'_> {
         );
         self.refuse(runner.retries > 0, "`runner.retries`: the runner does not retry");
         self.refuse(
-            self.has_step(|action| {
-                let elsewhere = matches!(action, Action::Spawn(_) | Action::Defer(_) | Action::Cleanup(_) | Action::Lock { .. });
-                elsewhere && any(action.blocks()[0], defers)
+            self.has_step(|step| {
+                let is_closure = step.spawns() || step.postpones() || step.locks().is_some();
+                is_closure && step.contains(|inner| inner.defers())
             }),
-            "`defer` inside `spawn`, `lock`, `defer` or `cleanup`: it would run when that block ends",
+"`defer` inside `spawn`, `lock`, `defer` or `cleanup`: it would run when that block ends",
         );
         self.refuse(
-            self.has_step(|action| {
-                spawns(action)
-                    && any(action.blocks()[0], |it| matches!(it, Action::Join | Action::Cancel))
-            }),
+            self.has_in_task(|step| step.cancels || step.pause == Some(Pause::Join)),
             "`join` or `cancel` inside `spawn`: the task would wait for itself",
         );
         self.refuse(
-            self.has_step(|action| matches!(action, Action::Wait { every: Some(every), .. } if every.is_volatile())),
+            self.has_step(
+                |step| matches!(step.pause, Some(Pause::Poll(every)) if every.is_volatile()),
+            ),
             "a draw or `now` after `every`: an exported `wait` polls at a fixed interval",
         );
         self.refuse(
-            self.has_step(|action| {
-                let Action::Reset(place) = action else {
-                    return false;
-                };
+            self.has_step(|step| {
+                let Some((place, Store::StartValue)) = step.writes else { return false };
                 let resource = &scenario[place.resource];
                 !resource.keyed && resource.initial.constant().is_none()
             }),
@@ -80,15 +77,13 @@ impl Obstacles<'_> {
         );
         for hooks in scenario.groups.iter().map(|group| &group.hooks) {
             self.refuse(
-                any(&hooks.after_all.steps, defers) || any(&hooks.after_each.steps, defers),
+                defers(&hooks.after_all) || defers(&hooks.after_each),
                 "`defer` in `after_all` or `after_each`: these are teardown already",
             );
-            for script in [&hooks.before_all, &hooks.after_all] {
-                self.refuse(
-                    uses(script, Builtin::Copy) || uses(script, Builtin::Parallel),
-                    "`copy` or `parallel` in `before_all` or `after_all`: they belong to a test",
-                );
-            }
+            self.refuse(
+                needs_a_test(&hooks.before_all) || needs_a_test(&hooks.after_all),
+                "`copy` or `parallel` in `before_all` or `after_all`: they belong to a test",
+            );
         }
     }
 
@@ -105,19 +100,18 @@ impl Obstacles<'_> {
             per_test && scenario.groups[1..].iter().any(|group| group.hooks.has_all_hooks()),
             "a group's `before_all` or `after_all` with a process for each test: each test becomes a package",
         );
-        let hooks = &scenario[GroupId::ROOT].hooks;
+        let (hooks, all) = (&scenario[GroupId::ROOT].hooks, Footprint::of(scenario.scripts()));
         let numbered = per_test
             && scenario.tests.len() <= runner.processes as usize
-            && !uses(&hooks.before_all, Builtin::Worker)
-            && !uses(&hooks.after_all, Builtin::Worker);
+            && !Footprint::of([&hooks.before_all, &hooks.after_all]).reads_worker;
         self.refuse(
-            runner.processes > 1 && !numbered && self.has_builtin(Builtin::Worker),
+            runner.processes > 1 && !numbered && all.reads_worker,
             "`worker`: Go does not number its processes",
         );
         self.refuse(
             runner.ties != Ties::Random
                 && (runner.ties, runner.cores) != (Ties::Last, Some(1))
-                && (self.has_step(spawns) || runner.threads > 1),
+                && (all.spawns || runner.threads > 1),
             "`runner.ties`: Go's scheduler breaks ties",
         );
         self.refuse(
@@ -125,18 +119,12 @@ impl Obstacles<'_> {
             "`hooks.before_all` or `after_all` that can fail or has a `defer`: TestMain has no test to fail or to defer in",
         );
         self.refuse(
-            self.has_step(cancels)
-                && self.has_step(|action| {
-                    spawns(action)
-                        && any(action.blocks()[0], |it| {
-                            matches!(it, Action::Wait { .. } | Action::Lock { .. })
-                        })
-                }),
+            self.has_step(|step| step.cancels)
+                && self.has_in_task(|step| step.waits() || step.locks().is_some()),
             "`cancel` with a task that waits or locks: only a sleeping goroutine can be stopped",
         );
-        let uses = survey::Uses::of(survey::scripts(scenario).map(|script| &*script.steps));
         let across = go::has_packages(scenario);
-        for id in uses.values().chain(uses.locked.iter().copied()) {
+        for id in sorted_set(all.names()) {
             let resource = &scenario[id];
             self.refuse(
                 runner.race
@@ -145,14 +133,10 @@ impl Obstacles<'_> {
                     && resource.scope == Scope::Process,
                 "`runner.race` with a keyed resource: its exported table is synchronised",
             );
-            let locked = || {
-                self.has_step(|it| matches!(it, Action::Lock { place, .. } if place.resource == id))
-            };
+            let blocks = [&all.watches, &all.locks].iter().any(|it| it.binary_search(&id).is_ok());
             self.refuse(
-                across
-                    && resource.scope == Scope::Machine
-                    && (uses.awaited.contains(&id) || resource.initial.constant().is_none() || locked()),
-                "`lock`, `wait` without `every`, or a drawn `initial` on a machine resource: packages share only plain files",
+                across && resource.scope == Scope::Machine && (blocks || resource.initial.constant().is_none()),
+"`lock`, `wait` without `every`, or a drawn `initial` on a machine resource: packages share only plain files",
             );
         }
     }
@@ -182,19 +166,15 @@ impl Obstacles<'_> {
             "`runner.process_timeout`: pytest has no limit for a process",
         );
         self.refuse(
-            !runner.timeout_stops
-                && scenario.tests.iter().any(|test| survey::time_limit(scenario, test).is_some()),
+            !runner.timeout_stops && has_time_limits(scenario),
             "`runner.timeout_stops = false`: a test cannot run on behind the next",
         );
         self.refuse(
-            scenario.tests.iter().any(|test| survey::time_limit(scenario, test).is_some())
-                && scenario
-                    .groups
-                    .iter()
-                    .any(|group| any(&group.hooks.before_each.steps, survey::takes_time)),
+            has_time_limits(scenario)
+                && scenario.groups.iter().any(|it| pauses(&it.hooks.before_each)),
             "`timeout` with a `before_each` that takes time: the limit would not cover the fixture",
         );
-        let has_tasks = self.has_step(spawns);
+        let has_tasks = self.has_step(|step| step.spawns());
         self.refuse(
             has_tasks && runner.cores.is_some(),
             "`runner.cores`: Python's threads cannot be given cores",
@@ -204,30 +184,26 @@ impl Obstacles<'_> {
             "`runner.ties`: the operating system breaks ties",
         );
         self.refuse(
-            self.has_step(|action| {
-                spawns(action) && any(action.blocks()[0], |it| matches!(it, Action::Crash { .. }))
-            }),
+            self.has_in_task(|step| step.crashes),
             "`crash` inside `spawn`: an exception in a thread does not end pytest",
         );
         self.refuse(
-            self.has_builtin(Builtin::Failed),
+            self.has_step(|step| step.uses(Builtin::Failed)),
             "`failed`: a fixture does not see its test's result",
         );
         for (index, group) in scenario.groups.iter().enumerate() {
             let hooks = &group.hooks;
             self.refuse(
-                any(&hooks.before_each.steps, defers) || any(&hooks.before_all.steps, defers),
+                defers(&hooks.before_each) || defers(&hooks.before_all),
                 "`defer` in a hook: a fixture has only `cleanup`",
             );
             self.refuse(
-                [&hooks.before_each, &hooks.after_each]
-                    .into_iter()
-                    .any(|it| uses(it, Builtin::Copy) || uses(it, Builtin::Parallel)),
+                needs_a_test(&hooks.before_each) || needs_a_test(&hooks.after_each),
                 "`copy` or `parallel` in a hook: a fixture is shared by its tests",
             );
             let is_class = index > 0 && group.parent != Some(GroupId::ROOT);
             self.refuse(
-                is_class && hooks.has_all_hooks() && group.members.iter().any(|it| matches!(it, Member::Group(_))),
+                is_class && hooks.has_all_hooks() && group.subgroups().next().is_some(),
                 "`before_all` or `after_all` around nested classes: pytest repeats it for each class",
             );
             self.refuse(
@@ -238,8 +214,10 @@ impl Obstacles<'_> {
     }
 }
 
-fn uses(script: &Script, builtin: Builtin) -> bool {
-    let mut found = false;
-    survey::expressions(&script.steps, |expr| found |= expr.kind == ExprKind::Builtin(builtin));
-    found
+fn defers(script: &Script) -> bool {
+    any(&script.steps, |step| step.defers())
+}
+
+fn needs_a_test(script: &Script) -> bool {
+    any(&script.steps, |step| step.uses(Builtin::Copy) || step.uses(Builtin::Parallel))
 }

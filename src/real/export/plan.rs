@@ -3,19 +3,17 @@
 //! The code of an export is generated from this text once it is parsed again, so the two cannot
 //! drift apart.
 
-use super::{code::Lines, printer::Printer, survey};
-use crate::{
-    runners::Profile,
-    scenario::{Expr, GroupId, Order, Scenario, TestId, Type, format_duration},
+use super::{code::Lines, printer::Printer, time_limit};
+use crate::scenario::{
+    Expr, GroupId, Order, Runner, Scenario, Setting, TestId, Type, format_duration,
 };
 use toml_writer::{ToTomlKey, ToTomlValue};
 
 /// Where the tests and hooks of a scenario stand in the target.
 #[derive(Debug)]
 pub(super) struct Plan {
-    pub profile: Profile,
-    /// The keys of `[runner]` that are particular to the target, with TOML values.
-    pub runner: Vec<(&'static str, String)>,
+    /// The target's defaults, with those of the scenario's keys that only this target honours.
+    pub runner: Runner,
     pub groups: Vec<PlannedGroup>,
     /// In the order of the scenario's tests.
     pub tests: Vec<PlannedTest>,
@@ -46,8 +44,13 @@ impl Plan {
             out.line(format!("title = {}", title.to_toml_value()));
         }
         out.line("\n[runner]");
-        for (key, value) in self.runner_keys(scenario) {
-            out.line(format!("{key} = {value}"));
+        let runner = self.runner(scenario);
+
+        out.line(format!("profile = \"{}\"", runner.profile));
+        for (key, value) in runner.changes_from(&runner.profile.defaults()) {
+            // `--set` takes a string without its quotes.
+            let is_toml = value.parse::<toml::Value>().is_ok();
+            out.line(format!("{key} = {}", if is_toml { value } else { value.to_toml_value() }));
         }
         if !scenario.resources.is_empty() {
             out.line("\n[resources]");
@@ -70,25 +73,24 @@ impl Plan {
         out.text
     }
 
-    fn runner_keys(&self, scenario: &Scenario) -> Vec<(&'static str, String)> {
-        let runner = &scenario.runner;
-        let order = if runner.order == Order::Declared { "declared" } else { "shuffle" };
-        let mut keys = vec![
-            ("profile", self.profile.to_string().to_toml_value()),
-            ("order", order.to_toml_value()),
-        ];
-        keys.extend(self.runner.iter().cloned());
-        for (key, value) in [("load", &runner.load), ("clock", &runner.clock)] {
-            keys.extend(value.as_ref().map(|it| (key, setting(scenario, &it.value))));
-        }
-        for (key, on) in [("fail_fast", runner.fail_fast), ("leaks", runner.leaks)] {
-            keys.extend(on.then(|| (key, "true".into())));
-        }
+    /// The runner of the export, with the keys that every target honours.
+    fn runner(&self, scenario: &Scenario) -> Runner {
+        let own = &scenario.runner;
+        let without_params =
+            |it: &Setting| Setting { text: setting(scenario, &it.value), ..it.clone() };
+        let mut runner = Runner {
+            order: if own.order == Order::Declared { Order::Declared } else { Order::Shuffle },
+            load: own.load.as_ref().map(without_params),
+            clock: own.clock.as_ref().map(without_params),
+            fail_fast: own.fail_fast,
+            leaks: own.leaks,
+            ..self.runner.clone()
+        };
         if scenario.tests.iter().any(|test| !test.selected) {
             let kept = self.tests.iter().filter(|test| scenario[test.source].selected);
-            keys.push(("only", kept.map(|test| &*test.name).collect::<Vec<_>>().to_toml_value()));
+            runner.only = kept.map(|test| test.name.clone()).collect();
         }
-        keys
+        runner
     }
 
     fn group(
@@ -109,7 +111,9 @@ impl Plan {
                 format!("{name} = {}", printer.finish())
             })
             .collect();
-        keys.extend(parallel.then(|| "parallel = true".into()));
+        if parallel {
+            keys.push("parallel = true".into());
+        }
         if !keys.is_empty() {
             out.line(format!("\n[{header}]\n{}", keys.join("\n")));
         }
@@ -130,7 +134,7 @@ impl Plan {
         }
         printer.script(&test.script);
         out.line(format!("\n[tests.{}]\nsteps = {}", planned.name.to_toml_key(), printer.finish()));
-        if let Some(limit) = survey::time_limit(scenario, test) {
+        if let Some(limit) = time_limit(scenario, test) {
             out.line(format!("timeout = \"{}\"", format_duration(limit)));
         }
         for (key, on) in [("parallel", planned.parallel), ("skip", test.skip)] {

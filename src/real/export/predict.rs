@@ -1,16 +1,16 @@
 //! Simulating an export beside its original, to be sure that the flake came along.
 
-use super::Target;
+use super::{ExportError, Target};
 use crate::{
-    estimate::{Rate, Sampling},
+    estimate::{Rate, Sampling, compare},
     program::Program,
     scenario::Scenario,
-    sim::{Results, RunError, Seed, Simulator},
+    sim::{Results, Seed, Simulator},
 };
+use std::cmp::Ordering::{Greater, Less};
 
-/// If something happens so often in one batch and never in the other, the chance that their rates
-/// are equal is about one in a million.
-const TELLING: u64 = 20;
+/// The chance of refusing a test whose rate has not changed. It takes 20 failures against none.
+const FALSE_ALARM: f64 = 2e-6;
 
 /// How often one test fails, before and after the export.
 #[derive(Clone, Debug)]
@@ -27,17 +27,36 @@ pub struct Prediction {
     pub first_seed: Option<Seed>,
 }
 
-/// The tests of `exported` stand in the same order as those of `original`. Also returns a seed
-/// that shows the rarest failure, and is short enough to read out if one is.
-pub(super) fn both(
+/// The predictions, and a seed that shows the rarest failure and is short enough to read out if one
+/// is. The tests of `exported` stand in the same order as those of `original`.
+pub(super) fn compared(
     original: &Scenario,
     exported: &Scenario,
-) -> Result<(Vec<Prediction>, Seed), RunError> {
+    target: Target,
+) -> Result<(Vec<Prediction>, Seed), ExportError> {
     let runs =
         (2_000_000 / original.tests.len().max(1) as u64).clamp(200, Sampling::default().runs);
     let sampling = Sampling { runs, ..Sampling::default() };
     let [original_program, program] = [original, exported].map(|it| Program::compile(it.clone()));
     let (before, after) = (sampling.estimate(&original_program)?, sampling.estimate(&program)?);
+    let cause = match target {
+        Target::Go => {
+            "Go, which shuffles neither packages nor subtests, and holds parallel tests back"
+        }
+        Target::Pytest => "pytest-randomly, which reaches only some orders of a file's tests",
+    };
+    let changes = original.test_ids().filter_map(|test| {
+        let [before, after] = [&before, &after].map(|rates| rates.tests[test.index()].failures());
+        Some(format!(
+            "the test {:?} {} under {cause}",
+            original[test].name,
+            change(&before, &after)?
+        ))
+    });
+    let changes: Vec<_> = changes.collect();
+    if !changes.is_empty() {
+        return Err(ExportError::Inexpressible(target, changes));
+    }
     let predictions = original.test_ids().map(|test| Prediction {
         name: exported[test].name.clone(),
         original_name: original[test].name.clone(),
@@ -60,25 +79,12 @@ pub(super) fn both(
     Ok((predictions.collect(), short_seed.unwrap_or(long_seed)))
 }
 
-impl Prediction {
-    /// Says so if the export would make a flake vanish, appear or turn into a plain failure.
-    pub(super) fn discrepancy(&self, target: Target) -> Option<String> {
-        let counts = |rate: &Option<Rate>| match *rate {
-            Some(Rate::Sampled { hits, runs }) => (hits, runs - hits),
-            _ => (0, u64::MAX),
-        };
-        let change = match (counts(&self.original_rate), counts(&self.rate)) {
-            ((TELLING.., _), (0, _)) => "can fail, but would never fail",
-            ((0, _), (TELLING.., _)) => "never fails, but would fail",
-            ((_, TELLING..), (_, 0)) => "can pass, but would always fail",
-            _ => return None,
-        };
-        let cause = match target {
-            Target::Go => {
-                "Go, which shuffles neither packages nor subtests, and holds parallel tests back"
-            }
-            Target::Pytest => "pytest-randomly, which reaches only some orders of a file's tests",
-        };
-        Some(format!("the test {:?} {change} under {cause}", self.original_name))
+/// Says so if the export would make a flake vanish, appear or turn into a plain failure.
+fn change(before: &Rate, after: &Rate) -> Option<&'static str> {
+    match compare(before, after, FALSE_ALARM) {
+        Greater if after.is_zero() => Some("can fail, but would never fail"),
+        Less if before.is_zero() => Some("never fails, but would fail"),
+        Less if after.is_one() => Some("can pass, but would always fail"),
+        _ => None,
     }
 }

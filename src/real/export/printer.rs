@@ -5,7 +5,6 @@ use super::{
     language::Language,
     names::Namer,
     plan::PlannedTest,
-    survey,
 };
 use crate::scenario::{
     Action, Builtin, Distribution, Expr, LocalId, Place, ResourceId, Scenario, Script, Step, Type,
@@ -42,9 +41,8 @@ impl<'a> Printer<'a> {
 
     /// Steps after a `crash` are left out, since linters reject unreachable code.
     fn block(&mut self, steps: &[Step]) {
-        let mut stretches =
-            steps.split_inclusive(|step| matches!(step.action, Action::Crash { .. }));
-        stretches.next().into_iter().flatten().for_each(|step| self.step(step));
+        let crash = steps.iter().position(|step| step.action.behaviour().crashes);
+        steps[..crash.map_or(steps.len(), |last| last + 1)].iter().for_each(|step| self.step(step));
     }
 
     pub fn text(&mut self, expr: &Expr) -> String {
@@ -57,8 +55,7 @@ impl<'a> Printer<'a> {
         };
         let head = match &step.action {
             Action::Write { place, change, value } => {
-                let sign = survey::assignment(*change);
-                format!("write {} {sign} {}", self.load(place).in_words(), self.text(value))
+                format!("write {} {change} {}", self.load(place).in_words(), self.text(value))
             }
             Action::Reset(place) => format!("reset {}", self.load(place).in_words()),
             Action::Read { local, value } => {

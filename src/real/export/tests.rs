@@ -43,7 +43,9 @@ fn pytest_makes_files_and_classes() {
 fn an_exported_scenario_exports_to_itself() {
     for target in [Target::Go, Target::Pytest] {
         let first = export(GROUPED, target).unwrap();
-        assert_eq!(Export::new(&first.scenario, target).unwrap().files, first.files);
+        let second = Export::new(&first.scenario, target).unwrap();
+        // The last file is the README, which has the original names too.
+        assert_eq!(second.files.split_last().unwrap().1, first.files.split_last().unwrap().1);
     }
 }
 

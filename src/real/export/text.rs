@@ -8,24 +8,27 @@ use crate::{
         page::markdown::escape,
         text::{
             Align::{Left, Right},
-            Cell, MOST_ROWS, Table, heading, say,
+            Cell, MOST_ROWS, Table, heading, plain, say,
         },
     },
     scenario::Order,
 };
 
-/// The predicted rates, and how to see them for real in `folder`.
-pub fn summary(export: &Export, folder: &str) -> String {
-    let basis = format!("Wrote {}", format::plural(export.files.len() as u64, "file"));
-    let mut out = heading(&export.scenario, &basis);
-    say!(out, "{}", rates(export));
-    let enter = format::command(["cd", folder]);
-    say!(out, "Run it:\n  {enter} && {}", format::command(export.command()));
+/// The predicted rates, and how to see them for real.
+pub fn summary(export: &Export) -> String {
+    let mut files = format::plural(export.files.len() as u64, "file");
+    let mut command = format::command(export.command());
+    if let Some(folder) = &export.folder {
+        files = format!("Wrote {files}");
+        command = format!("{} && {command}", format::command(["cd", folder]));
+    }
+    let mut out = heading(&export.scenario, &files);
+    say!(out, "{}\nRun it:\n  {command}", rates(export));
     out
 }
 
 /// Markdown for whoever is handed the suite.
-pub fn note(export: &Export, about: Option<&str>) -> String {
+pub fn readme(export: &Export, about: Option<&str>) -> String {
     let scenario = &export.scenario;
     let indented = |text: &str| {
         let lines = text.lines().map(|line| format!("    {}", format::inert(line)));
@@ -52,7 +55,7 @@ pub fn note(export: &Export, about: Option<&str>) -> String {
         "## What to expect\n\nSimulated: {}.\n",
         escape(&format::conditions(&scenario.runner))
     );
-    say!(out, "{}", indented(&anstream::adapter::strip_str(&rates(export)).to_string()));
+    say!(out, "{}", indented(&plain(&rates(export))));
     let source = [SCENARIO_FILE.to_owned()];
     say!(
         out,

@@ -1,12 +1,13 @@
 //! What a test can learn from earlier tests, and what it can pass on, from its text alone.
 
+use super::{Behaviour, Dependency, Footprint, Runs, Store, sorted_set};
 use crate::scenario::{
-    Action, Builtin, Change, Expr, ExprKind, GroupId, Place, ResourceId, Scenario, Scope, Step,
-    TestId, Word,
+    Builtin, Expr, ExprKind, GroupId, Place, ResourceId, Scenario, Scope, Step, TestId, Word,
 };
 use rustc_hash::FxHashSet;
 
-/// A test with its hooks. The lists hold resources that outlive a test, sorted.
+/// The [`Footprint`] of a test with its hooks, and what the order of their steps adds to that. The
+/// lists hold resources that outlive a test, sorted.
 #[derive(Default)]
 pub(crate) struct Flow {
     /// What it can read before it has written it.
@@ -42,7 +43,7 @@ impl Flow {
         for &group in &groups {
             let hooks = &scenario[group].hooks;
             reader.block(&hooks.before_all.steps, Context::MAYBE);
-            reader.later(&hooks.after_all.steps, Context::MAYBE);
+            reader.teardown(&hooks.after_all.steps);
             if group == GroupId::ROOT {
                 // A process runs its own hooks once, whichever tests it has.
                 let lasts = |id: &ResourceId| scenario[*id].scope == Scope::Machine;
@@ -52,26 +53,34 @@ impl Flow {
         for &group in &groups {
             let hooks = &scenario[group].hooks;
             reader.block(&hooks.before_each.steps, Context::SURELY);
-            reader.later(&hooks.after_each.steps, Context::MAYBE);
+            reader.teardown(&hooks.after_each.steps);
         }
         reader.block(&scenario[test].script.steps, Context::SURELY);
 
-        let mut flow = reader.flow;
-        if flow.crashes {
-            flow.dependent_writes.clone_from(&flow.writes);
+        let (all, found) = (Footprint::of(scenario.scripts_of(test)), reader.flow);
+        let lasting = |ids: &[ResourceId]| {
+            sorted_set(ids.iter().copied().filter(|&id| scenario[id].scope != Scope::Test))
+        };
+        let crashes = all.crashes || found.crashes;
+        let reads_draw = all.reads.iter().any(|&id| scenario[id].initial.constant().is_none());
+        Self {
+            needs: lasting(&found.needs),
+            reads: lasting(&all.reads),
+            writes: lasting(&found.writes),
+            dependent_writes: lasting(if crashes {
+                &found.writes
+            } else {
+                &found.dependent_writes
+            }),
+            locks: lasting(&all.locks),
+            checks: all.can_fail() || !all.locks.is_empty(),
+            crashes,
+            is_random: found.is_random || reads_draw || all.reads_clock || all.spawns,
+            uses_copy: all.reads_copy,
+            takes_time: all.takes_time(),
+            works: all.works,
+            spawns: all.spawns,
         }
-        for list in [
-            &mut flow.needs,
-            &mut flow.reads,
-            &mut flow.writes,
-            &mut flow.dependent_writes,
-            &mut flow.locks,
-        ] {
-            list.retain(|&id| scenario[id].scope != Scope::Test);
-            list.sort_unstable();
-            list.dedup();
-        }
-        flow
     }
 }
 
@@ -82,11 +91,10 @@ struct Context {
     sure: bool,
     /// Whether it runs after steps that are written below it.
     late: bool,
-    in_task: bool,
 }
 
 impl Context {
-    const MAYBE: Self = Self { sure: false, late: false, in_task: false };
+    const MAYBE: Self = Self { sure: false, late: false };
     const SURELY: Self = Self { sure: true, ..Self::MAYBE };
 }
 
@@ -94,6 +102,7 @@ impl Context {
 struct Reader<'a> {
     scenario: &'a Scenario,
     copy: Word,
+    /// What the order of steps has shown so far.
     flow: Flow,
     /// The cells that the test has surely written by now; no key stands for all.
     covered: FxHashSet<(ResourceId, Option<Word>)>,
@@ -104,97 +113,74 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn block(&mut self, steps: &[Step], context: Context) {
         for step in steps {
-            self.step(&step.action, context);
+            self.step(&step.action.behaviour(), context);
         }
     }
 
-    /// Teardown, which cannot sway the steps below it.
-    fn later(&mut self, steps: &[Step], context: Context) {
+    /// What teardown finds cannot affect the steps that are written below it.
+    fn teardown(&mut self, steps: &[Step]) {
         let dependent = self.dependent;
-        let (sure, late) = (false, true);
-        self.block(steps, Context { sure, late, ..context });
+        self.block(steps, Context { sure: false, late: true });
         self.dependent = dependent;
     }
 
-    fn step(&mut self, action: &Action, context: Context) {
-        let only_time = matches!(action, Action::Work(_) | Action::Sleep(_));
-        for expr in action.expressions() {
-            expr.walk(&mut |expr| self.expression(expr, only_time, context));
-        }
-        self.flow.takes_time |= only_time || matches!(action, Action::Wait { .. });
-        self.flow.works |= matches!(action, Action::Work(_));
+    fn step(&mut self, step: &Behaviour, context: Context) {
+        step.each_dependency(|dependency| match dependency {
+            Dependency::Draw => self.flow.is_random |= !step.is_delay(),
+            Dependency::Resource(resource, key) => self.read(resource, key, context),
+            // Teardown sees what the whole body left in locals and in `failed`.
+            Dependency::Local(_) | Dependency::Builtin(_) => self.dependent |= context.late,
+        });
         let maybe = Context { sure: false, ..context };
-        match action {
-            Action::Write { place, change, .. } if *change != Change::Set => {
-                self.read(place.resource, self.key(place));
-                self.dependent |= context.late;
+        match step.writes {
+            Some((place, Store::Update)) => {
+                self.read(place.resource, place.key.as_deref(), context);
                 self.write(place, maybe);
             }
-            Action::Write { place, .. } | Action::Reset(place) => self.write(place, context),
-            Action::Expect { .. } | Action::Wait { .. } => {
-                self.flow.checks = true;
-                self.flow.crashes |= context.in_task;
-            }
-            Action::Crash { .. } => (self.flow.checks, self.flow.crashes) = (true, true),
-            Action::Lock { place, body } => {
-                self.flow.checks = true;
-                self.flow.locks.push(place.resource);
-                self.block(body, context);
-            }
-            Action::Spawn(body) => {
-                (self.flow.spawns, self.flow.is_random, self.dependent) = (true, true, true);
-                self.block(body, Context { in_task: true, ..maybe });
-            }
-            Action::Defer(body) | Action::Cleanup(body) => self.later(body, context),
-            Action::Repeat { body, .. } | Action::While { body, .. } => {
+            Some((place, Store::Value(_) | Store::StartValue)) => self.write(place, context),
+            None => {}
+        }
+        let body = step.blocks[0];
+        match step.runs {
+            Runs::Once => self.block(body, context),
+            Runs::OneOfTwo => step.blocks.iter().for_each(|block| self.block(block, maybe)),
+            Runs::InLoop(_) => {
                 let dependent = self.dependent;
                 self.block(body, maybe);
                 if self.dependent != dependent {
                     self.block(body, maybe);
                 }
             }
-            _ => (action.blocks().into_iter()).for_each(|block| self.block(block, maybe)),
+            Runs::InTask => {
+                self.dependent = true;
+                self.flow.crashes |= step.contains(|inner| inner.can_fail());
+                self.block(body, maybe);
+            }
+            Runs::AsDefer | Runs::AsCleanup => self.teardown(body),
         }
     }
 
-    fn expression(&mut self, expr: &Expr, only_time: bool, context: Context) {
-        match &expr.kind {
-            ExprKind::Resource(place) => self.read(place.resource, self.key(place)),
-            ExprKind::Count(resource) => self.read(*resource, None),
-            ExprKind::Draw(..) => self.flow.is_random |= !only_time,
-            ExprKind::Builtin(Builtin::Now) => self.flow.is_random = true,
-            ExprKind::Builtin(Builtin::Copy) => self.flow.uses_copy = true,
-            _ => {}
-        }
-        // Teardown sees what the whole body left in cells, locals and `failed`.
-        let is_input = matches!(expr.kind, ExprKind::Resource(_)) || expr.operands().is_empty();
-        self.dependent |= context.late && is_input && expr.constant().is_none();
+    /// The value of `key`, if it is known before any run.
+    fn known(&self, key: Option<&Expr>) -> Option<Word> {
+        let key = key?;
+        if key.kind == ExprKind::Builtin(Builtin::Copy) { Some(self.copy) } else { key.constant() }
     }
 
-    /// The key of `place`, if it has one that is known before any run.
-    fn key(&self, place: &Place) -> Option<Word> {
-        match &place.key.as_ref()?.kind {
-            ExprKind::Builtin(Builtin::Copy) => Some(self.copy),
-            ExprKind::Const(key) => Some(*key),
-            _ => None,
-        }
-    }
-
-    fn read(&mut self, resource: ResourceId, key: Option<Word>) {
-        let declared = &self.scenario[resource];
-        self.flow.reads.push(resource);
-        self.flow.is_random |= declared.initial.constant().is_none();
-        let covered = [None, key].map(|key| self.covered.contains(&(resource, key)));
-        if declared.scope != Scope::Test && covered == [false; 2] {
+    fn read(&mut self, resource: ResourceId, key: Option<&Expr>, context: Context) {
+        let covered = [None, self.known(key)].map(|key| self.covered.contains(&(resource, key)));
+        if self.scenario[resource].scope != Scope::Test && covered == [false; 2] {
             self.flow.needs.push(resource);
             self.dependent = true;
         }
+        self.dependent |= context.late;
     }
 
     fn write(&mut self, place: &Place, context: Context) {
         self.flow.writes.push(place.resource);
-        self.flow.dependent_writes.extend(self.dependent.then_some(place.resource));
-        let key = self.key(place);
+        if self.dependent {
+            self.flow.dependent_writes.push(place.resource);
+        }
+        let key = self.known(place.key.as_deref());
         if context.sure && key.is_some() == place.key.is_some() {
             self.covered.insert((place.resource, key));
         }

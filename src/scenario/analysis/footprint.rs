@@ -1,9 +1,8 @@
 //! What each test and hook can touch, from its text alone.
 
-use crate::scenario::{
-    Action, Builtin, Change, Expr, ExprKind, GroupId, ResourceId, Scenario, Script, TestId, walk,
-};
-use std::sync::Arc;
+use super::{Behaviour, Dependency, Pause, Store, sorted_set};
+use crate::scenario::{Builtin, GroupId, ResourceId, Scenario, Script, Step, TestId, walk};
+use std::{collections::BTreeSet, mem::take};
 
 /// What some steps can do, on any path through them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -14,6 +13,10 @@ pub struct Footprint {
     pub writes: Vec<ResourceId>,
     /// The resources that they lock, sorted.
     pub locks: Vec<ResourceId>,
+    /// The resources whose writes wake a `wait` of theirs, sorted.
+    pub watches: Vec<ResourceId>,
+    /// Whether they have a condition or a deadline that can fail a test.
+    pub checks: bool,
     /// Whether they `work`.
     pub works: bool,
     /// Whether they `sleep`.
@@ -30,20 +33,21 @@ pub struct Footprint {
     pub reads_clock: bool,
     /// Whether they use `worker`.
     pub reads_worker: bool,
+    /// Whether they use `copy`.
+    pub reads_copy: bool,
 }
 
 impl Footprint {
     /// The footprint of `scripts` together.
     pub(crate) fn of<'a>(scripts: impl IntoIterator<Item = &'a Script>) -> Self {
-        let mut footprint = Self::default();
+        let mut all = Self::default();
         for script in scripts {
-            walk(&script.steps, &mut |step| footprint.add_action(&step.action));
+            walk(&script.steps, &mut |step| all.add(&step.action.behaviour()));
         }
-        for resources in [&mut footprint.reads, &mut footprint.writes, &mut footprint.locks] {
-            resources.sort_unstable();
-            resources.dedup();
+        for resources in [&mut all.reads, &mut all.writes, &mut all.locks, &mut all.watches] {
+            *resources = sorted_set(take(resources));
         }
-        footprint
+        all
     }
 
     /// The resources that are read or written; one may come twice.
@@ -51,43 +55,75 @@ impl Footprint {
         self.reads.iter().chain(&self.writes).copied()
     }
 
+    /// Those, and the resources that are locked.
+    pub(crate) fn names(&self) -> impl Iterator<Item = ResourceId> {
+        self.touches().chain(self.locks.iter().copied())
+    }
+
+    /// Whether they can fail, crash or wait for ever, even with nothing else running.
+    pub(crate) fn can_fail(&self) -> bool {
+        self.checks || self.crashes || self.waits
+    }
+
     /// Whether time can pass in the steps.
     pub fn takes_time(&self) -> bool {
         self.works || self.sleeps || self.waits
     }
 
-    fn add_action(&mut self, action: &Action) {
-        action.expressions().for_each(|expr| expr.walk(&mut |expr| self.add_expr(expr)));
-        match action {
-            Action::Write { place, change, .. } => {
-                self.writes.push(place.resource);
-                self.reads.extend((*change != Change::Set).then_some(place.resource));
+    fn add(&mut self, step: &Behaviour) {
+        step.each_dependency(|dependency| match dependency {
+            Dependency::Resource(id, _) => self.reads.push(id),
+            Dependency::Draw => self.draws = true,
+            Dependency::Builtin(Builtin::Now) => self.reads_clock = true,
+            Dependency::Builtin(Builtin::Worker) => self.reads_worker = true,
+            Dependency::Builtin(Builtin::Copy) => self.reads_copy = true,
+            Dependency::Builtin(Builtin::Attempt | Builtin::Failed | Builtin::Parallel)
+            | Dependency::Local(_) => {}
+        });
+        if let Some((place, store)) = step.writes {
+            self.writes.push(place.resource);
+            if store == Store::Update {
+                self.reads.push(place.resource);
             }
-            Action::Reset(place) => self.writes.push(place.resource),
-            Action::Lock { place, .. } => self.locks.push(place.resource),
-            Action::Work(_) => self.works = true,
-            Action::Sleep(_) => self.sleeps = true,
-            Action::Wait { .. } => self.waits = true,
-            Action::Spawn(_) => self.spawns = true,
-            Action::Crash { .. } => self.crashes = true,
-            _ => {}
         }
-    }
-
-    fn add_expr(&mut self, expr: &Expr) {
-        self.reads.extend(resource_read_by(expr));
-        self.draws |= matches!(expr.kind, ExprKind::Draw(..));
-        self.reads_clock |= expr.kind == ExprKind::Builtin(Builtin::Now);
-        self.reads_worker |= expr.kind == ExprKind::Builtin(Builtin::Worker);
+        match step.pause {
+            Some(Pause::Work(_)) => self.works = true,
+            Some(Pause::Sleep(_)) => self.sleeps = true,
+            Some(Pause::Watch(condition)) => self.watches.extend(condition.resources()),
+            Some(Pause::Lock(place)) => self.locks.push(place.resource),
+            Some(Pause::Poll(_) | Pause::Join) | None => {}
+        }
+        self.waits |= step.waits();
+        self.checks |= step.checks;
+        self.spawns |= step.spawns();
+        self.crashes |= step.crashes;
     }
 }
 
-/// The resource that `expr` itself reads, not counting its operands.
-pub(crate) fn resource_read_by(expr: &Expr) -> Option<ResourceId> {
-    match &expr.kind {
-        ExprKind::Resource(place) => Some(place.resource),
-        ExprKind::Count(resource) => Some(*resource),
-        _ => None,
+/// The locals that some steps of one script read and set, by their index in it.
+#[derive(Default)]
+pub(crate) struct Locals {
+    pub read: BTreeSet<usize>,
+    pub set: BTreeSet<usize>,
+}
+
+impl Locals {
+    pub fn of(steps: &[Step]) -> Self {
+        let mut locals = Self::default();
+        walk(steps, &mut |step| {
+            let step = step.action.behaviour();
+            locals.set.extend(step.sets.map(|local| local.0 as usize));
+            step.each_dependency(|dependency| {
+                if let Dependency::Local(local) = dependency {
+                    locals.read.insert(local.0 as usize);
+                }
+            });
+        });
+        locals
+    }
+
+    pub fn all(&self) -> BTreeSet<usize> {
+        &self.read | &self.set
     }
 }
 
@@ -102,7 +138,7 @@ pub(crate) struct Footprints {
 impl Footprints {
     pub fn new(scenario: &Scenario) -> Self {
         let (mut bodies, mut body_of) = (Vec::new(), Vec::with_capacity(scenario.tests.len()));
-        for copies in scenario.tests.chunk_by(|a, b| Arc::ptr_eq(&a.script, &b.script)) {
+        for copies in scenario.copies() {
             body_of.extend(copies.iter().map(|_| bodies.len() as u32));
             bodies.push(Footprint::of([&*copies[0].script]));
         }

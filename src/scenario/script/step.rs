@@ -8,16 +8,11 @@ use super::{
     typing::unary,
 };
 use crate::scenario::{
-    Action, Change, Expr, Step, Type, Unary,
+    Action, Change, Expr, STEPS, Step, Type, Unary,
     error::{Checked, Problem, quote},
     suggest::unknown,
 };
 use std::sync::Arc;
-
-const STEPS: [&str; 17] = [
-    "write", "reset", "read", "expect", "work", "sleep", "wait", "spawn", "join", "cancel", "lock",
-    "defer", "cleanup", "if", "repeat", "while", "crash",
-];
 
 impl<'a> Parser<'a> {
     /// The steps up to a `}` or the end of the text.
@@ -105,7 +100,7 @@ impl<'a> Parser<'a> {
             _ if matches!(self.token.text, "=" | "+=" | "-=" | "[") => Some("write"),
             _ => None,
         };
-        let known = STEPS.into_iter().filter(|&step| meant.is_none_or(|meant| meant == step));
+        let known = STEPS.iter().copied().filter(|&step| meant.is_none_or(|meant| meant == step));
         unknown("step", keyword.text, known).at(self.text.span(keyword.bytes()))
     }
 
@@ -127,7 +122,16 @@ impl<'a> Parser<'a> {
             Action::Spawn(body) | Action::Defer(body) | Action::Cleanup(body) => {
                 (body, true, false)
             }
-            _ => return Ok(()),
+            Action::Write { .. }
+            | Action::Reset(_)
+            | Action::Read { .. }
+            | Action::Expect { .. }
+            | Action::Work(_)
+            | Action::Sleep(_)
+            | Action::Wait { .. }
+            | Action::Join
+            | Action::Cancel
+            | Action::Crash { .. } => return Ok(()),
         };
         let set_inside;
         (*body, set_inside) = self.branch(runs, Self::block)?;

@@ -1,13 +1,10 @@
 //! What a test or a hook can do to shared state, from its text alone.
 
 use crate::{
-    estimate::exact::{
-        longest::longest,
-        serial::{can_fail, mentions},
-    },
+    estimate::exact::longest::longest,
     scenario::{
-        Action, Builtin, Change, ExprKind, ResourceId, Scenario, Script, Step, analysis::Footprint,
-        find,
+        Builtin, ResourceId, Scenario, Script, Step,
+        analysis::{Dependency, Footprint, Runs, Store},
     },
 };
 use rustc_hash::FxHashSet;
@@ -42,15 +39,13 @@ pub(super) struct Setting {
 impl Effect {
     /// The effect of `setup`, then `body` if that passed, then `teardown`.
     pub fn new(setup: &[&Script], body: &Script, teardown: &[&Script], setting: Setting) -> Self {
-        let scripts = || setup.iter().chain([&body]).chain(teardown).copied();
-        let footprint = Footprint::of(scripts());
+        let footprint = Footprint::of(setup.iter().chain([&body]).chain(teardown).copied());
         let may_time_out = longest(&body.steps, 1.0) > 0.0;
         let mut effect = Self {
+            can_fail: may_time_out || footprint.can_fail(),
+            crashes: footprint.crashes,
             reads: footprint.reads,
             writes: Vec::new(),
-            can_fail: may_time_out
-                || scripts().any(|script| find(&script.steps, can_fail).is_some()),
-            crashes: footprint.crashes,
         };
         let mut guarded = setting.opaque || may_time_out;
         for script in setup {
@@ -69,45 +64,42 @@ impl Effect {
         scenario: &Scenario,
         steps: impl Iterator<Item = &'a Step>,
     ) {
-        let fixed = steps.map_while(|step| match &step.action {
-            Action::Write { place, change: Change::Set, value } => value.constant().map(|_| place),
-            Action::Reset(place) => scenario[place.resource].initial.constant().map(|_| place),
-            _ => None,
+        let fixed = steps.map_while(|step| {
+            let (place, store) = step.action.behaviour().writes?;
+            let value = match store {
+                Store::Value(value) => value,
+                Store::StartValue => &scenario[place.resource].initial,
+                Store::Update => return None,
+            };
+            (place.key.is_none() && value.constant().is_some()).then_some(place.resource)
         });
-        let fixed = fixed.take_while(|place| place.key.is_none());
-        let fixed: FxHashSet<_> = fixed.map(|place| place.resource).collect();
+        let fixed: FxHashSet<_> = fixed.collect();
         self.reads.retain(|resource| !fixed.contains(resource));
     }
 
     /// Notes the writes of `steps`, which are `guarded` if they may not be reached. Returns the same
     /// for what follows them.
     fn scan(&mut self, steps: &[Step], mut guarded: bool, retried: bool) -> bool {
-        for step in steps {
-            match &step.action {
-                action @ (Action::Write { place, .. } | Action::Reset(place)) => {
-                    let adds =
-                        matches!(action, Action::Write { change, .. } if *change != Change::Set);
-                    let constant = !adds && action.expressions().all(|e| e.constant().is_some());
-                    let looks = mentions(action, |kind| {
-                        use ExprKind::{Count, Local, Resource};
-                        matches!(kind, Resource(_) | Count(_) | Local(_))
-                            || *kind == ExprKind::Builtin(Builtin::Failed)
-                    });
-                    self.writes.push(Write {
-                        resource: place.resource,
-                        blind: !guarded && (constant || !retried && !looks),
-                        constant,
-                    });
-                }
-                Action::Defer(block) | Action::Cleanup(block) => {
-                    self.scan(block, guarded, retried);
-                }
-                Action::Lock { body, .. } => guarded = self.scan(body, guarded, retried),
-                action => {
-                    for block in action.blocks() {
-                        self.scan(block, true, retried);
-                    }
-                    guarded |= find(std::slice::from_ref(step), can_fail).is_some();
+        let is_state = |dependency: Dependency| match dependency {
+            Dependency::Resource(..) | Dependency::Local(_) => true,
+            Dependency::Builtin(builtin) => builtin == Builtin::Failed,
+            Dependency::Draw => false,
+        };
+        for step in steps.iter().map(|step| step.action.behaviour()) {
+            if let Some((place, store)) = step.writes {
+                let constant =
+                    store != Store::Update && step.expressions().all(|it| it.constant().is_some());
+                let looks = step.expressions().any(|expr| expr.depends_on(is_state));
+                let blind = !guarded && (constant || !retried && !looks);
+                self.writes.push(Write { resource: place.resource, blind, constant });
+            }
+            guarded |= step.can_fail();
+            match step.runs {
+                Runs::Once => guarded = self.scan(step.blocks[0], guarded, retried),
+                Runs::AsDefer | Runs::AsCleanup => _ = self.scan(step.blocks[0], guarded, retried),
+                Runs::OneOfTwo | Runs::InLoop(_) | Runs::InTask => {
+                    step.blocks.iter().for_each(|block| _ = self.scan(block, true, retried));
+                    guarded |= step.contains(|inner| inner.can_fail());
                 }
             }
         }

@@ -11,7 +11,11 @@ use crate::{
         orders::Node,
         serial::scripts,
     },
-    scenario::{Action, Distribute, GroupId, Isolate, ResourceId, Scope, TestId, walk},
+    scenario::{
+        Distribute, GroupId, Isolate, ResourceId, Scope, TestId,
+        analysis::{Store, sorted_set},
+        walk,
+    },
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
@@ -78,15 +82,14 @@ pub(super) fn all<'a>(suite: &'a Suite<'a>, ledger: &mut Ledger) -> Reach<Vec<Sl
         let crashers = suite.orders.within(&influence.crashers, scope);
         let writers = resources.iter().filter_map(|id| influence.writers.get(id));
         let writers = writers.flat_map(|tests| suite.orders.within(tests, scope));
-        let mut members: Vec<_> = writers.chain(crashers).copied().collect();
+        let members: Vec<_> = writers.chain(crashers).copied().collect();
         ledger.spend(4 * (members.len() + resources.len()), Reason::States)?;
-        members.sort_unstable();
-        members.dedup();
+
         Ok(Slice {
             suite,
             resources: resources.clone(),
             victims,
-            members,
+            members: sorted_set(members),
             scope,
             crashing: crashers.iter().map(|&test| scenario[test].unit).collect(),
         })
@@ -129,7 +132,7 @@ impl Influence {
         }
         for script in scripts(scenario, orders) {
             walk(&script.steps, &mut |step| {
-                if let Action::Reset(place) = &step.action {
+                if let Some((place, Store::StartValue)) = step.action.behaviour().writes {
                     influence.resets.insert(place.resource);
                 }
             });
@@ -171,8 +174,7 @@ impl Influence {
                 pending.extend(self.sources.get(&id).into_iter().flatten());
             }
         }
-        let mut found: Vec<_> = found.into_iter().collect();
-        found.sort_unstable();
+        let found = sorted_set(found);
         for &id in found.iter().filter(|&&id| suite.is_drawn(id)) {
             let resource = &suite.scenario[id];
             if resource.keyed || self.resets.contains(&id) {
@@ -189,9 +191,7 @@ impl Slice<'_> {
     /// The orders of the members together with `victims`, which are sorted.
     pub fn tree(&self, victims: &[TestId]) -> Reach<Node> {
         let (scenario, orders) = (self.suite.scenario, self.suite.orders);
-        let mut tests = [&self.members, victims].concat();
-        tests.sort_unstable();
-        tests.dedup();
+        let tests = sorted_set([&self.members, victims].concat());
         let innermost = orders.innermost(self.scope);
         if orders.scattered {
             for &test in &tests {

@@ -12,7 +12,7 @@ use crate::{
         obstacle::{Reach, Reason},
         orders::Node,
     },
-    scenario::TestId,
+    scenario::{TestId, analysis::sorted_set},
 };
 use std::collections::{BTreeMap, VecDeque};
 
@@ -41,11 +41,9 @@ impl States {
         for (piece, count) in counts {
             let writes = slice.suite.effect(piece).writes.iter();
             let computed = writes.filter(|write| !write.constant);
-            let mut meters: Vec<_> = computed
-                .filter_map(|write| slice.resources.binary_search(&write.resource).ok())
-                .collect();
-            meters.sort_unstable();
-            meters.dedup();
+            let meters = sorted_set(
+                computed.filter_map(|write| slice.resources.binary_search(&write.resource).ok()),
+            );
             meters.iter().for_each(|&meter| most[meter] += count);
             ledger.spend(2 * count as usize, Reason::States)?;
             pieces.push((piece, meters, Table::new()));

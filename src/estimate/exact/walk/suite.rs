@@ -5,12 +5,13 @@ use crate::{
     estimate::exact::{
         obstacle::{Reach, Reason},
         orders::Orders,
-        serial::{Serial, can_fail, mentions, postpones},
+        serial::Serial,
     },
     program::Program,
     scenario::{
-        Action, Builtin, Distribute, ExprKind, GroupId, Hooks, Isolate, ResourceId, Scenario,
-        Scope, Script, Step, TestId, analysis::Footprint, find,
+        Builtin, Distribute, GroupId, Hooks, Isolate, ResourceId, Scenario, Scope, Script, Step,
+        TestId,
+        analysis::{Footprint, any, find},
     },
 };
 use rustc_hash::FxHashMap;
@@ -110,10 +111,8 @@ impl<'a> Suite<'a> {
                     }
                 }
             }
-            let is_copy = |kind: &ExprKind| *kind == ExprKind::Builtin(Builtin::Copy);
             let mut scripts = setup.iter().chain(&teardown).copied().chain([&*test.script]);
-            let numbered =
-                scripts.any(|s| find(&s.steps, |action| mentions(action, is_copy)).is_some());
+            let numbered = scripts.any(|it| any(&it.steps, |step| step.uses(Builtin::Copy)));
             let mut text = Vec::new();
             spell(&test.script.steps, &mut text);
             let key = (
@@ -172,16 +171,14 @@ impl<'a> Suite<'a> {
 /// that neither can be blamed on a test for being the first or the last.
 fn check_separable(scenario: &Scenario, hooks: &Hooks) -> Reach<()> {
     let (before, after) = (&hooks.before_all, &hooks.after_all);
-    if let Some(span) = find(&before.steps, |action| matches!(action, Action::Crash { .. })) {
+    if let Some(span) = find(&before.steps, |step| step.crashes) {
         return Err(Reason::Restart.at(span));
     }
     let owns_cells = |script: &Script| {
-        let mut touched = Footprint::of([script]).touches().collect::<Vec<_>>().into_iter();
-        touched.any(|id| scenario[id].scope == Scope::Test)
+        Footprint::of([script]).touches().any(|id| scenario[id].scope == Scope::Test)
     };
-    let failed = |kind: &ExprKind| *kind == ExprKind::Builtin(Builtin::Failed);
-    let tied = find(&after.steps, |action| can_fail(action) || mentions(action, failed))
-        .or_else(|| find(&before.steps, postpones))
+    let tied = find(&after.steps, |step| step.can_fail() || step.uses(Builtin::Failed))
+        .or_else(|| find(&before.steps, |step| step.postpones()))
         .or_else(|| {
             let first = after.steps.first()?;
             (owns_cells(before) && owns_cells(after)).then_some(first.span)

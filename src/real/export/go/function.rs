@@ -1,14 +1,20 @@
 //! Test functions: `TestMain`, top-level tests and their subtests.
 
-use super::{format, package::Package};
+use super::{
+    format,
+    package::{Package, Variables},
+};
 use crate::{
     real::export::{
         code::Lines,
         language::Language,
         names::{self, Namer},
-        survey::{self, Uses, any},
+        time_limit,
     },
-    scenario::{Action, GroupId, Member, Script, TestId, Type},
+    scenario::{
+        GroupId, Member, Script, TestId, Type,
+        analysis::{Behaviour, Pause, any},
+    },
 };
 
 /// A top-level function that is being written.
@@ -16,13 +22,13 @@ pub(super) struct Function<'p, 'a> {
     pub package: &'p mut Package<'a>,
     pub out: Lines,
     /// Those of the current script.
-    pub locals: Vec<Variable>,
+    pub locals: Vec<Local>,
     pub context: Context,
     pub tasks: Tasks,
     namer: Namer,
 }
 
-pub(super) struct Variable {
+pub(super) struct Local {
     pub name: String,
     pub ty: Type,
     pub declared: bool,
@@ -76,23 +82,15 @@ impl<'p, 'a> Function<'p, 'a> {
     }
 
     fn name_of(&self, member: Member) -> &'a str {
-        let scenario = self.package.scenario;
-        names::leaf(match member {
-            Member::Test(test) => &scenario[test].name,
-            Member::Group(group) => &scenario[group].name,
-        })
+        names::leaf(self.package.scenario.name_of(member))
     }
 
     fn member(&mut self, member: Member) {
         let scenario = self.package.scenario;
-        let (parallel, skip) = match member {
-            Member::Test(test) => (scenario[test].parallel, scenario[test].skip),
-            Member::Group(group) => (scenario[group].parallel, false),
-        };
-        if skip {
+        if matches!(member, Member::Test(test) if scenario[test].skip) {
             self.out.line("t.Skip(\"skipped in the scenario\")");
         }
-        if parallel == Some(true) {
+        if scenario.mark_of(member) == Some(true) {
             self.out.line("t.Parallel()");
         }
         match member {
@@ -117,7 +115,7 @@ impl<'p, 'a> Function<'p, 'a> {
         let scenario = self.package.scenario;
         let test = &scenario[id];
         self.prepare(&[&test.script], scenario.runner.leaks);
-        let Some(limit) = survey::time_limit(scenario, test) else {
+        let Some(limit) = time_limit(scenario, test) else {
             return self.script(&test.script);
         };
         let limit = self.constant(limit, Type::Duration);
@@ -140,14 +138,14 @@ impl<'p, 'a> Function<'p, 'a> {
 
     /// Declares what `scripts` share: the resources of the test scope, and their tasks.
     fn prepare(&mut self, scripts: &[&Script], leak_check: bool) {
-        self.declare_resources(&Uses::of(scripts.iter().map(|script| &*script.steps)), true);
-        let has = |wanted: fn(&Action) -> bool| scripts.iter().any(|it| any(&it.steps, wanted));
-        let leak_check = leak_check && has(survey::spawns);
-        self.tasks = if leak_check || has(survey::cancels) {
+        self.declare_resources(&Variables::of(scripts), true);
+        let has = |wanted: fn(&Behaviour) -> bool| scripts.iter().any(|it| any(&it.steps, wanted));
+        let leak_check = leak_check && has(|step| step.spawns());
+        self.tasks = if leak_check || has(|step| step.cancels) {
             self.package.helpers.insert("tasks");
             self.out.line("tasks := newTaskGroup()");
             Tasks::Group
-        } else if has(|action| matches!(action, Action::Join)) {
+        } else if has(|step| step.pause == Some(Pause::Join)) {
             let group = self.package.import("sync", "sync.WaitGroup");
             self.out.line(format!("var tasks {group}"));
             Tasks::WaitGroup
@@ -165,7 +163,7 @@ impl<'p, 'a> Function<'p, 'a> {
     }
 
     fn name_locals(&mut self, script: &Script) {
-        let variables = script.locals.iter().map(|local| Variable {
+        let variables = script.locals.iter().map(|local| Local {
             name: self.namer.unique_among(&names::camel(&local.name), &self.package.namer),
             ty: local.ty,
             declared: false,

@@ -4,15 +4,15 @@
 
 use crate::{
     real::export::{
-        may_overlap,
+        has_time_limits, may_overlap,
         names::{self, Namer},
         plan::{Plan, PlannedGroup, PlannedTest},
-        survey::{self, any},
     },
     runners::Profile,
     scenario::{
-        Action, Builtin, DEFAULT_TIMEOUT, Distribute, ExprKind, GroupId, Isolate, Member,
-        Parallelism, Scenario, TestId, format_duration,
+        Builtin, DEFAULT_TIMEOUT, Distribute, GroupId, Isolate, Member, Parallelism, Runner,
+        Scenario, TestId,
+        analysis::{Behaviour, Runs, any},
     },
 };
 
@@ -54,19 +54,14 @@ pub fn has_packages(scenario: &Scenario) -> bool {
 /// Whether a group's `before_all` and `after_all` mean the same in `TestMain`.
 pub fn fits_test_main(scenario: &Scenario, group: GroupId) -> bool {
     let hooks = &scenario[group].hooks;
-    [&hooks.before_all, &hooks.after_all].into_iter().all(|script| {
-        let mut needs_test = any(&script.steps, |action| {
-            let nested = action.blocks()[0];
-            let in_closure = matches!(action, Action::Spawn(_) | Action::Lock { .. });
-            survey::can_fail(action)
-                || survey::defers(action)
-                || in_closure && any(nested, |it| matches!(it, Action::Cleanup(_)))
-        });
-        survey::expressions(&script.steps, |expr| {
-            needs_test |= expr.kind == ExprKind::Builtin(Builtin::Failed)
-        });
-        !needs_test
-    })
+    let needs_test = |step: &Behaviour| {
+        let is_closure = step.spawns() || step.locks().is_some();
+        step.checks
+            || step.defers()
+            || step.uses(Builtin::Failed)
+            || is_closure && step.contains(|inner| inner.runs == Runs::AsCleanup)
+    };
+    !any(&hooks.before_all.steps, needs_test) && !any(&hooks.after_all.steps, needs_test)
 }
 
 pub fn plan(scenario: &Scenario) -> Plan {
@@ -78,7 +73,7 @@ pub fn plan(scenario: &Scenario) -> Plan {
     };
     let mut folders = Namer::avoiding(&format!("{KEYWORDS} {SPECIAL_FOLDERS}"));
     let alone = scenario[GroupId::ROOT].members.len() == 1;
-    for unit in super::units(scenario) {
+    for unit in scenario[GroupId::ROOT].subgroups() {
         let group = &scenario[unit];
         if !alone && !has_packages(scenario) {
             layout.place(Member::Group(unit), "suite", "", true);
@@ -113,30 +108,27 @@ pub fn plan(scenario: &Scenario) -> Plan {
         }
     }
     Plan {
-        profile: Profile::Go,
-        runner: runner_keys(scenario),
+        runner: runner(scenario),
         groups: layout.groups,
         tests: layout.tests,
         inline_each_hooks: true,
     }
 }
 
-fn runner_keys(scenario: &Scenario) -> Vec<(&'static str, String)> {
-    let runner = &scenario.runner;
-    let processes = if has_packages(scenario) { runner.processes } else { 1 };
-    let mut keys =
-        vec![("processes", processes.to_string()), ("threads", runner.threads.to_string())];
-    keys.extend(runner.cores.map(|cores| ("cores", cores.to_string())));
-    keys.extend((runner.count > 1).then(|| ("count", runner.count.to_string())));
-    keys.extend(runner.race.then(|| ("race", "true".into())));
-    let timeout = runner.process_timeout.filter(|&limit| limit != DEFAULT_TIMEOUT);
-    keys.extend(
-        timeout.map(|limit| ("process_timeout", format!("\"{}\"", format_duration(limit)))),
-    );
-    // Nothing can stop a goroutine from outside.
-    let limited = scenario.tests.iter().any(|test| survey::time_limit(scenario, test).is_some());
-    keys.extend(limited.then(|| ("timeout_stops", "false".into())));
-    keys
+fn runner(scenario: &Scenario) -> Runner {
+    let own = &scenario.runner;
+    Runner {
+        processes: if has_packages(scenario) { own.processes } else { 1 },
+        threads: own.threads,
+        cores: own.cores,
+        ties: Profile::Go.ties(own.cores),
+        count: own.count,
+        race: own.race,
+        process_timeout: own.process_timeout.or(Some(DEFAULT_TIMEOUT)),
+        // Nothing can stop a goroutine from outside.
+        timeout_stops: !has_time_limits(scenario),
+        ..Profile::Go.defaults()
+    }
 }
 
 struct Layout<'a> {
@@ -151,10 +143,7 @@ impl Layout<'_> {
     /// Places a member in a package (`top`) or a parent test. `prefix` names the dissolved groups.
     fn place(&mut self, member: Member, parent: &str, prefix: &str, top: bool) {
         let scenario = self.scenario;
-        let own = names::leaf(match member {
-            Member::Test(test) => &scenario[test].name,
-            Member::Group(group) => &scenario[group].name,
-        });
+        let own = names::leaf(scenario.name_of(member));
         let word = match own.strip_prefix("Test") {
             _ if !top => names::snake(own),
             Some(rest) if names::is_plain(rest) && !rest.starts_with(char::is_lowercase) => {
@@ -190,10 +179,7 @@ impl Layout<'_> {
 
     fn needs_parent(&self, id: GroupId) -> bool {
         let (scenario, group) = (self.scenario, &self.scenario[id]);
-        let holds_back = group.members.iter().any(|member| match *member {
-            Member::Test(test) => self.is_marked(scenario[test].parallel),
-            Member::Group(inner) => self.is_marked(scenario[inner].parallel),
-        });
+        let holds_back = group.members.iter().any(|&it| self.is_marked(scenario.mark_of(it)));
         let is_parent_test =
             scenario.runner.profile == Profile::Go && group.parent != Some(GroupId::ROOT);
         group.hooks.has_all_hooks()

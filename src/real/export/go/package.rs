@@ -7,9 +7,8 @@ use crate::{
         code::{Code, Operator},
         language::Language,
         names::{self, Namer},
-        survey::Uses,
     },
-    scenario::{GroupId, Member, ResourceId, Scenario, Scope},
+    scenario::{GroupId, Member, ResourceId, Scenario, Scope, Script, analysis::Footprint, walk},
 };
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -42,9 +41,33 @@ pub(super) enum Storage {
     File,
 }
 
+/// The resources that some scripts need variables for.
+#[derive(Default)]
+pub(super) struct Variables {
+    pub footprint: Footprint,
+    /// Those whose values are used, or the mutexes of single keys, which are kept with the values.
+    pub values: BTreeSet<ResourceId>,
+    /// Those that are locked as a whole.
+    mutexes: BTreeSet<ResourceId>,
+}
+
+impl Variables {
+    pub fn of(scripts: &[&Script]) -> Self {
+        let footprint = Footprint::of(scripts.iter().copied());
+        let mut all = Self { values: footprint.touches().collect(), footprint, ..Self::default() };
+        for script in scripts {
+            walk(&script.steps, &mut |step| match step.action.behaviour().locks() {
+                Some(place) if place.key.is_some() => _ = all.values.insert(place.resource),
+                place => all.mutexes.extend(place.map(|place| place.resource)),
+            });
+        }
+        all
+    }
+}
+
 pub(super) struct Package<'a> {
     pub scenario: &'a Scenario,
-    pub uses: Uses,
+    pub uses: Variables,
     pub helpers: BTreeSet<&'static str>,
     pub reads_clock: bool,
     pub works: bool,
@@ -65,7 +88,9 @@ pub(super) fn files(scenario: &Scenario, unit: GroupId) -> Vec<File> {
         parts.push(Function::new(&mut package).top_level(member));
     }
     let variables = package.variables();
-    parts.splice(0..0, (!variables.is_empty()).then_some(variables));
+    if !variables.is_empty() {
+        parts.insert(0, variables);
+    }
 
     let name = &scenario[unit].name;
     let imports: Vec<_> = package.imports.iter().map(|path| format!("\"{path}\"\n")).collect();
@@ -99,7 +124,7 @@ impl<'a> Package<'a> {
                 }
             }
         }
-        let uses = Uses::of(scripts.iter().map(|script| &*script.steps));
+        let uses = Variables::of(&scripts);
         let mut namer = Namer::avoiding(&format!("{KEYWORDS} {RESERVED}"));
         let mut name = |id: ResourceId, suffix| {
             // A variable must not take the name of a test.
@@ -112,8 +137,8 @@ impl<'a> Package<'a> {
         };
         Self {
             scenario,
-            names: uses.values().map(|id| name(id, "")).collect(),
-            mutexes: uses.locked.iter().map(|&id| name(id, "Mu")).collect(),
+            names: uses.values.iter().map(|&id| name(id, "")).collect(),
+            mutexes: uses.mutexes.iter().map(|&id| name(id, "Mu")).collect(),
             uses,
             namer,
             helpers: BTreeSet::new(),
@@ -174,10 +199,10 @@ impl<'a> Package<'a> {
 
 impl Function<'_, '_> {
     /// Declares the resources in `uses` that a test owns, or else those that it does not.
-    pub fn declare_resources(&mut self, uses: &Uses, owned: bool) {
+    pub fn declare_resources(&mut self, uses: &Variables, owned: bool) {
         let scenario = self.package.scenario;
         let wanted = |id: &ResourceId| (scenario[*id].scope == Scope::Test) == owned;
-        for id in uses.values().filter(wanted) {
+        for id in uses.values.iter().copied().filter(wanted) {
             let name = self.package.name_of(id).to_owned();
             let initial = self.expression(&scenario[id].initial);
             let storage = self.package.storage(id);
@@ -195,11 +220,14 @@ impl Function<'_, '_> {
             } else {
                 format!("var {name} = {value}")
             });
-            if owned && storage == Storage::Variable && !uses.read.contains(&id) {
+            if owned
+                && storage == Storage::Variable
+                && uses.footprint.reads.binary_search(&id).is_err()
+            {
                 self.out.line(format!("_ = {name}"));
             }
         }
-        for id in uses.locked.iter().copied().filter(wanted) {
+        for id in uses.mutexes.iter().copied().filter(wanted) {
             let mutex = self.package.import("sync", "sync.Mutex");
             self.out.line(format!("var {} {mutex}", self.package.mutex_of(id)));
         }

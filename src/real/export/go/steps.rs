@@ -8,10 +8,12 @@ use super::{
 use crate::{
     real::export::{
         code::{Code, Operator, quoted},
-        language::Language,
-        survey::{self, Uses},
+        language::{Language, whole_write},
     },
-    scenario::{Action, Change, Expr, ExprKind, Place, Step, Type, analysis::resource_read_by},
+    scenario::{
+        Action, Change, Expr, ExprKind, Place, Step, Type,
+        analysis::{Locals, resource_read_by},
+    },
 };
 use indexmap::IndexMap;
 use std::{collections::BTreeMap, slice};
@@ -19,37 +21,35 @@ use std::{collections::BTreeMap, slice};
 impl Function<'_, '_> {
     /// Writes steps, and declares each local in the innermost block that holds all its uses.
     pub fn block(&mut self, steps: &[Step]) {
-        let read = Uses::of([steps]).locals_read;
+        let read = Locals::of(steps).read;
         // For each local, the first step that names it and whether it belongs to this block.
         let mut first = BTreeMap::new();
         for (index, step) in steps.iter().enumerate() {
-            for local in Uses::of([slice::from_ref(step)]).locals() {
-                let here = sets(step, local)
-                    || step
-                        .action
-                        .blocks()
-                        .iter()
-                        .all(|block| Uses::of([*block]).locals().any(|it| it == local));
+            let inside = step.action.blocks().map(|block| Locals::of(block).all());
+            for local in Locals::of(slice::from_ref(step)).all() {
+                let here = sets(step, local) || inside.iter().all(|it| it.contains(&local));
                 first.entry(local).and_modify(|(_, here)| *here = true).or_insert((index, here));
             }
         }
         let mut due = vec![Vec::new(); steps.len()];
         for (local, (index, here)) in first {
-            due[index].extend((here && !self.locals[local as usize].declared).then_some(local));
+            if here && !self.locals[local].declared {
+                due[index].push(local);
+            }
         }
         for (step, due) in steps.iter().zip(&due) {
             for &local in due.iter().filter(|&&local| !sets(step, local)) {
-                let ty = self.type_name(self.locals[local as usize].ty);
-                let variable = &mut self.locals[local as usize];
+                let ty = self.type_name(self.locals[local].ty);
+                let variable = &mut self.locals[local];
                 self.out.line(format!("var {} {ty}", variable.name));
                 variable.declared = true;
             }
             self.step(step);
             for &local in due.iter().filter(|local| !read.contains(local)) {
-                self.out.line(format!("_ = {}", self.locals[local as usize].name));
+                self.out.line(format!("_ = {}", self.locals[local].name));
             }
         }
-        due.iter().flatten().for_each(|&local| self.locals[local as usize].declared = false);
+        due.iter().flatten().for_each(|&local| self.locals[local].declared = false);
     }
 
     fn step(&mut self, step: &Step) {
@@ -153,7 +153,7 @@ impl Function<'_, '_> {
 
     fn write(&mut self, place: &Place, change: Change, value: &Expr) {
         let (change, value) =
-            survey::whole_write(self.package.scenario[place.resource].initial.ty, change, value);
+            whole_write(self.package.scenario[place.resource].initial.ty, change, value);
         let (cell, value) = (self.cell(place), self.expression(&value));
         let line = match (self.package.storage(place.resource), change, alone(&value).as_str()) {
             // go vet rejects `x = x`.
@@ -161,7 +161,7 @@ impl Function<'_, '_> {
             (Storage::Variable, Change::Add, "1") => format!("{}++", alone(&cell)),
             (Storage::Variable, Change::Subtract, "1") => format!("{}--", alone(&cell)),
             (Storage::Variable, _, value) => {
-                format!("{} {} {value}", alone(&cell), survey::assignment(change))
+                format!("{} {change} {value}", alone(&cell))
             }
             (_, Change::Set, _) => alone(&cell.method("Store", [value])),
             (_, Change::Add, _) => alone(&self.helper("shared", "add", [cell, value])),
@@ -177,7 +177,7 @@ impl Function<'_, '_> {
     /// Writes a statement that changes `place`, and wakes whoever waits for that.
     fn changed(&mut self, place: &Place, statement: String) {
         self.out.line(statement);
-        if self.package.uses.awaited.contains(&place.resource) {
+        if self.package.uses.footprint.watches.binary_search(&place.resource).is_ok() {
             self.out.line("notify()");
         }
     }
@@ -219,6 +219,6 @@ impl Function<'_, '_> {
     }
 }
 
-fn sets(step: &Step, wanted: u32) -> bool {
-    matches!(step.action, Action::Read { local, .. } if local.0 == wanted)
+fn sets(step: &Step, local: usize) -> bool {
+    step.action.behaviour().sets.is_some_and(|set| set.0 as usize == local)
 }

@@ -5,8 +5,8 @@ use super::{
     function::{Context, Function, Tasks},
 };
 use crate::{
-    real::export::{code::Code, language::Language, survey::Uses},
-    scenario::{Expr, Step},
+    real::export::{code::Code, language::Language},
+    scenario::{Expr, Step, analysis::Locals},
 };
 
 impl Function<'_, '_> {
@@ -57,7 +57,7 @@ impl Function<'_, '_> {
     /// A task gets copies of the locals that it names.
     pub fn spawn(&mut self, body: &[Step]) {
         let (mut parameters, mut copied) = (Vec::new(), Vec::new());
-        for local in Uses::of([body]).locals().map(|local| local as usize) {
+        for local in Locals::of(body).all() {
             if self.locals[local].declared {
                 let ty = self.type_name(self.locals[local].ty);
                 parameters.push(format!("{} {ty}", self.locals[local].name));

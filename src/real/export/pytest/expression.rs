@@ -26,13 +26,13 @@ impl Body<'_, '_, '_> {
 
     /// The attribute that holds a resource.
     pub fn holder(&mut self, resource: ResourceId) -> String {
-        let owner = if self.module.suite.scenario[resource].scope == Scope::Test {
+        let owner = if self.module.project.scenario[resource].scope == Scope::Test {
             self.fixtures.insert(("fresh", "state.Fresh"));
             "fresh."
         } else {
             self.module.import("state", "state.")
         };
-        format!("{owner}{}", self.module.suite.names[resource.index()])
+        format!("{owner}{}", self.module.project.names[resource.index()])
     }
 }
 
@@ -46,7 +46,7 @@ impl Language for Body<'_, '_, '_> {
             Type::Number => code::number(word),
             Type::Bool => Code::atom(if word == 0 { "False" } else { "True" }),
             Type::Label => {
-                Code::Atom(code::quoted(&self.module.suite.scenario.labels[word as usize]))
+                Code::Atom(code::quoted(&self.module.project.scenario.labels[word as usize]))
             }
         }
     }
@@ -66,7 +66,7 @@ impl Language for Body<'_, '_, '_> {
 
     /// It is `now`: the others are refused, or replaced by their values.
     fn builtin(&mut self, _: Builtin) -> Code {
-        self.module.suite.reads_clock = true;
+        self.module.project.reads_clock = true;
         let midnight = Code::atom(self.module.import("state", "state.MIDNIGHT"));
         self.helper("time", "monotonic_ns", []).infix(Operator::Sum('-'), midnight)
     }

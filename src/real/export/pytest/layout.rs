@@ -4,7 +4,6 @@ use crate::{
     real::export::{
         names::{self, Namer},
         plan::{Plan, PlannedGroup, PlannedTest},
-        units,
     },
     runners::Profile,
     scenario::{GroupId, Member, Order, Scenario},
@@ -13,8 +12,7 @@ use rustc_hash::FxHashMap;
 
 pub fn plan(scenario: &Scenario) -> Plan {
     let mut plan = Plan {
-        profile: Profile::Pytest,
-        runner: Vec::new(),
+        runner: Profile::Pytest.defaults(),
         groups: Vec::new(),
         tests: Vec::new(),
         inline_each_hooks: false,
@@ -28,7 +26,7 @@ pub fn plan(scenario: &Scenario) -> Plan {
         }));
         return plan;
     }
-    for unit in units(scenario) {
+    for unit in scenario[GroupId::ROOT].subgroups() {
         let file = file(&scenario[unit].name, &mut namer);
         place(scenario, unit, file, &mut plan, &mut namer);
     }
@@ -83,15 +81,11 @@ fn file(unit: &str, namer: &mut Namer) -> String {
 }
 
 fn function(name: &str) -> String {
-    match name.starts_with("test_") && names::is_plain(name) {
-        true => name.into(),
-        false => format!("test_{}", names::snake(name)),
-    }
+    let is_accepted = name.starts_with("test_") && names::is_plain(name);
+    if is_accepted { name.into() } else { format!("test_{}", names::snake(name)) }
 }
 
 fn class(name: &str) -> String {
-    match name.starts_with("Test") && names::is_plain(name) {
-        true => name.into(),
-        false => format!("Test{}", names::pascal(name)),
-    }
+    let is_accepted = name.starts_with("Test") && names::is_plain(name);
+    if is_accepted { name.into() } else { format!("Test{}", names::pascal(name)) }
 }

@@ -7,10 +7,12 @@ use crate::{
         code::Lines,
         language::Language,
         names::{self, Namer},
-        survey::{self, Uses},
-        units,
+        time_limit,
     },
-    scenario::{GroupId, Member, ResourceId, Scenario, Scope, Script, TestId, Type},
+    scenario::{
+        GroupId, Member, ResourceId, Scenario, Scope, Script, TestId, Type,
+        analysis::{Footprint, sorted_set},
+    },
 };
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -28,7 +30,7 @@ const RESERVED: &str = "False None True and as assert async await break class co
     NS between chance exponential lognormal normal pareto pick uniform locked sleep time_limit wait l O I";
 
 /// What all modules of a suite share.
-pub(super) struct Suite<'a> {
+pub(super) struct Project<'a> {
     pub scenario: &'a Scenario,
     /// Of each resource.
     pub names: Vec<String>,
@@ -39,7 +41,7 @@ pub(super) struct Suite<'a> {
 
 /// A module that is being written.
 pub(super) struct Module<'s, 'a> {
-    pub suite: &'s mut Suite<'a>,
+    pub project: &'s mut Project<'a>,
     pub out: Lines,
     /// The names taken from each module; none for the module itself.
     imports: BTreeMap<&'static str, BTreeSet<String>>,
@@ -51,7 +53,7 @@ pub fn files(scenario: &Scenario) -> Vec<File> {
     let mut namer = reserved.clone();
     let names =
         scenario.resources.iter().map(|it| namer.unique(&names::variable(names::snake(&it.name))));
-    let mut suite = Suite {
+    let mut project = Project {
         scenario,
         names: names.collect(),
         reserved,
@@ -59,22 +61,26 @@ pub fn files(scenario: &Scenario) -> Vec<File> {
         helpers: BTreeSet::new(),
     };
     let mut files = vec![File::new("pytest.ini", "[pytest]\npythonpath = .\n")];
-    for unit in units(scenario) {
-        files.extend(Module::write(&mut suite, &scenario[unit].name, |module| {
+    for unit in scenario[GroupId::ROOT].subgroups() {
+        files.extend(Module::write(&mut project, &scenario[unit].name, |module| {
             module.group(unit, "module")
         }));
     }
-    files.extend(Module::write(&mut suite, "conftest.py", |module| module.conftest()));
-    files.extend(Module::write(&mut suite, "state.py", |module| module.state()));
-    let helpers = HELPERS.iter().filter(|(name, _)| suite.helpers.contains(name));
+    files.extend(Module::write(&mut project, "conftest.py", |module| module.conftest()));
+    files.extend(Module::write(&mut project, "state.py", |module| module.state()));
+    let helpers = HELPERS.iter().filter(|(name, _)| project.helpers.contains(name));
     files.extend(helpers.map(|(name, text)| File::new(format!("{name}.py"), *text)));
     files
 }
 
 impl<'s, 'a> Module<'s, 'a> {
     /// None if `fill` writes nothing.
-    fn write(suite: &'s mut Suite<'a>, path: &str, fill: impl FnOnce(&mut Self)) -> Option<File> {
-        let mut module = Self { suite, out: Lines::new("    "), imports: BTreeMap::new() };
+    fn write(
+        project: &'s mut Project<'a>,
+        path: &str,
+        fill: impl FnOnce(&mut Self),
+    ) -> Option<File> {
+        let mut module = Self { project, out: Lines::new("    "), imports: BTreeMap::new() };
         fill(&mut module);
         // The standard library, then pytest, then the suite's own modules.
         let mut sections = [const { Vec::new() }; 3];
@@ -100,8 +106,10 @@ impl<'s, 'a> Module<'s, 'a> {
     /// Returns `name`, having noted that it comes from `module`, or is in it if it has a dot.
     pub fn import<'n>(&mut self, module: &'static str, name: &'n str) -> &'n str {
         let items = self.imports.entry(module).or_default();
-        items.extend((!name.contains('.')).then(|| name.into()));
-        self.suite.helpers.insert(module);
+        if !name.contains('.') {
+            items.insert(name.into());
+        }
+        self.project.helpers.insert(module);
         name
     }
 
@@ -114,7 +122,7 @@ impl<'s, 'a> Module<'s, 'a> {
     }
 
     fn group(&mut self, id: GroupId, scope: &str) {
-        let scenario = self.suite.scenario;
+        let scenario = self.project.scenario;
         self.fixtures(id, scope);
         for &member in &scenario[id].members {
             self.gap();
@@ -130,7 +138,7 @@ impl<'s, 'a> Module<'s, 'a> {
     }
 
     fn test(&mut self, id: TestId) {
-        let scenario = self.suite.scenario;
+        let scenario = self.project.scenario;
         let test = &scenario[id];
         if test.skip {
             let mark = self.import("pytest", "pytest.mark.skip");
@@ -138,13 +146,13 @@ impl<'s, 'a> Module<'s, 'a> {
         }
         let receiver = (self.out.depth > 0).then_some("self");
         let mut body = Body::new(self, receiver, true);
-        body.test(&test.script, survey::time_limit(scenario, test));
+        body.test(&test.script, time_limit(scenario, test));
         body.finish(names::leaf(&test.name));
     }
 
     /// A fixture hides one of the same name further out, so each is named after its depth.
     fn fixtures(&mut self, id: GroupId, scope: &str) {
-        let scenario = self.suite.scenario;
+        let scenario = self.project.scenario;
         let hooks = &scenario[id].hooks;
         let level = match scenario.lineage(id).count() {
             ..=3 => scope.to_owned(),
@@ -176,23 +184,20 @@ impl<'s, 'a> Module<'s, 'a> {
     }
 
     fn used(&self, owned: bool) -> Vec<ResourceId> {
-        let scenario = self.suite.scenario;
-        let uses = Uses::of(survey::scripts(scenario).map(|script| &*script.steps));
-        let all: BTreeSet<_> = uses.values().chain(uses.locked.iter().copied()).collect();
-        all.into_iter().filter(|&id| (scenario[id].scope == Scope::Test) == owned).collect()
+        let scenario = self.project.scenario;
+        let all = Footprint::of(scenario.scripts());
+        sorted_set(all.names().filter(|&id| (scenario[id].scope == Scope::Test) == owned))
     }
 
     fn conftest(&mut self) {
-        let scenario = self.suite.scenario;
+        let scenario = self.project.scenario;
         if !self.used(true).is_empty() {
             self.gap();
             self.import("pytest", "pytest.fixture");
             self.import("state", "state.Fresh");
             self.out.line("@pytest.fixture\ndef fresh() -> state.Fresh:\n    return state.Fresh()");
         }
-        if survey::scripts(scenario)
-            .any(|script| survey::any(&script.steps, super::steps::needs_tasks))
-        {
+        if scenario.scripts().any(super::steps::needs_tasks) {
             self.gap();
             self.import("pytest", "pytest.fixture");
             self.import("timing", "Tasks");
@@ -206,9 +211,9 @@ impl<'s, 'a> Module<'s, 'a> {
     }
 
     fn state(&mut self) {
-        let runner = &self.suite.scenario.runner;
+        let runner = &self.project.scenario.runner;
         let (shared, owned) = (self.used(false), self.used(true));
-        let reads_clock = self.suite.reads_clock;
+        let reads_clock = self.project.reads_clock;
         let mut body = Body::new(self, None, false);
         let mut lines = vec![String::new()];
         if let Some(load) = &runner.load {
@@ -241,13 +246,14 @@ impl<'s, 'a> Module<'s, 'a> {
 }
 
 fn declaration(body: &mut Body, id: ResourceId) -> String {
-    let resource = &body.module.suite.scenario[id];
+    let resource = &body.module.project.scenario[id];
     let (ty, value) =
         (type_name(resource.initial.ty), body.expression(&resource.initial).in_words());
-    let name = body.module.suite.names[id.index()].clone();
-    match resource.keyed {
-        true => format!("{name}: {}[{ty}] = Table({value})", body.module.import("tables", "Table")),
-        false => format!("{name}: {ty} = {value}"),
+    let name = body.module.project.names[id.index()].clone();
+    if resource.keyed {
+        format!("{name}: {}[{ty}] = Table({value})", body.module.import("tables", "Table"))
+    } else {
+        format!("{name}: {ty} = {value}")
     }
 }
 

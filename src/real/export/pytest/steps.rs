@@ -4,11 +4,13 @@ use super::module::{Module, type_name};
 use crate::{
     real::export::{
         code::{Code, Lines, Operator, quoted},
-        language::Language,
+        language::{Language, whole_write},
         names::{self, Namer},
-        survey::{self, Uses},
     },
-    scenario::{Action, Expr, Local, Nanos, Script, Step, Type},
+    scenario::{
+        Action, Expr, Local, Nanos, Script, Step, Type,
+        analysis::{Locals, Pause, any},
+    },
 };
 use std::collections::BTreeSet;
 
@@ -24,12 +26,12 @@ pub(super) struct Body<'m, 's, 'a> {
     /// Whether it runs once for each test, and so may ask for a test's fixtures.
     per_test: bool,
     /// The locals that have a value in the enclosing functions.
-    assigned: BTreeSet<u32>,
+    assigned: BTreeSet<usize>,
     namer: Namer,
 }
 
-pub(super) fn needs_tasks(action: &Action) -> bool {
-    matches!(action, Action::Spawn(_) | Action::Join | Action::Cancel)
+pub(super) fn needs_tasks(script: &Script) -> bool {
+    any(&script.steps, |step| step.spawns() || step.cancels || step.pause == Some(Pause::Join))
 }
 
 impl<'m, 's, 'a> Body<'m, 's, 'a> {
@@ -46,7 +48,7 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
 
     pub fn test(&mut self, script: &Script, limit: Option<Nanos>) {
         let mut contexts = Vec::new();
-        if survey::any(&script.steps, survey::defers) {
+        if any(&script.steps, |step| step.defers()) {
             contexts
                 .push(format!("{}() as deferred", self.module.import("contextlib", "ExitStack")));
         }
@@ -55,14 +57,14 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
             contexts.push(self.helper("timing", "time_limit", [limit]).in_words());
         }
         self.name_locals(script);
-        match contexts.is_empty() {
-            true => self.block(&script.steps),
-            false => self.indented(format!("with {}:", contexts.join(", ")), &script.steps),
+        if contexts.is_empty() {
+            return self.block(&script.steps);
         }
+        self.indented(format!("with {}:", contexts.join(", ")), &script.steps);
     }
 
     pub fn fixture(&mut self, before: &Script, after: &Script) {
-        if !self.per_test && [before, after].iter().any(|it| survey::any(&it.steps, needs_tasks)) {
+        if !self.per_test && (needs_tasks(before) || needs_tasks(after)) {
             self.out.line(format!("tasks = {}()", self.module.import("timing", "Tasks")));
             self.finalizer("tasks.finish");
         }
@@ -106,7 +108,7 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
         let renamed = script.locals.iter().map(|local| Local {
             name: self.namer.unique_among(
                 &names::variable(names::snake(&local.name)),
-                &self.module.suite.reserved,
+                &self.module.project.reserved,
             ),
             ty: local.ty,
         });
@@ -131,17 +133,12 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
     }
 
     fn step(&mut self, step: &Step) {
-        let scenario = self.module.suite.scenario;
+        let scenario = self.module.project.scenario;
         let line = match &step.action {
             Action::Write { place, change, value } => {
                 let (change, value) =
-                    survey::whole_write(scenario[place.resource].initial.ty, *change, value);
-                format!(
-                    "{} {} {}",
-                    self.load(place).in_words(),
-                    survey::assignment(change),
-                    self.text(&value)
-                )
+                    whole_write(scenario[place.resource].initial.ty, *change, value);
+                format!("{} {change} {}", self.load(place).in_words(), self.text(&value))
             }
             Action::Reset(place) => {
                 match (&scenario[place.resource], self.load(place).in_words()) {
@@ -155,7 +152,7 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
                 }
             }
             Action::Read { local, value } => {
-                self.assigned.insert(local.0);
+                self.assigned.insert(local.0 as usize);
                 format!("{} = {}", self.local(*local).in_words(), self.text(value))
             }
             Action::Expect { condition, message } => {
@@ -233,10 +230,9 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
 
     /// Defines a function that gets copies of the locals that it reads, and returns its name.
     fn task(&mut self, body: &[Step]) -> String {
-        let copied: BTreeSet<_> =
-            Uses::of([body]).locals_read.intersection(&self.assigned).copied().collect();
+        let copied = &Locals::of(body).read & &self.assigned;
         let parameters = copied.iter().map(|&local| {
-            let Local { name, ty } = &self.locals[local as usize];
+            let Local { name, ty } = &self.locals[local];
             format!("{name}: {} = {name}", type_name(*ty))
         });
         let parameters = parameters.collect::<Vec<_>>().join(", ");
@@ -245,9 +241,9 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
 
     /// Defines a function that shares the locals around it, and returns its name.
     fn nested(&mut self, name: &str, body: &[Step]) -> String {
-        let set = Uses::of([body]).locals_set;
+        let set = Locals::of(body).set;
         let shared: Vec<_> =
-            set.intersection(&self.assigned).map(|&it| &*self.locals[it as usize].name).collect();
+            set.intersection(&self.assigned).map(|&it| &*self.locals[it].name).collect();
         let opening = (!shared.is_empty()).then(|| format!("nonlocal {}", shared.join(", ")));
         self.define(name, "", self.assigned.clone(), opening, body)
     }
@@ -256,7 +252,7 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
         &mut self,
         name: &str,
         parameters: &str,
-        assigned: BTreeSet<u32>,
+        assigned: BTreeSet<usize>,
         opening: Option<String>,
         body: &[Step],
     ) -> String {
