@@ -1,10 +1,10 @@
 //! Deciding whether a change to a run changes how a test ends.
 //!
 //! Draws are keyed by a test's name, so two runs with one seed differ only through the change. A
-//! seed at which they end differently is a witness. It proves the point if the control cannot vary.
+//! seed at which they end differently is a witness. It proves the point if the control is certain.
 //! Otherwise it may be luck, and fresh seeds go to a sequential sign test.
 
-use super::{Bench, Plan, Result};
+use super::{Plan, Prober, Result};
 use crate::{
     estimate::Pairs,
     scenario::{Outcome, TestId},
@@ -13,14 +13,14 @@ use crate::{
 use std::cmp::Ordering;
 
 /// The chance that one comparison raises a false alarm, however long it goes on.
-pub(crate) const LEVEL: f64 = 1e-12;
+pub(crate) const FALSE_ALARM: f64 = 1e-12;
 
 /// How many times the usual seeds a comparison may take once it has a witness.
 const PATIENCE: u64 = 100;
 
-/// Some tests in a lab.
+/// One side of a comparison: some tests, in this order, under a prober's setup.
 #[derive(Clone, Copy)]
-pub(crate) struct Arm<'a>(pub &'a Bench, pub &'a [TestId]);
+pub(crate) struct Arm<'a>(pub &'a Prober, pub &'a [TestId]);
 
 /// The claim that `test` fails, or passes, more often in one arm than in its controls.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ pub(crate) struct Contrast<'a> {
     /// Whether the claim is that it fails.
     pub harms: bool,
     pub with: Arm<'a>,
-    /// The test counts as failing, or passing, if it does in any of these.
+    /// The controls. The test counts as ending as claimed if it does in any of them.
     pub without: &'a [Arm<'a>],
 }
 
@@ -47,26 +47,33 @@ pub(crate) enum Verdict {
     Unsure,
 }
 
-/// Whether an arm ended as claimed (none if the test did not run), and whether it always does.
-type Showing = (Option<bool>, bool);
+/// How one side ended at one seed.
+#[derive(Clone, Copy)]
+struct Side {
+    /// Whether the test ended as claimed; none if it did not run.
+    as_claimed: Option<bool>,
+    certain: bool,
+}
 
 impl Contrast<'_> {
     /// Judges the claim, looking for a witness among `runs` seeds.
     pub fn judge(&self, runs: u64) -> Result<Verdict> {
-        let meter = &self.with.0.meter;
-        let first = meter.seed(0);
-        let (with, without) = (self.shown(first)?, self.shown_in_control(first)?);
-        if with.1 && with.0 != Some(true) || without.1 && without.0 != Some(false) {
+        let Prober { seeds, budget, .. } = self.with.0;
+        let first = seeds.get(0);
+        let (with, without) = (self.side(self.with, first)?, self.controls(first)?);
+        if with.certain && with.as_claimed != Some(true)
+            || without.certain && without.as_claimed != Some(false)
+        {
             return Ok(Verdict::Fails);
-        } else if with.1 && without.1 {
+        } else if with.certain && without.certain {
             return self.proof(first, Basis::Exact).map(Verdict::Holds);
         }
-        meter.sampled(runs);
+        budget.sampled(runs);
         for index in 0..runs {
-            if self.differs(meter.seed(index))? {
-                return self.confirm(meter.seed(index));
-            } else if meter.is_spent() && index >= runs / 5 {
-                meter.sampled(index + 1);
+            if self.differs(seeds.get(index))? {
+                return self.confirm(seeds.get(index));
+            } else if budget.is_spent() && index >= runs / 5 {
+                budget.sampled(index + 1);
                 break;
             }
         }
@@ -77,31 +84,31 @@ impl Contrast<'_> {
     pub fn confirm(&self, seed: Seed) -> Result<Verdict> {
         if !self.differs(seed)? {
             return Ok(Verdict::Fails);
-        }
-        let meter = &self.with.0.meter;
-        if self.shown_in_control(seed)?.1 {
+        } else if self.controls(seed)?.certain {
             return self.proof_at(seed).map(Verdict::Holds);
         }
-        meter.comparisons.set(meter.comparisons.get() + 1);
-        let usual = meter.runs.max(1000);
+        let Prober { seeds, budget, .. } = self.with.0;
+        budget.comparisons.update(|count| count + 1);
+        let usual = seeds.runs.max(1000);
         let mut pairs = Pairs::default();
         for done in 1..=PATIENCE * usual {
-            let fresh = meter.seed(meter.runs + done);
+            let fresh = seeds.get(seeds.runs + done);
             if let (Some(with), Some(without)) =
-                (self.shown(fresh)?.0, self.shown_in_control(fresh)?.0)
+                (self.side(self.with, fresh)?.as_claimed, self.controls(fresh)?.as_claimed)
                 && pairs.add(with, without)
             {
-                match pairs.compare(LEVEL) {
+                match pairs.compare(FALSE_ALARM) {
                     Ordering::Greater => return self.proof_at(seed).map(Verdict::Holds),
                     Ordering::Less => return Ok(Verdict::Fails),
                     Ordering::Equal => {}
                 }
             }
             if done % usual == 0 {
+                // The two sides often differ, but about as often in either direction.
                 let (more, fewer) = (pairs.only_first as f64, pairs.only_second as f64);
                 if fewer >= 5.0 && more <= fewer + 2.0 * libm::sqrt(more + fewer) {
                     return Ok(Verdict::Fails);
-                } else if meter.is_spent() {
+                } else if budget.is_spent() {
                     break;
                 }
             }
@@ -111,11 +118,11 @@ impl Contrast<'_> {
 
     /// A witness for a claim that is known to hold, because it does for tests just like these.
     pub fn witness(&self) -> Result<Option<Proof>> {
-        let meter = &self.with.0.meter;
-        for seed in (0..PATIENCE * meter.runs.max(1000)).map(|index| meter.seed(index)) {
+        let Prober { seeds, budget, .. } = self.with.0;
+        for seed in seeds.take(PATIENCE * seeds.runs.max(1000)) {
             if self.differs(seed)? {
                 return self.proof_at(seed).map(Some);
-            } else if meter.is_spent() || self.is_certain(seed)? {
+            } else if budget.is_spent() || self.is_certain(seed)? {
                 break;
             }
         }
@@ -123,46 +130,44 @@ impl Contrast<'_> {
     }
 
     fn differs(&self, seed: Seed) -> Result<bool> {
-        Ok(self.shown(seed)?.0 == Some(true) && self.shown_in_control(seed)?.0 == Some(false))
+        Ok(self.side(self.with, seed)?.as_claimed == Some(true)
+            && self.controls(seed)?.as_claimed == Some(false))
     }
 
     fn is_certain(&self, seed: Seed) -> Result<bool> {
-        Ok(self.shown(seed)?.1 && self.shown_in_control(seed)?.1)
+        Ok(self.side(self.with, seed)?.certain && self.controls(seed)?.certain)
     }
 
-    fn shown(&self, seed: Seed) -> Result<Showing> {
-        self.shown_in(self.with, seed)
+    fn controls(&self, seed: Seed) -> Result<Side> {
+        let mut all = Side { as_claimed: None, certain: true };
+        for &arm in self.without {
+            let side = self.side(arm, seed)?;
+            all.as_claimed = all.as_claimed.max(side.as_claimed);
+            all.certain &= side.certain;
+        }
+        Ok(all)
     }
 
-    fn shown_in_control(&self, seed: Seed) -> Result<Showing> {
-        self.without.iter().try_fold((None, true), |all, &arm| {
-            let (shown, certain) = self.shown_in(arm, seed)?;
-            Ok((all.0.max(shown), all.1 && certain))
-        })
-    }
-
-    fn shown_in(&self, Arm(bench, order): Arm, seed: Seed) -> Result<Showing> {
-        let trial = bench.trial(order, self.test, seed)?;
+    fn side(&self, Arm(prober, order): Arm, seed: Seed) -> Result<Side> {
+        let (ending, certain) = prober.ending(order, self.test, seed)?;
         // More passes are more chances for a test that is flaky anyway, so only the last counts.
-        let repeats = bench.lab.setup.count > self.without[0].0.lab.setup.count;
-        let outcome = match repeats && !trial.certain {
-            true => trial.last,
-            false => trial.outcome,
-        };
-        let shown = (outcome != Outcome::NotRun).then(|| outcome.is_failure() == self.harms);
-        Ok((shown, trial.certain))
+        let repeats = prober.setup().runner.count > self.without[0].0.setup().runner.count;
+        let outcome = if repeats && !certain { ending.last } else { ending.outcome };
+        let as_claimed = (outcome != Outcome::NotRun).then(|| outcome.is_failure() == self.harms);
+        Ok(Side { as_claimed, certain })
     }
 
     fn proof_at(&self, seed: Seed) -> Result<Proof> {
-        match self.is_certain(seed)? {
-            true => self.proof(self.with.0.meter.seed(0), Basis::Exact),
-            false => self.proof(seed, Basis::Sampled),
+        if self.is_certain(seed)? {
+            self.proof(self.with.0.seeds.get(0), Basis::Exact)
+        } else {
+            self.proof(seed, Basis::Sampled)
         }
     }
 
     fn proof(&self, seed: Seed, basis: Basis) -> Result<Proof> {
         let mut control = self.without[0];
-        if self.without.len() > 1 && self.shown_in(control, seed)?.0.is_none() {
+        if self.without.len() > 1 && self.side(control, seed)?.as_claimed.is_none() {
             control = self.without[1];
         }
         Ok(Proof {

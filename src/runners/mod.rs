@@ -20,7 +20,7 @@ use std::time::Duration;
 macro_rules! profiles {
     ($($name:ident in $file:ident),* $(,)?) => {
         /// The test runner whose defaults and shuffle a scenario takes.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[derive(strum::Display, strum::EnumString, strum::VariantNames, strum::EnumIter)]
         #[strum(serialize_all = "lowercase")]
         #[allow(missing_docs)]

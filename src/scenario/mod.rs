@@ -17,7 +17,7 @@ mod claim;
 mod distribution;
 mod document;
 mod duration;
-pub(crate) mod edit;
+pub mod edit;
 mod error;
 mod input;
 mod keys;

@@ -119,11 +119,55 @@ impl Group {
 }
 
 /// A direct member of a group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Member {
     Test(TestId),
     Group(GroupId),
+}
+
+/// Where steps are written: in a test, or in a hook.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Owner {
+    /// A test's own steps.
+    Test(TestId),
+    /// A hook of a group.
+    Hook(GroupId, Hook),
+}
+
+impl Owner {
+    /// A test's name, or a hook's key in the file, such as `groups.db.before_all`.
+    pub fn name(self, scenario: &Scenario) -> String {
+        match self {
+            Self::Test(test) => scenario[test].name.clone(),
+            Self::Hook(GroupId::ROOT, hook) => format!("hooks.{hook}"),
+            Self::Hook(group, hook) => format!("groups.{}.{hook}", scenario[group].name),
+        }
+    }
+
+    /// The test, unless it is a hook.
+    pub fn test(self) -> Option<TestId> {
+        match self {
+            Self::Test(test) => Some(test),
+            Self::Hook(..) => None,
+        }
+    }
+}
+
+/// One of a group's four hooks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Hook {
+    BeforeAll,
+    BeforeEach,
+    AfterEach,
+    AfterAll,
+}
+
+impl Hook {
+    pub(crate) const ALL: [Self; 4] =
+        [Self::BeforeAll, Self::BeforeEach, Self::AfterEach, Self::AfterAll];
 }
 
 /// Steps around a group's tests. An absent hook has no steps.
@@ -136,6 +180,24 @@ pub(crate) struct Hooks {
 }
 
 impl Hooks {
+    pub fn get(&self, hook: Hook) -> &Script {
+        match hook {
+            Hook::BeforeAll => &self.before_all,
+            Hook::BeforeEach => &self.before_each,
+            Hook::AfterEach => &self.after_each,
+            Hook::AfterAll => &self.after_all,
+        }
+    }
+
+    pub fn get_mut(&mut self, hook: Hook) -> &mut Script {
+        match hook {
+            Hook::BeforeAll => &mut self.before_all,
+            Hook::BeforeEach => &mut self.before_each,
+            Hook::AfterEach => &mut self.after_each,
+            Hook::AfterAll => &mut self.after_all,
+        }
+    }
+
     /// All four.
     pub fn scripts(&self) -> [&Script; 4] {
         [&self.before_all, &self.after_all, &self.before_each, &self.after_each]
@@ -222,6 +284,14 @@ impl Scenario {
     pub(crate) fn scripts(&self) -> impl Iterator<Item = &Script> {
         let hooks = self.groups.iter().flat_map(|group| group.hooks.scripts());
         hooks.chain(self.copies().map(|copies| &*copies[0].script))
+    }
+
+    /// The steps of a test or a hook.
+    pub(crate) fn script(&self, owner: Owner) -> &Script {
+        match owner {
+            Owner::Test(test) => &self[test].script,
+            Owner::Hook(group, hook) => self[group].hooks.get(hook),
+        }
     }
 
     /// The hooks around `test`, from the innermost group out, and then its body.

@@ -1,12 +1,8 @@
 //! The causes of one test's failures: its edges in the graph, and what it does to itself.
 
-use super::{
-    Cause, Kind, Mechanism, Tool,
-    clinic::{Clinic, Edit},
-    symptom,
-};
+use super::{Cause, Kind, Mechanism, Tool, symptom};
 use crate::{
-    experiment::{Plan, Result},
+    experiment::{Harness, Plan, Result},
     lab::graph::{Edge, EdgeKind, Hook, Node, Role, Source, failures_of, involved},
     scenario::{ResourceId, TestId},
     sim::{self, EventKind, Trace},
@@ -14,7 +10,7 @@ use crate::{
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What is known about a test before its causes are.
-pub(super) struct Patient<'a> {
+pub(super) struct FailingTest<'a> {
     pub node: &'a Node,
     /// The edges that lead to it, and the latent ones.
     pub edges: [&'a [Edge]; 2],
@@ -22,27 +18,33 @@ pub(super) struct Patient<'a> {
     pub stressed: Option<&'a Plan>,
 }
 
-impl Patient<'_> {
+impl FailingTest<'_> {
     pub fn can_fail(&self) -> bool {
         let has_edges = self.edges.iter().any(|edges| !edges.is_empty());
         has_edges || self.node.fails_alone.is_some() || self.stressed.is_some()
     }
 
     /// Its causes, without their experiments.
-    pub fn causes(&self, clinic: &Clinic) -> Result<Vec<Cause>> {
+    pub fn causes(&self, harness: &Harness) -> Result<Vec<Cause>> {
         let (Self { node, edges: [edges, latent], stressed }, test) = (self, self.node.test);
-        let mut causes = from_edges(clinic, edges, &[])?;
+        let mut causes = from_edges(harness, edges, &[])?;
         let setter = edges.iter().find(|edge| edge.kind == EdgeKind::SetsUp);
         causes.extend(match (&node.fails_alone, setter, stressed) {
-            (Some(plan), ..) if node.roles.contains(&Role::Timing) => own(clinic, plan, test, &[])?,
-            (Some(_), Some(setter), _) => own(clinic, &setter.witness, test, &setter.resources)?,
-            (Some(plan), None, _) => vec![broken(clinic, plan, test)?],
-            (None, _, Some(plan)) => own(clinic, plan, test, &[])?,
+            (Some(plan), ..) if node.roles.contains(&Role::Timing) => {
+                own(harness, plan, test, &[])?
+            }
+            (Some(_), Some(setter), _) => own(harness, &setter.witness, test, &setter.resources)?,
+            (Some(plan), None, _) => vec![broken(harness, plan, test)?],
+            (None, _, Some(plan)) => own(harness, plan, test, &[])?,
             (None, _, None) => Vec::new(),
         });
-        causes.extend(from_edges(clinic, latent, &causes)?);
+        causes.extend(from_edges(harness, latent, &causes)?);
         Ok(causes)
     }
+}
+
+fn trace(harness: &Harness, plan: &Plan) -> Result<Trace> {
+    harness.prober(&plan.setup).trace(&plan.order, plan.seed)
 }
 
 fn cause(mechanism: Mechanism, reproduce: Plan, trace: &Trace, test: TestId) -> Cause {
@@ -75,14 +77,14 @@ fn cause(mechanism: Mechanism, reproduce: Plan, trace: &Trace, test: TestId) -> 
 }
 
 /// A cause for each mechanism among `edges` that is not already `known`.
-fn from_edges(clinic: &Clinic, edges: &[Edge], known: &[Cause]) -> Result<Vec<Cause>> {
+fn from_edges(harness: &Harness, edges: &[Edge], known: &[Cause]) -> Result<Vec<Cause>> {
     let mut alike = BTreeMap::<_, Vec<_>>::new();
     for edge in edges {
         let mechanism = match edge.kind {
             EdgeKind::Cleans => continue,
             EdgeKind::SetsUp => Mechanism::MissingSetup,
             EdgeKind::Pollutes if edge.leak => Mechanism::StrayTask,
-            EdgeKind::Pollutes if uses_up_time(clinic, edge)? => Mechanism::ProcessDeadline,
+            EdgeKind::Pollutes if uses_up_time(harness, edge)? => Mechanism::ProcessDeadline,
             EdgeKind::Pollutes if edge.witness.order.len() == 1 => Mechanism::SelfPollution,
             EdgeKind::Pollutes => Mechanism::Pollution,
             EdgeKind::Races if edge.resources.is_empty() => Mechanism::Starvation,
@@ -100,27 +102,27 @@ fn from_edges(clinic: &Clinic, edges: &[Edge], known: &[Cause]) -> Result<Vec<Ca
         Ok(Cause {
             culprits: edges.iter().map(|edge| edge.from.clone()).collect(),
             resources: resources.into_iter().copied().collect(),
-            ..cause(mechanism, plan.clone(), &clinic.trace(plan)?, edge.to)
+            ..cause(mechanism, plan.clone(), &trace(harness, plan)?, edge.to)
         })
     };
     alike.into_iter().map(gather).collect()
 }
 
 /// Whether all that the sources of `edge` do is to bring the process to its time limit.
-fn uses_up_time(clinic: &Clinic, edge: &Edge) -> Result<bool> {
+fn uses_up_time(harness: &Harness, edge: &Edge) -> Result<bool> {
     if !edge.resources.is_empty() {
         return Ok(false);
     }
-    let trace = clinic.trace(&edge.witness)?;
+    let trace = trace(harness, &edge.witness)?;
     let first = failures_of(&trace, edge.to).next().map(|failure| &failure.event.kind);
     Ok(first == Some(&EventKind::Fail(sim::Cause::ProcessTimeout)))
 }
 
 /// The cause of a test that always fails. Its mechanism is kept if it has a cure of its own.
-fn broken(clinic: &Clinic, plan: &Plan, test: TestId) -> Result<Cause> {
-    let trace = clinic.trace(plan)?;
+fn broken(harness: &Harness, plan: &Plan, test: TestId) -> Result<Cause> {
+    let trace = trace(harness, plan)?;
     let first = failures_of(&trace, test).next();
-    let mechanism = first.map(|failure| symptom::mechanism(clinic, plan, &trace, failure, test));
+    let mechanism = first.map(|failure| symptom::mechanism(harness, plan, &trace, failure, test));
     let mechanism = match mechanism.transpose()? {
         Some(Mechanism::Draw | Mechanism::Deadline | Mechanism::Clock) | None => Mechanism::Broken,
         Some(mechanism) => mechanism,
@@ -132,19 +134,19 @@ fn broken(clinic: &Clinic, plan: &Plan, test: TestId) -> Result<Cause> {
 
 /// A cause for each mechanism by which `test` fails at any seed of `plan`, but for failures that
 /// involve an `excused` resource. Every failure is looked at, so a common one hides no rare one.
-fn own(clinic: &Clinic, plan: &Plan, test: TestId, excused: &[ResourceId]) -> Result<Vec<Cause>> {
-    let (bench, meter) = (clinic.bench(plan.setup, Edit::None), &clinic.meter);
+fn own(harness: &Harness, plan: &Plan, test: TestId, excused: &[ResourceId]) -> Result<Vec<Cause>> {
+    let (prober, Harness { seeds, budget, .. }) = (harness.prober(&plan.setup), harness);
     let mut causes = BTreeMap::new();
-    for seed in [plan.seed].into_iter().chain((0..meter.runs).map(|index| meter.seed(index))) {
-        let trial = bench.trial(&plan.order, test, seed)?;
-        if trial.outcome.is_failure() {
-            let (plan, trace) = (bench.plan(&plan.order, seed), bench.trace(&plan.order, seed)?);
+    for seed in [plan.seed].into_iter().chain(seeds.take(seeds.runs)) {
+        let (ending, certain) = prober.ending(&plan.order, test, seed)?;
+        if ending.outcome.is_failure() {
+            let (plan, trace) = (prober.plan(&plan.order, seed), prober.trace(&plan.order, seed)?);
             let resources = involved(&trace, test);
             let failure = failures_of(&trace, test).next();
             if let Some(failure) =
                 failure.filter(|_| !excused.iter().any(|id| resources.contains(id)))
             {
-                let mechanism = symptom::mechanism(clinic, &plan, &trace, failure, test)?;
+                let mechanism = symptom::mechanism(harness, &plan, &trace, failure, test)?;
                 let cause =
                     causes.entry(mechanism).or_insert_with(|| cause(mechanism, plan, &trace, test));
                 cause.resources.extend(resources);
@@ -152,7 +154,7 @@ fn own(clinic: &Clinic, plan: &Plan, test: TestId, excused: &[ResourceId]) -> Re
                 cause.resources.dedup();
             }
         }
-        if trial.certain || meter.is_spent() {
+        if certain || budget.is_spent() {
             break;
         }
     }

@@ -1,21 +1,25 @@
 //! The runs that show a cause, and those that show what hides it.
 
 use super::{
-    Cause, Condition, Experiment, LOAD, Mask, Mechanism, RETRIES,
-    clinic::{Clinic, Edit, LEAST_RUNS},
-    symptom::NOON,
+    Cause, Condition, Experiment, Mask, Mechanism, RETRIES, any_steps, busy,
+    symptom::{NOON, starting_at},
 };
 use crate::{
     estimate::{self, Rate, Rates, Sampling},
-    experiment::{Plan, Result, Setup},
+    experiment::{Harness, Plan, Prober, Result, Setup},
     lab::graph::{Edge, EdgeKind},
     program::Program,
-    scenario::{Action, Order, TestId},
-    sim::Simulator,
+    scenario::{
+        Action, Order, RunnerValue, TestId,
+        edit::{Edit, Steps},
+    },
+    sim::{self, Event, EventKind, Observer, Simulator},
 };
 
 /// The executions that a batch of whole runs may take.
 const BATCH_WORK: u64 = 10_000_000;
+/// The fewest runs in a batch, however large the suite.
+const LEAST_RUNS: u64 = 100;
 
 /// Batches of the whole suite, which all findings share. One that meets a fault is left out: the
 /// graph has reported any fault that bears on a finding.
@@ -26,8 +30,8 @@ pub(super) struct Batches {
 }
 
 impl Batches {
-    pub fn run(clinic: &Clinic, sampling: Sampling) -> Self {
-        let scenario = clinic.scenario;
+    pub fn run(harness: &Harness, sampling: Sampling) -> Self {
+        let scenario = harness.scenario;
         let executions = scenario.tests.len() as u64 * u64::from(scenario.runner.count);
         let runs = (BATCH_WORK / executions / LEAST_RUNS).max(1) * LEAST_RUNS;
         let sampling = Sampling { runs: runs.min(sampling.runs), ..sampling };
@@ -40,7 +44,7 @@ impl Batches {
         let differs = !runner.order.is_shuffled() || runner.retries > 0 || runner.fail_fast;
         let shuffler = Program::compile(shuffled);
         Self {
-            as_written: sampling.estimate(&clinic.program).ok(),
+            as_written: sampling.estimate(&Program::compile(scenario.clone())).ok(),
             shuffled: (scenario.tests.len() > 1 && differs)
                 .then(|| sampling.estimate(&shuffler).ok())
                 .flatten(),
@@ -49,11 +53,15 @@ impl Batches {
     }
 
     /// How `test` fares in them, in the first shuffle that failed it, and alone.
-    pub fn experiments(&self, clinic: &Clinic, test: TestId, work: u64) -> Result<Vec<Experiment>> {
-        let scenario = clinic.scenario;
+    pub fn experiments(
+        &self,
+        harness: &Harness,
+        test: TestId,
+        work: u64,
+    ) -> Result<Vec<Experiment>> {
+        let scenario = harness.scenario;
         let own = Setup::of(&scenario.runner);
-        let rate =
-            |setup, order: &[_]| clinic.rate(&clinic.bench(setup, Edit::None), order, test, work);
+        let rate = |setup: &Setup, order: &[_]| harness.prober(setup).rate(order, test, work);
         let [as_written, shuffled] = [&self.as_written, &self.shuffled]
             .map(|batch| Some(&batch.as_ref()?.tests[test.index()]));
         let failing = shuffled.or(as_written.filter(|_| scenario.runner.order.is_shuffled()));
@@ -62,13 +70,13 @@ impl Batches {
         let repeats =
             failing.and_then(|batch| batch.first_seed).filter(|_| affordable).map(|seed| {
                 let order = Simulator::new(&self.shuffler).order(seed).to_vec();
-                rate(own, &order)
+                rate(&own, &order)
             });
         let rates = [
             (Condition::AsWritten, as_written.and_then(|batch| batch.rate())),
             (Condition::ManySeeds, shuffled.and_then(|batch| batch.rate())),
             (Condition::OneSeed, repeats.transpose()?),
-            (Condition::Alone, Some(rate(own.serial().passes(1), &[test])?)),
+            (Condition::Alone, Some(rate(&own.serial_once(), &[test])?)),
         ];
         let experiment =
             |(condition, rate): (_, Option<_>)| Some(Experiment { condition, rate: rate? });
@@ -89,16 +97,15 @@ impl Batches {
 
 /// Runs the reproducer of `cause` over many seeds, then with each change that can bear on it.
 pub(super) fn vary(
-    clinic: &Clinic,
+    harness: &Harness,
     cause: &Cause,
     test: TestId,
     edges: &[Edge],
     work: u64,
 ) -> Result<Vec<Experiment>> {
-    let (Plan { order, setup, .. }, scenario) = (&cause.reproduce, clinic.scenario);
-    let setup = *setup;
-    let (works, spawns) =
-        (clinic.any(order, |steps| steps.works), clinic.any(order, |steps| steps.spawns));
+    let (Plan { order, setup, .. }, scenario) = (&cause.reproduce, harness.scenario);
+    let any = |has| any_steps(harness, order.iter().copied(), has);
+    let (works, spawns) = (any(|steps| steps.works), any(|steps| steps.spawns));
     let concurrent = spawns || setup.is_parallel();
     let timed = works
         && !matches!(
@@ -117,33 +124,31 @@ pub(super) fn vary(
         Mechanism::Unawaited | Mechanism::StrayTask | Mechanism::LeftTask
     );
     let retries = if scenario.runner.retries > 0 { scenario.runner.retries } else { RETRIES };
+    let runner = &setup.runner;
     let changes = [
-        (Condition::OneAtATime, setup.is_parallel(), setup.serial(), Edit::None),
+        (Condition::OneAtATime, setup.is_parallel(), setup.serial()),
         (
             Condition::OneCore,
-            timed && concurrent && setup.cores != Some(1),
-            Setup { cores: Some(1), ..setup },
-            Edit::None,
+            timed && concurrent && runner.cores != Some(1),
+            setup.with(RunnerValue::Cores(Some(1))),
         ),
-        (
-            Condition::Loaded,
-            timed && setup.load.is_none(),
-            Setup { load: Some(LOAD), ..setup },
-            Edit::None,
-        ),
-        (Condition::FixedClock, cause.mechanism == Mechanism::Clock, setup, Edit::Clock(NOON)),
+        (Condition::Loaded, timed && runner.load == scenario.runner.load, setup.with(busy())),
+        (Condition::FixedClock, cause.mechanism == Mechanism::Clock, setup.with(starting_at(NOON))),
         (
             Condition::RaceDetector,
-            spawns || setup.threads > 1,
-            Setup { race: true, ..setup },
-            Edit::None,
+            spawns || runner.threads > 1,
+            setup.with(RunnerValue::Race(true)),
         ),
-        (Condition::LeakDetector, spawns, Setup { leaks: true, ..setup }, Edit::None),
-        (Condition::Retries, true, Setup { retries, ..setup }, Edit::None),
-        (Condition::LongerSleep, guesses && order.iter().any(sleeps), setup, Edit::LongerSleep),
+        (Condition::LeakDetector, spawns, setup.with(RunnerValue::Leaks(true))),
+        (Condition::Retries, true, setup.with(RunnerValue::Retries(retries))),
+        (
+            Condition::LongerSleep,
+            guesses && order.iter().any(sleeps),
+            setup.with(Edit::Stretch(Steps::OwnSleeps, vec![2])),
+        ),
     ];
 
-    let rate = |order, setup| clinic.rate(&clinic.bench(setup, Edit::None), order, test, work);
+    let rate = |order, setup| harness.prober(setup).rate(order, test, work);
     let mut experiments =
         vec![Experiment { condition: Condition::Reproducer, rate: rate(order, setup)? }];
     let setter =
@@ -151,15 +156,15 @@ pub(super) fn vary(
     if let Some(Edge { witness, .. }) =
         setter.filter(|_| cause.mechanism == Mechanism::MissingSetup)
     {
-        let rate = rate(&witness.order, witness.setup)?;
+        let rate = rate(&witness.order, &witness.setup)?;
         experiments.push(Experiment { condition: Condition::AfterSetter, rate });
     }
-    for (condition, _, setup, edit) in changes.into_iter().filter(|change| change.1) {
-        let bench = clinic.bench(setup, edit);
+    for (condition, _, setup) in changes.into_iter().filter(|change| change.1) {
+        let prober = harness.prober(&setup);
         let rate = match condition {
-            Condition::RaceDetector => clinic.alarms(&bench, order, false, work),
-            Condition::LeakDetector => clinic.alarms(&bench, order, true, work),
-            _ => clinic.rate(&bench, order, test, work),
+            Condition::RaceDetector => alarms(&prober, order, false, work),
+            Condition::LeakDetector => alarms(&prober, order, true, work),
+            _ => prober.rate(order, test, work),
         };
         // A fault under settings that the scenario does not have is no fault of the scenario.
         experiments.extend(rate.ok().map(|rate| Experiment { condition, rate }));
@@ -167,9 +172,37 @@ pub(super) fn vary(
     Ok(experiments)
 }
 
+/// How often the race or the leak detector has something to say about `order`.
+fn alarms(prober: &Prober, order: &[TestId], leaks: bool, work: u64) -> Result<Rate> {
+    prober.rate_of(work, |seed| {
+        let mut alarm = Alarm { leaks, raised: false };
+        let certain = prober.run(order, seed, &mut alarm)?;
+        Ok((alarm.raised, certain))
+    })
+}
+
+struct Alarm {
+    leaks: bool,
+    raised: bool,
+}
+
+impl Observer for Alarm {
+    fn wants_events(&self) -> bool {
+        true
+    }
+
+    fn event(&mut self, event: Event) {
+        self.raised |= match event.kind {
+            EventKind::Fail(sim::Cause::Leak(_)) => self.leaks,
+            EventKind::Fail(sim::Cause::Race { .. }) => !self.leaks,
+            _ => false,
+        };
+    }
+}
+
 /// What hides `cause` now, and what else would. `green` is whether the scenario never showed it.
-pub(super) fn masks(clinic: &Clinic, cause: &Cause, green: bool) -> [Vec<Mask>; 2] {
-    let (runner, setup) = (&clinic.scenario.runner, cause.reproduce.setup);
+pub(super) fn masks(harness: &Harness, cause: &Cause, green: bool) -> [Vec<Mask>; 2] {
+    let (runner, setup) = (&harness.scenario.runner, &cause.reproduce.setup.runner);
     let rate_of = |condition| {
         let found = cause.experiments.iter().find(|experiment| experiment.condition == condition);
         found.map(|experiment| &experiment.rate)
@@ -193,7 +226,7 @@ pub(super) fn masks(clinic: &Clinic, cause: &Cause, green: bool) -> [Vec<Mask>; 
             setup.count > runner.count,
             setup.count > 1 && cause.reproduce.order.len() == 1,
         ),
-        (Mask::IdleMachine, setup.load.is_some() || setup.cores != runner.cores, false),
+        (Mask::IdleMachine, setup.load != runner.load || setup.cores != runner.cores, false),
         (
             Mask::Retries,
             runner.retries > 0 && lowers(Condition::Retries),

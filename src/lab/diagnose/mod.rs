@@ -4,7 +4,7 @@
 //! it does to itself. Each cause then gets a smallest run, which is varied one setting at a time.
 
 mod causes;
-mod clinic;
+
 mod experiments;
 mod json;
 mod model;
@@ -20,13 +20,16 @@ use super::{
 };
 use crate::{
     estimate::Sampling,
-    experiment::{Plan, ProbeError, Setup},
+    experiment::{Harness, Plan, ProbeError, Setup},
     render::Output,
     runners::Profile,
-    scenario::{Input, Loaded, Scenario, Setting, TestId, analysis::Footprint, to_number},
+    scenario::{
+        Input, Loaded, RunnerValue, Scenario, Setting, TestId, Type, analysis::Footprint,
+        from_number, to_number,
+    },
 };
-use causes::Patient;
-use clinic::Clinic;
+use causes::FailingTest;
+
 use experiments::Batches;
 use rustc_hash::FxHashMap;
 
@@ -76,12 +79,12 @@ impl Diagnosis {
     ) -> Result<Self, Box<ProbeError>> {
         let scenario = &**input;
         let mut graph = Graph::of(scenario, sampling)?;
-        let clinic = Clinic::new(scenario, sampling);
-        let (stressed, whole) = (stressed(&clinic, sampling), unfiltered(scenario, &graph));
+        let harness = Harness::new(scenario, sampling);
+        let (stressed, whole) = (stressed(&harness, sampling), unfiltered(scenario, &graph));
         let is_shown =
             |node: &&Node| shown.is_none_or(|shown| shown.binary_search(&node.test).is_ok());
         let chosen: Vec<_> = graph.tests.iter().filter(is_shown).collect();
-        let patients = chosen.iter().map(|node| {
+        let failing_tests = chosen.iter().map(|node| {
             let whole = whole.as_ref().filter(|_| node.roles.contains(&Role::Broken));
             let mut edges = graph.edges_to(node.test);
             if let Some(whole) = whole {
@@ -90,11 +93,11 @@ impl Diagnosis {
                 edges[0] =
                     kinds.find(|edges| edges[0].kind == EdgeKind::SetsUp).unwrap_or_default();
             }
-            Patient { node, edges, stressed: stressed.get(&node.test) }
+            FailingTest { node, edges, stressed: stressed.get(&node.test) }
         });
-        let patients: Vec<_> = patients.filter(Patient::can_fail).collect();
+        let failing_tests: Vec<_> = failing_tests.filter(FailingTest::can_fail).collect();
         let (examined, retried) = (chosen.len(), scenario.runner.retries > 0);
-        if patients.is_empty() && !retried {
+        if failing_tests.is_empty() && !retried {
             return Ok(Self {
                 input: input.clone(),
                 shown: shown.map(Vec::from),
@@ -103,8 +106,8 @@ impl Diagnosis {
                 findings: Vec::new(),
             });
         }
-        let batches = Batches::run(&clinic, sampling);
-        let findings = examine(&clinic, &patients, &batches)?;
+        let batches = Batches::run(&harness, sampling);
+        let findings = examine(&harness, &failing_tests, &batches)?;
         let missed = |&test: &TestId| {
             batches.failed(test) && findings.binary_search_by_key(&test, |it| it.test).is_err()
         };
@@ -123,35 +126,54 @@ impl Output for Diagnosis {
 }
 
 fn examine(
-    clinic: &Clinic,
-    patients: &[Patient],
+    harness: &Harness,
+    failing_tests: &[FailingTest],
     batches: &Batches,
 ) -> crate::experiment::Result<Vec<Finding>> {
-    let scenario = clinic.scenario;
-    let work = WORK / patients.len().max(1) as u64;
+    let scenario = harness.scenario;
+    let work = WORK / failing_tests.len().max(1) as u64;
     let mut commands = match scenario.runner.profile {
         Profile::Generic => 0,
         _ => TOOL_WORK / scenario.tests.len(),
     };
     let mut findings = Vec::new();
-    for patient in patients {
-        let test = patient.node.test;
-        clinic.meter.allow(work);
-        let mut causes = patient.causes(clinic)?;
+    for failing in failing_tests {
+        let test = failing.node.test;
+        harness.budget.allow(work);
+        let mut causes = failing.causes(harness)?;
         for cause in &mut causes {
-            cause.experiments = experiments::vary(clinic, cause, test, patient.edges[0], work)?;
+            cause.experiments = experiments::vary(harness, cause, test, failing.edges[0], work)?;
             [cause.masked_by, cause.hidden_by] =
-                experiments::masks(clinic, cause, batches.is_green(test));
+                experiments::masks(harness, cause, batches.is_green(test));
             if let Some(fewer) = commands.checked_sub(1) {
                 (commands, cause.tool) = (fewer, tool::command(scenario, &cause.reproduce));
             }
         }
         if !causes.is_empty() {
-            let experiments = batches.experiments(clinic, test, work)?;
+            let experiments = batches.experiments(harness, test, work)?;
             findings.push(Finding { test, experiments, causes });
         }
     }
     Ok(findings)
+}
+
+/// The load of a busy machine.
+fn busy() -> RunnerValue {
+    RunnerValue::Load(Some(Setting::fixed(
+        Type::Number,
+        from_number(LOAD.into()),
+        LOAD.to_string(),
+    )))
+}
+
+/// Whether any of `tests`, or a hook around one, has steps that `has` accepts.
+fn any_steps(
+    harness: &Harness,
+    tests: impl IntoIterator<Item = TestId>,
+    has: fn(&Footprint) -> bool,
+) -> bool {
+    let prober = harness.prober(&Setup::of(&harness.scenario.runner));
+    tests.into_iter().any(|test| prober.program().footprints(test).any(has))
 }
 
 /// The graph of all tests, if one that looks broken may need another that `only` or a shard left out.
@@ -167,20 +189,19 @@ fn unfiltered(scenario: &Scenario, graph: &Graph) -> Option<Graph> {
 
 /// For each test that fails alone under load or on one core, a run in which it does. A scenario
 /// that states a load above 1 is taken at its word.
-fn stressed(clinic: &Clinic, sampling: Sampling) -> FxHashMap<TestId, Plan> {
-    let (scenario, runner) = (clinic.scenario, &clinic.scenario.runner);
-    let any =
-        |has: fn(&Footprint) -> bool| scenario.test_ids().any(|test| clinic.any(&[test], has));
+fn stressed(harness: &Harness, sampling: Sampling) -> FxHashMap<TestId, Plan> {
+    let (scenario, runner) = (harness.scenario, &harness.scenario.runner);
+    let any = |has: fn(&Footprint) -> bool| any_steps(harness, scenario.test_ids(), has);
     let is_light =
         |load: &Setting| load.value.constant().is_some_and(|load| to_number(load) <= 1.0);
-    let alone = Setup::of(runner).serial().passes(1);
+    let alone = Setup::of(runner).serial_once();
     let stresses = [
         (runner.cores != Some(1) && any(|steps| steps.spawns))
-            .then_some(Setup { cores: Some(1), ..alone }),
-        (runner.load.as_ref().is_none_or(is_light)).then_some(Setup { load: Some(LOAD), ..alone }),
+            .then_some(alone.with(RunnerValue::Cores(Some(1)))),
+        (runner.load.as_ref().is_none_or(is_light)).then_some(alone.with(busy())),
     ];
     let stresses = stresses.into_iter().flatten().filter(|_| any(|steps| steps.works));
     // A limit that only the stress reaches is no fault of the scenario.
-    let plans = stresses.filter_map(|setup| graph::failing_alone(scenario, setup, sampling).ok());
+    let plans = stresses.filter_map(|setup| graph::failing_alone(scenario, &setup, sampling).ok());
     plans.flatten().map(|plan| (plan.order[0], plan)).collect()
 }

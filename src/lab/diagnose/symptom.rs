@@ -1,13 +1,13 @@
 //! What one failure says about its mechanism, when no other test is to blame.
 
-use super::{
-    Mechanism,
-    clinic::{Clinic, Edit},
-};
+use super::{Mechanism, any_steps};
 use crate::{
-    experiment::{Plan, Result, is_drawn},
+    experiment::{Harness, Plan, Result},
     lab::graph::involved,
-    scenario::{Action, GroupId, Nanos, ResourceId, SECOND, Scenario, Step, TestId, walk},
+    scenario::{
+        Action, GroupId, Nanos, ResourceId, RunnerValue, SECOND, Scenario, Setting, Step, TestId,
+        Type, format_duration, walk,
+    },
     sim::{Actor, Cause, Event, EventKind, Failure, Input, Subject, Trace},
 };
 use std::collections::BTreeSet;
@@ -16,6 +16,10 @@ pub(super) const NOON: Nanos = 12 * 3600 * SECOND;
 
 /// A sleep or a piece of work that is begun this often is a loop that will not end.
 const SPINS: usize = 1000;
+
+pub(super) fn starting_at(time: Nanos) -> RunnerValue {
+    RunnerValue::Clock(Some(Setting::fixed(Type::Duration, time, format_duration(time))))
+}
 
 /// Whether the test was waiting for something that nothing was still working on.
 pub(super) fn hangs(trace: &Trace, failure: &Failure) -> bool {
@@ -71,7 +75,7 @@ pub(super) fn torn_down(trace: &Trace, failure: &Failure, test: TestId) -> Optio
 
 /// The mechanism of `failure`, which fails `test` in `trace`, the record of `plan`.
 pub(super) fn mechanism(
-    clinic: &Clinic,
+    harness: &Harness,
     plan: &Plan,
     trace: &Trace,
     failure: &Failure,
@@ -80,10 +84,14 @@ pub(super) fn mechanism(
     if torn_down(trace, failure, test).is_some() {
         return Ok(Mechanism::EarlyTeardown);
     }
-    let reads_clock = clinic.any(&[test], |steps| steps.reads_clock);
-    if reads_clock && is_drawn(&clinic.scenario.runner.clock) {
+    let reads_clock = any_steps(harness, [test], |steps| steps.reads_clock);
+    if reads_clock && harness.scenario.runner.clock.as_ref().is_some_and(Setting::is_drawn) {
         for start in [NOON, 0] {
-            if !clinic.fails(plan, Edit::Clock(start), test)? {
+            if !harness.prober(&plan.setup.with(starting_at(start))).fails(
+                &plan.order,
+                test,
+                plan.seed,
+            )? {
                 return Ok(Mechanism::Clock);
             }
         }
@@ -95,7 +103,7 @@ pub(super) fn mechanism(
         (EventKind::Fail(Cause::Race { .. }), _) => Mechanism::TaskRace,
         (EventKind::Fail(Cause::Timeout), _) | (_, None) => Mechanism::Deadline,
         (EventKind::Fail(Cause::WaitTimeout), Some(tasks)) if tasks.live > 0 => Mechanism::Deadline,
-        (_, Some(tasks)) => match tasks.mechanism(clinic.scenario, test) {
+        (_, Some(tasks)) => match tasks.mechanism(harness.scenario, test) {
             Some(mechanism) => mechanism,
             None if reads_clock && !saw_draw(failure) => Mechanism::Deadline,
             None => Mechanism::Draw,

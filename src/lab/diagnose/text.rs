@@ -174,8 +174,11 @@ fn tool(scenario: &Scenario, cause: &Cause) -> String {
     match &cause.tool {
         Tool::Command(words) => {
             say!(out, "    {label}{}", format::command(words));
-            let busy =
-                if cause.reproduce.setup.load.is_some() { ", on a busy machine" } else { "" };
+            let busy = if cause.reproduce.setup.runner.load != scenario.runner.load {
+                ", on a busy machine"
+            } else {
+                ""
+            };
             if cause.experiments[0].rate.value() < 1.0 || !busy.is_empty() {
                 say!(out, "               {DIM}repeat it until it fails{busy}{DIM:#}");
             }
@@ -235,10 +238,10 @@ fn label(scenario: &Scenario, condition: Condition, plan: &Plan, test: TestId) -
                 _ => format!("after {names}"),
             };
             let notes = [
-                (setup.count > 1)
-                    .then(|| format!(", {}", format::plural(setup.count.into(), "pass"))),
-                (setup.cores != scenario.runner.cores).then(|| ", one core".into()),
-                setup.load.map(|load| format!(", load {load}")),
+                (setup.runner.count > 1)
+                    .then(|| format!(", {}", format::plural(setup.runner.count.into(), "pass"))),
+                (setup.runner.cores != scenario.runner.cores).then(|| ", one core".into()),
+                (setup.runner.load != scenario.runner.load).then(|| format!(", load {LOAD}")),
             ];
             company + &notes.into_iter().flatten().collect::<String>()
         }

@@ -19,7 +19,7 @@ pub(super) fn command(scenario: &Scenario, plan: &Plan) -> Tool {
     let mut scenario = plan.setup.apply(scenario);
     scenario.tests.iter_mut().for_each(|test| test.selected = false);
     (plan.order.iter()).for_each(|test| scenario.tests[test.index()].selected = true);
-    scenario.runner.shard = None;
+    (scenario.runner.shard, scenario.runner.order) = (None, Order::Declared);
 
     if !plan.order.is_sorted() {
         scenario.runner.order = Order::List(plan.order.clone());

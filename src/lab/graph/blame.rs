@@ -147,7 +147,9 @@ impl Blame {
                 Some(usual) => values.iter().zip(usual.iter().cycle()).any(|(a, b)| a != b),
                 None => sources.iter().any(|&source| writes(source, &id)),
             };
-            differing.extend(differs.then_some(id));
+            if differs {
+                differing.insert(id);
+            }
         }
         // The condition of an `if` or a loop leaves no event, so what others wrote stands in for it.
         let [handed, usually_handed] = [witness, control].map(|trace| values_handed(trace, test));
@@ -244,14 +246,7 @@ pub(super) fn source(
         .chain(inwards.map(|&group| (group, Hook::AfterEach)))
         .chain(outwards.clone().map(|&group| (group, Hook::BeforeEach)))
         .chain(outwards.map(|&group| (group, Hook::BeforeAll)));
-    let mut acting = last_first.filter(|&(group, hook)| {
-        let hooks = &scenario[group].hooks;
-        acts(&Footprint::of([match hook {
-            Hook::BeforeAll => &hooks.before_all,
-            Hook::BeforeEach => &hooks.before_each,
-            Hook::AfterEach => &hooks.after_each,
-            Hook::AfterAll => &hooks.after_all,
-        }]))
-    });
+    let mut acting =
+        last_first.filter(|&(group, hook)| acts(&Footprint::of([scenario[group].hooks.get(hook)])));
     acting.next().map_or(Source::Test(test), |(group, hook)| Source::Hook(group, hook))
 }

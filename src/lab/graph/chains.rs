@@ -4,12 +4,12 @@
 //! follows it, it cannot be part of a smallest set.
 
 use super::{
-    cast::Cast,
-    state::{Handover, digest},
-    suite::Suite,
+    state::{StateLeft, digest},
+    suite::IndexedSuite,
+    writers::Writers,
 };
 use crate::{
-    experiment::{Arm, Bench, Contrast, Result, Verdict},
+    experiment::{Arm, Contrast, Prober, Result, Verdict},
     scenario::TestId,
 };
 use rustc_hash::FxHashMap;
@@ -19,22 +19,22 @@ use std::collections::BTreeSet;
 const JOINT_WORK: u64 = 1_000_000;
 /// The seeds over which the states that a chain can reach are collected.
 const STATE_SEEDS: u64 = 64;
-/// A staged cast of this many other tests is tried in every order, whatever states they reach.
-const SMALL_CAST: usize = 6;
+/// Where open groups matter, up to this many writers are tried in every order.
+const FEW_WRITERS: usize = 6;
 
-/// Indexes of a cast's classes, in running order.
+/// Indexes into [`Writers::classes`], in running order.
 pub(super) type Chain = Vec<usize>;
 
 /// A search for chains that make `test` fail, or pass, when they run between `after` and it.
-pub(super) struct Search<'a> {
-    pub suite: &'a Suite<'a>,
-    pub bench: &'a Bench,
-    pub cast: &'a Cast,
+pub(super) struct ChainSearch<'a> {
+    pub suite: &'a IndexedSuite<'a>,
+    pub prober: &'a Prober,
+    pub writers: &'a Writers,
     pub test: TestId,
     pub harms: bool,
     pub after: &'a [usize],
     /// Sorted classes that are tried singly, but not in longer chains.
-    pub loners: &'a [usize],
+    pub singles_only: &'a [usize],
 }
 
 pub(super) struct Found {
@@ -44,28 +44,28 @@ pub(super) struct Found {
     pub all_joint: bool,
 }
 
-impl Search<'_> {
+impl ChainSearch<'_> {
     pub fn run(&self) -> Result<Found> {
-        let (cast, meter) = (self.cast, &self.bench.meter);
+        let (writers, Prober { seeds, budget, .. }) = (self.writers, self.prober);
         let mut found = Found { chains: Vec::new(), all_singles: true, all_joint: true };
         let control = self.order(&[]).expect("the earlier chain has been run");
-        let others = cast.classes.iter().flat_map(|class| &class.members);
-        let exhaustive =
-            cast.staged && others.filter(|&&test| test != self.test).nth(SMALL_CAST).is_none();
+        let others = writers.classes.iter().flat_map(|class| &class.members);
+        let exhaustive = writers.has_stages
+            && others.filter(|&&test| test != self.test).nth(FEW_WRITERS).is_none();
         let mut reached = FxHashMap::<u64, Vec<Chain>>::default();
         reached.insert(self.state(&[], &control)?, vec![Chain::new()]);
 
-        let first = if self.after.is_empty() { cast.openers } else { cast.classes.len() };
-        let mut moves: Vec<_> = (0..first).collect();
+        let first = if self.after.is_empty() { writers.changing } else { writers.classes.len() };
+        let mut extensions: Vec<_> = (0..first).collect();
         let (mut frontier, mut sets) = (vec![Chain::new()], Vec::<Chain>::new());
         let mut joint_work = 0;
         while !frontier.is_empty() {
             let single = frontier[0].is_empty();
             let mut next = Vec::new();
             for (chain, &class) in
-                frontier.iter().flat_map(|chain| moves.iter().map(move |class| (chain, class)))
+                frontier.iter().flat_map(|chain| extensions.iter().map(move |class| (chain, class)))
             {
-                if meter.is_spent() || joint_work > JOINT_WORK {
+                if budget.is_spent() || joint_work > JOINT_WORK {
                     found.all_singles &= !single;
                     found.all_joint = false;
                     return Ok(found);
@@ -81,21 +81,23 @@ impl Search<'_> {
                     continue;
                 }
                 let ways = reached.entry(self.state(&chain, &order)?).or_default();
-                meter.charge(ways.len() as u64 / 8);
+                budget.charge(ways.len() as u64 / 8);
                 let known = !exhaustive && ways.iter().any(|way| is_within(way, &set));
                 // A rare write escapes the few seeds behind a state, so a single test is always judged.
-                if known && (!single || cast.classes[class].steady) {
+                if known && (!single || writers.classes[class].steady) {
                     continue;
                 }
                 let contrast = Contrast {
                     test: self.test,
                     harms: self.harms,
-                    with: Arm(self.bench, &order),
-                    without: &[Arm(self.bench, &control)],
+                    with: Arm(self.prober, &order),
+                    without: &[Arm(self.prober, &control)],
                 };
-                match contrast.judge(meter.runs)? {
+                match contrast.judge(seeds.runs)? {
                     Verdict::Holds(_) => {
-                        sets.extend((!single).then_some(set));
+                        if !single {
+                            sets.push(set);
+                        }
                         found.chains.push(chain);
                     }
                     Verdict::Unsure if single => found.all_singles = false,
@@ -111,11 +113,11 @@ impl Search<'_> {
                 let enough: Vec<_> = found.chains.iter().map(|chain| chain[0]).collect();
                 let joins = |class: &usize| {
                     enough.binary_search(class).is_err()
-                        && self.loners.binary_search(class).is_err()
+                        && self.singles_only.binary_search(class).is_err()
                 };
-                moves = (0..cast.classes.len()).filter(joins).collect();
+                extensions = (0..writers.classes.len()).filter(joins).collect();
                 next.retain(|chain| joins(&chain[0]));
-                meter.charge(cast.classes.len() as u64);
+                budget.charge(writers.classes.len() as u64);
             }
             frontier = next;
         }
@@ -124,26 +126,26 @@ impl Search<'_> {
 
     /// The earlier tests, those of `chain`, and the test; none if a class has too few members.
     fn order(&self, chain: &[usize]) -> Option<Vec<TestId>> {
-        let mut order = self.cast.enact(&[self.after, chain].concat(), self.test)?;
+        let mut order = self.writers.pick_tests(&[self.after, chain].concat(), self.test)?;
         order.push(self.test);
         Some(order)
     }
 
     /// A digest of all that `chain`, run as `order`, can hand to further tests.
     fn state(&self, chain: &[usize], order: &[TestId]) -> Result<u64> {
-        let (cast, others) = (self.cast, &order[..order.len() - 1]);
-        let steady = self.after.iter().chain(chain).all(|&class| cast.classes[class].steady);
+        let (writers, others) = (self.writers, &order[..order.len() - 1]);
+        let steady = self.after.iter().chain(chain).all(|&class| writers.classes[class].steady);
         let mut states = BTreeSet::new();
         for index in 0..if steady { 1 } else { STATE_SEEDS } {
-            let mut handover = Handover::new(self.suite.scenario, &cast.resources, self.test);
-            let certain = self.bench.run(order, self.bench.meter.seed(index), &mut handover)?;
-            states.insert(handover.summary);
+            let mut left = StateLeft::new(self.suite.scenario, &writers.resources, self.test);
+            let certain = self.prober.run(order, self.prober.seeds.get(index), &mut left)?;
+            states.insert(left.summary);
             if certain {
                 break;
             }
         }
-        let seat = |&test: &TestId| self.suite.family(test).seat;
-        let open = others.last().filter(|_| cast.staged).map(seat);
+        let placement = |&test: &TestId| self.suite.class(test).placement;
+        let open = others.last().filter(|_| writers.has_stages).map(placement);
         Ok(digest((states, open)))
     }
 }

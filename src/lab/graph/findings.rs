@@ -31,7 +31,7 @@ pub(super) struct Findings {
 }
 
 /// A claim that holds, to be entered for tests that are alike.
-pub(super) struct Entry<'a> {
+pub(super) struct EdgeDraft<'a> {
     pub kind: EdgeKind,
     /// The sorted resources through which the sources can act, if more than those to blame.
     pub reach: &'a [ResourceId],
@@ -40,7 +40,7 @@ pub(super) struct Entry<'a> {
     pub blame: Option<Blame>,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> EdgeDraft<'a> {
     pub fn new(kind: EdgeKind, reach: &'a [ResourceId]) -> Self {
         Self { kind, reach, against: &[], blame: None }
     }
@@ -52,7 +52,12 @@ impl Findings {
     }
 
     /// Adds the edge from `from`, once a run has shown it.
-    pub fn verify(&mut self, entry: &mut Entry, from: &[TestId], contrast: Contrast) -> Result<()> {
+    pub fn verify(
+        &mut self,
+        entry: &mut EdgeDraft,
+        from: &[TestId],
+        contrast: Contrast,
+    ) -> Result<()> {
         let proof = if self.is_full() { None } else { contrast.witness()? };
         match proof {
             Some(proof) => self.add(entry, from, contrast, proof),
@@ -65,12 +70,12 @@ impl Findings {
 
     pub fn add(
         &mut self,
-        entry: &mut Entry,
+        entry: &mut EdgeDraft,
         from: &[TestId],
         contrast: Contrast,
         proof: Proof,
     ) -> Result<()> {
-        let (to, kind, program) = (contrast.test, entry.kind, &contrast.with.0.lab.program);
+        let (to, kind, program) = (contrast.test, entry.kind, &contrast.with.0.program());
         let Proof { witness, control, basis } = proof;
         let blame = match &mut entry.blame {
             Some(blame) => blame,

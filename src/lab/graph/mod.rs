@@ -1,11 +1,30 @@
 //! Which test depends on which, found by running them.
 //!
-//! Each test runs alone, then after the states that others can leave for it, then beside those that
-//! it shares something with. Whole runs catch what is left. Every edge rests on two runs with one
-//! seed that end differently.
+//! Every edge rests on two runs with one seed that end differently. Take this suite:
+//!
+//! ```toml
+//! a1     = "write n += 1"
+//! a2     = "write n += 1"
+//! resets = "reset n"
+//! other  = "write m = 1"
+//! checks = "expect n < 2"
+//! ```
+//!
+//! 1. `suite` puts `a1` and `a2`, whose steps are the same, in one class, and runs one test of each
+//!    class alone. All pass.
+//! 2. `writers` finds what can reach `checks`. It reads `n`, which two classes write: *adds* and
+//!    *resets*. So `other` is never run with it.
+//! 3. `chains` runs ever longer chains of those classes before it. After *adds* it passes, but `n` is
+//!    1, which is a new state, so that chain grows. After *adds, resets* `n` is 0, as with no test
+//!    at all, so that one is dropped. After *adds, adds* it fails.
+//! 4. `order` turns that chain into tests: `a1` and `a2` together pollute `checks`. It then searches
+//!    again from the polluted state, and finds that `resets` cleans it. `blame` compares the traces
+//!    of each two runs, and names `n`.
+//! 5. `overlap` would run tests that share something in pairs, and `whole_runs` would look for what
+//!    no pair shows. These tests take no time, so they cannot overlap.
+//! 6. `passing` finds an order in which all pass, and `roles` says what each test is.
 
 mod blame;
-mod cast;
 mod chains;
 mod dot;
 mod figure;
@@ -18,8 +37,9 @@ mod passing;
 mod roles;
 mod state;
 mod suite;
-mod survey;
 pub(super) mod text;
+mod whole_runs;
+mod writers;
 
 pub(crate) use blame::{failures_of, involved};
 pub use model::*;
@@ -27,15 +47,15 @@ pub use model::*;
 use super::{Error, Options};
 use crate::{
     estimate::Sampling,
-    experiment::{self, Bench, Lab, Meter, Plan, ProbeError, Result, Setup},
+    experiment::{FALSE_ALARM, Harness, Plan, ProbeError, Result, Setup},
     render::{Output, figure::Figure},
     scenario::{Input, Loaded, Scenario},
 };
 use findings::Findings;
-use overlap::{Meeting, Rivals};
+use overlap::{Overlap, Rivals};
 use passing::Planner;
-use suite::Suite;
-use survey::Survey;
+use suite::IndexedSuite;
+use whole_runs::WholeRuns;
 
 /// The threads or processes tried where the scenario has one: for pairs, and for whole runs.
 const WIDTHS: [u32; 2] = [2, 4];
@@ -105,21 +125,25 @@ impl Graph {
         scenario: &Scenario,
         sampling: Sampling,
     ) -> std::result::Result<Self, Box<ProbeError>> {
-        let own = Setup::of(&scenario.runner);
-        let (lab, meter) = (Lab::new(scenario, own.serial().passes(1)), Meter::new(sampling));
-        let once = lab.bench(&meter);
-        let suite = Suite::new(scenario, &lab, sampling)?;
+        let (harness, own) = (Harness::new(scenario, sampling), Setup::of(&scenario.runner));
+        let Harness { seeds, budget, .. } = &harness;
+        let (once, serial) = (harness.prober(&own.serial_once()), harness.prober(&own.serial()));
+        let suite = IndexedSuite::new(&harness, once.setup())?;
         // The executions that each stage of the search may take.
         let work =
-            2_000 * meter.runs.max(500) + meter.runs.max(10_000) / 10 * suite.tests.len() as u64;
+            2_000 * seeds.runs.max(500) + seeds.runs.max(10_000) / 10 * suite.tests.len() as u64;
         let (mut findings, mut latent) = (Findings::default(), Findings::default());
 
-        let casts = order::search(&suite, &once, work, &mut findings)?;
-        order::repeat(&suite, &once, work, [&mut findings, &mut latent])?;
-        let serial = once.under(scenario, own.serial());
-        search_overlaps(&suite, [&once, &serial], work, [&mut findings, &mut latent])?;
+        let writers_of = order::search(&suite, &once, work, &mut findings)?;
+        order::repeat(&suite, &harness, work, [&mut findings, &mut latent])?;
+        search_overlaps(&suite, &harness, work, [&mut findings, &mut latent])?;
 
-        let planner = Planner { suite: &suite, bench: &serial, findings: &findings, casts: &casts };
+        let planner = Planner {
+            suite: &suite,
+            prober: &serial,
+            findings: &findings,
+            writers_of: &writers_of,
+        };
         let passing = planner.plan(work)?;
         let together = roles::together(&suite, &findings);
         latent.forget(&findings);
@@ -127,8 +151,8 @@ impl Graph {
         (latent.gaps().iter()).for_each(|gap| findings.gap(gap.kind, &gap.tests));
         let gaps = findings.gaps();
         let tests = roles::nodes(&suite, &once, [&edges, &latent_edges], &together, &gaps)?;
-        if suite.families.iter().any(|family| !family.alone.certain) {
-            meter.sampled(meter.runs);
+        if suite.classes.iter().any(|class| !class.alone.certain) {
+            budget.sampled(seeds.runs);
         }
         Ok(Self {
             sampling,
@@ -138,9 +162,9 @@ impl Graph {
             together,
             passing,
             gaps,
-            exact: meter.least_runs.get().is_none(),
-            least_runs: meter.least_runs.get().unwrap_or(meter.runs),
-            false_alarm: meter.comparisons.get() as f64 * experiment::LEVEL,
+            exact: budget.least_runs.get().is_none(),
+            least_runs: budget.least_runs.get().unwrap_or(seeds.runs),
+            false_alarm: budget.comparisons.get() as f64 * FALSE_ALARM,
         })
     }
 }
@@ -148,57 +172,58 @@ impl Graph {
 /// For each test that can fail alone under `setup`, a run in which it does.
 pub(crate) fn failing_alone(
     scenario: &Scenario,
-    setup: Setup,
+    setup: &Setup,
     sampling: Sampling,
 ) -> Result<Vec<Plan>> {
-    let lab = Lab::new(scenario, setup);
-    let (suite, bench) = (Suite::new(scenario, &lab, sampling)?, lab.bench(&Meter::new(sampling)));
-    let failing = suite.tests.iter().filter(|&&test| suite.family(test).alone.can_fail());
-    failing.filter_map(|&test| roles::failing_run(&bench, test).transpose()).collect()
+    let harness = Harness::new(scenario, sampling);
+    let (suite, prober) = (IndexedSuite::new(&harness, setup)?, harness.prober(setup));
+    let failing = suite.tests.iter().filter(|&&test| suite.class(test).alone.can_fail());
+    failing.filter_map(|&test| roles::failing_run(&prober, test).transpose()).collect()
 }
 
 /// Tries pairs and then whole runs: under the scenario's own settings, then under wider ones.
 fn search_overlaps(
-    suite: &Suite,
-    [once, serial]: [&Bench; 2],
+    suite: &IndexedSuite,
+    harness: &Harness,
     work: u64,
     [findings, latent]: [&mut Findings; 2],
 ) -> Result<()> {
     let scenario = suite.scenario;
+    let own = Setup::of(&scenario.runner);
+    let (once, serial) = (&*harness.prober(&own.serial_once()), &*harness.prober(&own.serial()));
     let mut wider = Vec::new();
-    for meeting in [Meeting::Leak, Meeting::Processes, Meeting::Threads] {
-        let Some((setup, is_own)) = meeting.setup(suite, WIDTHS[0]) else {
+    for overlap in [Overlap::Leak, Overlap::Processes, Overlap::Threads] {
+        let Some((setup, is_own)) = overlap.setup(suite, WIDTHS[0]) else {
             continue;
         };
-        let rivals = Rivals::new(suite, &once.lab, meeting);
-        if rivals.contests().is_empty() {
+        let rivals = Rivals::new(suite, once.program(), overlap);
+        if rivals.targets().is_empty() {
             continue;
         }
-        let bench = once.under(scenario, setup);
+        let prober = harness.prober(&setup);
         if is_own {
-            rivals.search(&bench, once, work, findings)?;
-        } else if let Err(error) = rivals.search(&bench, once, work / 2, latent) {
+            rivals.search(&prober, once, work, findings)?;
+        } else if let Err(error) = rivals.search(&prober, once, work / 2, latent) {
             latent.gap(GapKind::Fault, &error.plan.order);
         } else {
-            wider.extend(meeting.setup(suite, WIDTHS[1]));
+            wider.extend(overlap.setup(suite, WIDTHS[1]));
         }
     }
 
-    let own = Setup::of(&scenario.runner);
     let eventful = |&test| {
-        let mut footprints = once.lab.program.footprints(test);
+        let mut footprints = once.program().footprints(test);
         footprints.any(|steps| steps.takes_time() || steps.draws || steps.spawns || steps.crashes)
-            || survey::interleaves(scenario) && suite.family(test).seat.stage.is_some()
+            || whole_runs::interleaves(scenario) && suite.class(test).placement.stage.is_some()
     };
     let predictable =
-        own == once.lab.setup && !findings.has_gaps() && !suite.tests.iter().any(eventful);
+        own == *once.setup() && !findings.has_gaps() && !suite.tests.iter().any(eventful);
     if suite.tests.len() > 1 && !predictable {
-        let bench = once.under(scenario, own);
-        Survey { suite, bench: &bench, serial, known: None }.run(work, findings)?;
+        let prober = harness.prober(&own);
+        WholeRuns { suite, prober: &prober, serial, known: None }.run(work, findings)?;
     }
     for (setup, _) in wider.into_iter().filter(|_| suite.tests.len() > 2) {
-        let bench = once.under(scenario, setup);
-        let survey = Survey { suite, bench: &bench, serial: once, known: Some(findings) };
+        let prober = harness.prober(&setup);
+        let survey = WholeRuns { suite, prober: &prober, serial: once, known: Some(findings) };
         if let Err(error) = survey.run(work / 2, latent) {
             latent.gap(GapKind::Fault, &error.plan.order);
         }

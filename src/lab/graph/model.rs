@@ -3,10 +3,13 @@
 use crate::{
     estimate::{Rate, Sampling},
     experiment::{Basis, Plan},
-    scenario::{GroupId, ResourceId, Scenario, TestId},
+    scenario::{ResourceId, TestId},
 };
 use rustc_hash::FxHashSet;
 use strum::Display;
+
+/// An edge starts at a test, or at a hook that acts whichever of its group's tests runs.
+pub use crate::scenario::{Hook, Owner as Source};
 
 /// Which test depends on which, and through what.
 #[derive(Clone, Debug)]
@@ -169,45 +172,6 @@ impl EdgeKind {
             Self::Races => "races",
         }
     }
-}
-
-/// Where an edge starts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Source {
-    /// A test's own steps.
-    Test(TestId),
-    /// A hook, which acts whichever of its group's tests runs.
-    Hook(GroupId, Hook),
-}
-
-impl Source {
-    /// A test's name, or a hook's key in the file, such as `groups.db.before_all`.
-    pub fn name(self, scenario: &Scenario) -> String {
-        match self {
-            Self::Test(test) => scenario[test].name.clone(),
-            Self::Hook(GroupId::ROOT, hook) => format!("hooks.{hook}"),
-            Self::Hook(group, hook) => format!("groups.{}.{hook}", scenario[group].name),
-        }
-    }
-
-    /// The test, unless it is a hook.
-    pub fn test(self) -> Option<TestId> {
-        match self {
-            Self::Test(test) => Some(test),
-            Self::Hook(..) => None,
-        }
-    }
-}
-
-/// One of a group's four hooks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
-#[strum(serialize_all = "snake_case")]
-#[allow(missing_docs)]
-pub enum Hook {
-    BeforeAll,
-    BeforeEach,
-    AfterEach,
-    AfterAll,
 }
 
 /// Whether some order of all the tests, run one at a time, passes.

@@ -2,14 +2,14 @@
 
 use super::{
     EdgeKind, GapKind,
-    cast::{Cast, Casting},
-    chains::{Chain, Search},
-    findings::{Entry, Findings},
-    suite::{Family, Suite},
+    chains::{Chain, ChainSearch},
+    findings::{EdgeDraft, Findings},
+    suite::{EquivalentTests, IndexedSuite},
+    writers::{WriterIndex, Writers},
 };
 use crate::{
-    experiment::{Arm, Bench, Contrast, Result, Verdict},
-    scenario::TestId,
+    experiment::{Arm, Contrast, Harness, Prober, Result, Setup, Verdict},
+    scenario::{RunnerValue, TestId},
 };
 use std::rc::Rc;
 
@@ -18,59 +18,59 @@ const MOST_SETS: usize = 256;
 /// The numbers of passes at which a test is tried against itself, besides the scenario's.
 const PASSES: [u32; 4] = [2, 3, 5, 10];
 
-/// Searches before every test in the serial `bench`. Returns the casts, each with a test of its own.
+/// Searches before every test, one test at a time. Returns the writers of those that have any.
 pub(super) fn search(
-    suite: &Suite,
-    bench: &Bench,
+    suite: &IndexedSuite,
+    prober: &Prober,
     work: u64,
     findings: &mut Findings,
-) -> Result<Vec<(TestId, Rc<Cast>)>> {
-    let mut casting = Casting::new(suite);
-    let exposed = (suite.families.iter())
-        .filter(|family| family.flow.checks || family.flow.takes_time)
-        .map(|family| (family, casting.view(family)));
-    let mut exposed: Vec<_> = exposed.filter(|(_, view)| !view.is_empty()).collect();
+) -> Result<Vec<(TestId, Rc<Writers>)>> {
+    let mut index = WriterIndex::new(suite);
+    let exposed = (suite.classes.iter())
+        .filter(|class| class.flow.checks || class.flow.takes_time)
+        .map(|class| (class, index.shared_needs(class)));
+    let mut exposed: Vec<_> = exposed.filter(|(_, needs)| !needs.is_empty()).collect();
     // Small searches go first, and leave what they do not need to the large.
-    exposed.sort_by_cached_key(|(_, view)| casting.size(view));
-    let mut casts = Vec::new();
-    for (family, view) in bench.meter.share(work, exposed) {
-        let Some(cast) = casting.cast(&view, &bench.meter) else {
-            findings.gap(GapKind::Singles, &family.members);
+    exposed.sort_by_cached_key(|(_, needs)| index.size(needs));
+    let mut writers_of = Vec::new();
+    for (class, needs) in prober.budget.share(work, exposed) {
+        let Some(writers) = index.find(&needs, &prober.budget) else {
+            findings.gap(GapKind::Singles, &class.members);
             continue;
         };
-        let mut inquiry = Inquiry { suite, bench, family, cast: &cast, findings };
-        inquiry.run(work)?;
-        casts.extend(family.members.iter().map(|&test| (test, cast.clone())));
+        let mut search = OrderSearch { suite, prober, class, writers: &writers, findings };
+        search.run(work)?;
+        writers_of.extend(class.members.iter().map(|&test| (test, writers.clone())));
     }
-    Ok(casts)
+    Ok(writers_of)
 }
 
-/// The search for one family.
-struct Inquiry<'a> {
-    suite: &'a Suite<'a>,
-    bench: &'a Bench,
-    family: &'a Family,
-    cast: &'a Cast,
+/// The search for one class.
+struct OrderSearch<'a> {
+    suite: &'a IndexedSuite<'a>,
+    prober: &'a Prober,
+    class: &'a EquivalentTests,
+    writers: &'a Writers,
     findings: &'a mut Findings,
 }
 
-impl Inquiry<'_> {
+impl OrderSearch<'_> {
     fn run(&mut self, work: u64) -> Result<()> {
-        if self.cast.openers == 0 {
+        if self.writers.changing == 0 {
             return Ok(());
         }
         let mut found = Vec::new();
-        if self.family.alone.can_fail() {
+        if self.class.alone.can_fail() {
             let setters = self.chains(EdgeKind::SetsUp, &[], &[])?;
             let singles = singles(&setters);
             found.push((EdgeKind::SetsUp, Chain::new(), setters.clone()));
             // A test that cannot pass alone shows its polluters only once it has been set up.
-            for setter in setters.into_iter().filter(|_| !self.family.alone.can_pass()) {
+            for setter in setters.into_iter().filter(|_| !self.class.alone.can_pass()) {
                 let polluters = self.chains(EdgeKind::Pollutes, &setter, &singles)?;
                 found.push((EdgeKind::Pollutes, setter, polluters));
             }
         }
-        if self.family.alone.can_pass() {
+        if self.class.alone.can_pass() {
             let polluters = self.chains(EdgeKind::Pollutes, &[], &[])?;
             let singles = singles(&polluters);
             found.push((EdgeKind::Pollutes, Chain::new(), polluters.clone()));
@@ -79,8 +79,8 @@ impl Inquiry<'_> {
                 found.push((EdgeKind::Cleans, polluter, cleaners));
             }
         }
-        // Listing what has been found is limited by its size, not by this family's share.
-        self.bench.meter.allow(work);
+        // Listing what has been found is limited by its size, not by this class's share.
+        self.prober.budget.allow(work);
         for (kind, after, chains) in &found {
             for chain in chains {
                 self.enter(*kind, after, chain)?;
@@ -89,16 +89,21 @@ impl Inquiry<'_> {
         Ok(())
     }
 
-    fn chains(&mut self, kind: EdgeKind, after: &[usize], loners: &[usize]) -> Result<Vec<Chain>> {
-        let members = &self.family.members;
-        let search = Search {
+    fn chains(
+        &mut self,
+        kind: EdgeKind,
+        after: &[usize],
+        singles_only: &[usize],
+    ) -> Result<Vec<Chain>> {
+        let members = &self.class.members;
+        let search = ChainSearch {
             suite: self.suite,
-            bench: self.bench,
-            cast: self.cast,
+            prober: self.prober,
+            writers: self.writers,
             test: members[0],
             harms: kind.harms(),
             after,
-            loners,
+            singles_only,
         };
         let found = search.run()?;
         match kind {
@@ -110,16 +115,16 @@ impl Inquiry<'_> {
         Ok(found.chains)
     }
 
-    /// Adds an edge to each member of the family from each set of tests that can play `chain`.
+    /// Adds an edge to each member of the class from each set of tests that `chain` stands for.
     fn enter(&mut self, kind: EdgeKind, after: &[usize], chain: &[usize]) -> Result<()> {
-        let (cast, bench) = (self.cast, self.bench);
+        let (writers, prober) = (self.writers, self.prober);
         let mut blame = None;
-        for &test in &self.family.members {
+        for &test in &self.class.members {
             if self.findings.is_full() {
                 self.findings.gap(GapKind::Listing, &[test]);
                 continue;
             }
-            let (sets, complete) = cast.enactments(chain, &[test], MOST_SETS);
+            let (sets, complete) = writers.all_picks(chain, &[test], MOST_SETS);
             if !complete {
                 self.findings.gap(GapKind::Listing, &[test]);
             }
@@ -129,24 +134,24 @@ impl Inquiry<'_> {
                     break;
                 }
                 let absent = [&from[..], &[test]].concat();
-                let (polluters, _) = cast.enactments(after, &absent, MOST_SETS);
+                let (polluters, _) = writers.all_picks(after, &absent, MOST_SETS);
                 let Some(earlier) = polluters.first() else {
                     continue;
                 };
                 let contrast = Contrast {
                     test,
                     harms: kind.harms(),
-                    with: Arm(bench, &[earlier, &absent[..]].concat()),
-                    without: &[Arm(bench, &[earlier, &[test][..]].concat())],
+                    with: Arm(prober, &[earlier, &absent[..]].concat()),
+                    without: &[Arm(prober, &[earlier, &[test][..]].concat())],
                 };
-                let mut entry = Entry {
+                let mut entry = EdgeDraft {
                     against: &if kind == EdgeKind::Cleans {
                         polluters.concat()
                     } else {
                         Vec::new()
                     },
                     blame: blame.take(),
-                    ..Entry::new(kind, &cast.resources)
+                    ..EdgeDraft::new(kind, &writers.resources)
                 };
                 self.findings.verify(&mut entry, &from, contrast)?;
                 blame = entry.blame;
@@ -164,18 +169,19 @@ fn singles(chains: &[Chain]) -> Vec<usize> {
 /// Finds the tests that fail on a later pass through what they left themselves. Those that need
 /// more passes than the scenario has go to `latent`.
 pub(super) fn repeat(
-    suite: &Suite,
-    once: &Bench,
+    suite: &IndexedSuite,
+    harness: &Harness,
     work: u64,
     [findings, latent]: [&mut Findings; 2],
 ) -> Result<()> {
     let own = suite.scenario.runner.count;
-    let mut suspects: Vec<_> = (suite.families.iter())
-        .filter(|Family { flow, alone, .. }| {
+    let once = &*harness.prober(&Setup::of(&suite.scenario.runner).serial_once());
+    let mut suspects: Vec<_> = (suite.classes.iter())
+        .filter(|EquivalentTests { flow, alone, .. }| {
             let feeds_back = flow.needs.iter().any(|id| flow.writes.binary_search(id).is_ok());
             // The leak detector fails the pass that leaks, so a later pass has nothing to add.
-            let strays = alone.leaks && !suite.scenario.runner.leaks;
-            alone.can_pass() && (strays || feeds_back && (flow.checks || flow.takes_time))
+            let leaks = alone.leaks && !suite.scenario.runner.leaks;
+            alone.can_pass() && (leaks || feeds_back && (flow.checks || flow.takes_time))
         })
         .collect();
     let mut passes = [&PASSES[..], &[own.max(2)]].concat();
@@ -185,14 +191,14 @@ pub(super) fn repeat(
         if suspects.is_empty() {
             break;
         }
-        let bench = once.under(suite.scenario, once.lab.setup.passes(count));
+        let prober = harness.prober(&once.setup().with(RunnerValue::Count(count)));
         let findings = if count <= own { &mut *findings } else { &mut *latent };
-        let tried = once.meter.share(work / 4, std::mem::take(&mut suspects));
-        for family in tried {
-            match against_itself(family, &bench, once, findings) {
+        let tried = once.budget.share(work / 4, std::mem::take(&mut suspects));
+        for class in tried {
+            match against_itself(class, &prober, once, findings) {
                 Ok(true) => {}
-                Ok(false) => suspects.push(family),
-                Err(_) if count > own => findings.gap(GapKind::Fault, &family.members),
+                Ok(false) => suspects.push(class),
+                Err(_) if count > own => findings.gap(GapKind::Fault, &class.members),
                 Err(error) => return Err(error),
             }
         }
@@ -200,15 +206,15 @@ pub(super) fn repeat(
     Ok(())
 }
 
-/// Returns whether the matter is closed for `family`.
+/// Returns whether the matter is closed for `class`.
 fn against_itself(
-    family: &Family,
-    again: &Bench,
-    once: &Bench,
+    class: &EquivalentTests,
+    again: &Prober,
+    once: &Prober,
     findings: &mut Findings,
 ) -> Result<bool> {
-    let mut entry = Entry::new(EdgeKind::Pollutes, &[]);
-    for (index, &test) in family.members.iter().enumerate() {
+    let mut entry = EdgeDraft::new(EdgeKind::Pollutes, &[]);
+    for (index, &test) in class.members.iter().enumerate() {
         let contrast = Contrast {
             test,
             harms: true,
@@ -216,19 +222,20 @@ fn against_itself(
             without: &[Arm(once, &[test])],
         };
         if index > 0 {
-            once.meter.allow(100 * once.meter.runs);
+            once.budget.allow(100 * once.seeds.runs);
             findings.verify(&mut entry, &[test], contrast)?;
             continue;
         }
-        let verdict = match once.meter.is_spent() {
-            true => Verdict::Unsure,
-            false => contrast.judge(once.meter.runs)?,
+        let verdict = if once.budget.is_spent() {
+            Verdict::Unsure
+        } else {
+            contrast.judge(once.seeds.runs)?
         };
         match verdict {
             Verdict::Holds(proof) => findings.add(&mut entry, &[test], contrast, proof)?,
             Verdict::Fails => return Ok(false),
             Verdict::Unsure => {
-                findings.gap(GapKind::Singles, &family.members);
+                findings.gap(GapKind::Singles, &class.members);
                 break;
             }
         }

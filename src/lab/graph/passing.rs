@@ -2,14 +2,14 @@
 
 use super::{
     EdgeKind, Passing,
-    cast::Cast,
     findings::Findings,
-    suite::{Ordered, Suite},
+    suite::{IndexedSuite, Ordered},
+    writers::Writers,
 };
 use crate::{
-    experiment::{Bench, Result},
-    scenario::{Nanos, Outcome, TestId},
-    sim::{Observer, Seed},
+    experiment::{Outcomes, Prober, Result},
+    scenario::TestId,
+    sim::Seed,
 };
 use petgraph::{algo::kosaraju_scc, graphmap::DiGraphMap, unionfind::UnionFind};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -18,16 +18,16 @@ use std::rc::Rc;
 /// The seeds on which an order must pass, if chance plays a part in it.
 const SEEDS: u64 = 64;
 /// The most tests whose orders are gone through one by one.
-const LARGEST_TANGLE: usize = 1000;
+const LARGEST_COMPONENT: usize = 1000;
 
 type Precedence = DiGraphMap<TestId, (), FxBuildHasher>;
 
 pub(super) struct Planner<'a> {
-    pub suite: &'a Suite<'a>,
+    pub suite: &'a IndexedSuite<'a>,
     /// Runs one test at a time.
-    pub bench: &'a Bench,
+    pub prober: &'a Prober,
     pub findings: &'a Findings,
-    pub casts: &'a [(TestId, Rc<Cast>)],
+    pub writers_of: &'a [(TestId, Rc<Writers>)],
 }
 
 /// How an order fared.
@@ -41,90 +41,103 @@ struct Attempt {
 
 impl Planner<'_> {
     pub fn plan(&self, work: u64) -> Result<Passing> {
-        self.bench.meter.allow(work);
+        self.prober.budget.allow(work);
         if let Some(passing) = self.verified(&self.suite.tests)? {
             return Ok(passing);
         }
-        let (setters, stranded) = self.setters();
+        let (setters, unserved) = self.setters();
         // A set-up that a teardown undoes can still serve a test that runs inside that group.
-        let staged: FxHashSet<_> =
-            self.casts.iter().filter(|(_, cast)| cast.staged).map(|(test, _)| test).collect();
-        let is_settled = |test: &TestId| self.findings.is_settled(*test) && !staged.contains(test);
-        if !stranded.is_empty() && stranded.iter().all(is_settled) {
-            return Ok(Passing::Impossible(stranded));
-        } else if let Some(circle) = self.vicious_circle() {
-            return Ok(Passing::Impossible(circle));
+        let has_stages: FxHashSet<_> = self
+            .writers_of
+            .iter()
+            .filter(|(_, writers)| writers.has_stages)
+            .map(|(test, _)| test)
+            .collect();
+        let is_settled =
+            |test: &TestId| self.findings.is_settled(*test) && !has_stages.contains(test);
+        if !unserved.is_empty() && unserved.iter().all(is_settled) {
+            return Ok(Passing::Impossible(unserved));
+        } else if let Some(ring) = self.pollution_ring() {
+            return Ok(Passing::Impossible(ring));
         }
         let mut order = Vec::new();
-        for mut tangle in self.tangles(&self.sorted(&setters)) {
-            if !self.attempt(&tangle)?.failed.is_empty() {
-                if tangle.len() > LARGEST_TANGLE {
+        for mut component in self.components(&self.sorted(&setters)) {
+            if !self.attempt(&component)?.failed.is_empty() {
+                if component.len() > LARGEST_COMPONENT {
                     return Ok(Passing::Unknown);
                 }
                 // Teardown and further passes can fail the start of an order but not the whole.
-                let framed =
-                    |&test: &TestId| self.bench.lab.program.tests[test.index()].stage.is_some();
-                let mut sure = self.bench.lab.setup.count == 1 && !tangle.iter().any(framed);
-                let solved = self.arrange(&mut tangle, 0, true, &mut sure)?
+                let in_stage =
+                    |&test: &TestId| self.prober.program().tests[test.index()].stage.is_some();
+                let mut sure =
+                    self.prober.setup().runner.count == 1 && !component.iter().any(in_stage);
+                let solved = self.arrange(&mut component, 0, true, &mut sure)?
                     || !sure && {
                         sure = true;
-                        self.arrange(&mut tangle, 0, false, &mut sure)?
+                        self.arrange(&mut component, 0, false, &mut sure)?
                     };
                 if !solved {
-                    tangle.retain(|&test| self.can_fail(test));
-                    tangle.sort_unstable();
-                    let proved = sure && !tangle.is_empty() && !self.findings.has_gaps();
-                    return Ok(if proved { Passing::Impossible(tangle) } else { Passing::Unknown });
+                    component.retain(|&test| self.can_fail(test));
+                    component.sort_unstable();
+                    let proved = sure && !component.is_empty() && !self.findings.has_gaps();
+                    return Ok(if proved {
+                        Passing::Impossible(component)
+                    } else {
+                        Passing::Unknown
+                    });
                 }
             }
-            order.extend(tangle);
+            order.extend(component);
         }
         Ok(self.verified(&order)?.unwrap_or(Passing::Unknown))
     }
 
     fn can_fail(&self, test: TestId) -> bool {
-        !self.findings.links(test).is_empty() || !self.suite.family(test).alone.can_pass()
+        !self.findings.links(test).is_empty() || !self.suite.class(test).alone.can_pass()
     }
 
     fn verified(&self, order: &[TestId]) -> Result<Option<Passing>> {
         let Attempt { failed, seed, .. } = self.attempt(order)?;
-        Ok((failed.is_empty()).then(|| Passing::Order(self.bench.plan(order, seed))))
+        Ok((failed.is_empty()).then(|| Passing::Order(self.prober.plan(order, seed))))
     }
 
     fn attempt(&self, order: &[TestId]) -> Result<Attempt> {
-        let (meter, mut green) = (&self.bench.meter, None);
-        let (mut failed, mut certain) = (Failed(Vec::new()), false);
-        for seed in (0..SEEDS).map(|index| meter.seed(index)) {
-            certain = self.bench.run(order, seed, &mut failed)?;
-            green = green.or(failed.0.is_empty().then_some(seed));
-            for test in std::mem::take(&mut failed.0) {
-                let alone = &self.suite.family(test).alone;
-                let excused = alone.can_fail()
+        let (seeds, mut run) = (self.prober.seeds, Outcomes::default());
+        let (mut failed, mut certain, mut green) = (Vec::new(), false, None);
+        for seed in seeds.take(SEEDS) {
+            run.clear();
+            certain = self.prober.run(order, seed, &mut run)?;
+            green = green.or(run.failed().next().is_none().then_some(seed));
+            for test in run.failed() {
+                let alone = &self.suite.class(test).alone;
+                if !(alone.can_fail()
                     && alone.can_pass()
-                    && self.bench.trial(&[test], test, seed)?.outcome.is_failure();
-                failed.0.extend((!excused).then_some(test));
+                    && self.prober.fails(&[test], test, seed)?)
+                {
+                    failed.push(test);
+                }
             }
-            if certain || !failed.0.is_empty() {
+            if certain || !failed.is_empty() {
                 break;
             }
         }
-        Ok(Attempt { failed: failed.0, certain, seed: green.unwrap_or(meter.seed(0)) })
+        Ok(Attempt { failed, certain, seed: green.unwrap_or(seeds.get(0)) })
     }
 
     /// For each test that fails alone, setters that can run before it; and those that have none.
     fn setters(&self) -> (FxHashMap<TestId, &[TestId]>, Vec<TestId>) {
-        let needy = |test: &TestId| self.suite.family(*test).alone.is_needy();
-        let mut stranded: Vec<_> = self.suite.tests.iter().copied().filter(needy).collect();
+        let needs_setup = |test: &TestId| self.suite.class(*test).alone.needs_setup();
+        let mut unserved: Vec<_> = self.suite.tests.iter().copied().filter(needs_setup).collect();
         let mut dependants = FxHashMap::<TestId, Vec<TestId>>::default();
-        for &test in &stranded {
+        for &test in &unserved {
             for &setter in self.findings.sets(test, EdgeKind::SetsUp).flatten() {
                 dependants.entry(setter).or_default().push(test);
             }
         }
-        let (mut chosen, mut pending) = (FxHashMap::default(), stranded.clone());
+        let (mut chosen, mut pending) = (FxHashMap::default(), unserved.clone());
         while let Some(test) = pending.pop() {
             let ready = |set: &&[TestId]| {
-                set.iter().all(|setter| !needy(setter) || chosen.contains_key(setter))
+                set.iter().all(|setter| !needs_setup(setter) || chosen.contains_key(setter))
             };
             if !chosen.contains_key(&test)
                 && let Some(set) = self.findings.sets(test, EdgeKind::SetsUp).find(ready)
@@ -133,41 +146,48 @@ impl Planner<'_> {
                 pending.extend(dependants.remove(&test).into_iter().flatten());
             }
         }
-        stranded.retain(|test| !chosen.contains_key(test));
-        (chosen, stranded)
+        unserved.retain(|test| !chosen.contains_key(test));
+        (chosen, unserved)
     }
 
     /// Tests that pollute one another in a ring, whatever they find, with nothing to clean up.
-    fn vicious_circle(&self) -> Option<Vec<TestId>> {
+    fn pollution_ring(&self) -> Option<Vec<TestId>> {
         let mut harm = Precedence::default();
-        for (test, cast) in self.casts {
-            let relentless = |&polluter: &TestId| {
-                let family = self.suite.family(polluter);
-                let swayed = family
+        for (test, writers) in self.writers_of {
+            let always_pollutes = |&polluter: &TestId| {
+                let class = self.suite.class(polluter);
+                let is_dependent = class
                     .flow
                     .dependent_writes
                     .iter()
-                    .any(|id| cast.resources.binary_search(id).is_ok());
-                family.alone.certain && !swayed && polluter != *test
+                    .any(|id| writers.resources.binary_search(id).is_ok());
+                class.alone.certain && !is_dependent && polluter != *test
             };
             let polluters = self.findings.sets(*test, EdgeKind::Pollutes);
             let singles: Vec<_> = polluters
                 .filter(|set| set.len() == 1)
                 .map(|set| set[0])
-                .filter(relentless)
+                .filter(always_pollutes)
                 .collect();
             // With no other writer, the last one before the test is a polluter if any is.
-            let writers =
-                cast.classes.iter().flat_map(|class| &class.members).filter(|&other| other != test);
-            let only_writers = writers.take(singles.len() + 1).count() == singles.len();
+            let others = writers
+                .classes
+                .iter()
+                .flat_map(|class| &class.members)
+                .filter(|&other| other != test);
+            let only_writers = others.take(singles.len() + 1).count() == singles.len();
             let cleaned = self.findings.sets(*test, EdgeKind::Cleans).next().is_some();
-            if only_writers && !cleaned && !cast.staged && self.suite.family(*test).alone.certain {
+            if only_writers
+                && !cleaned
+                && !writers.has_stages
+                && self.suite.class(*test).alone.certain
+            {
                 harm.extend(singles.into_iter().map(|polluter| (polluter, *test)));
             }
         }
-        let mut circle = kosaraju_scc(&harm).into_iter().find(|ring| ring.len() > 1)?;
-        circle.sort_unstable();
-        Some(circle)
+        let mut ring = kosaraju_scc(&harm).into_iter().find(|ring| ring.len() > 1)?;
+        ring.sort_unstable();
+        Some(ring)
     }
 
     /// The tests, with victims before their polluters and setters first, as far as that can be.
@@ -184,12 +204,12 @@ impl Planner<'_> {
     }
 
     /// `order`, split into sets of tests that cannot affect another set's outcomes.
-    fn tangles(&self, order: &[TestId]) -> Vec<Vec<TestId>> {
+    fn components(&self, order: &[TestId]) -> Vec<Vec<TestId>> {
         let mut sets = UnionFind::<u32>::new(self.suite.scenario.tests.len());
         let mut joined = FxHashSet::default();
-        for (test, cast) in self.casts.iter().filter(|(test, _)| self.can_fail(*test)) {
-            let all = if joined.insert(Rc::as_ptr(cast)) { usize::MAX } else { 1 };
-            for other in cast.classes.iter().flat_map(|class| &class.members).take(all) {
+        for (test, writers) in self.writers_of.iter().filter(|(test, _)| self.can_fail(*test)) {
+            let all = if joined.insert(Rc::as_ptr(writers)) { usize::MAX } else { 1 };
+            for other in writers.classes.iter().flat_map(|class| &class.members).take(all) {
                 sets.union(test.0, other.0);
             }
         }
@@ -198,11 +218,11 @@ impl Planner<'_> {
                 sets.union(test.0, other.0);
             }
         }
-        let mut tangles = Ordered::<_, Vec<_>>::default();
+        let mut components = Ordered::<_, Vec<_>>::default();
         for &test in order {
-            tangles.entry(sets.find_mut(test.0)).or_default().push(test);
+            components.entry(sets.find_mut(test.0)).or_default().push(test);
         }
-        tangles.into_values().collect()
+        components.into_values().collect()
     }
 
     /// Reorders `tests` from `place` on until all pass, giving up on a failing start if `prune`.
@@ -228,10 +248,10 @@ impl Planner<'_> {
         choices[1..].sort_by_key(|&at| !helpers.contains(&tests[at]));
         let mut tried = FxHashSet::default();
         for at in choices {
-            if self.bench.meter.is_spent() {
+            if self.prober.budget.is_spent() {
                 *sure = false;
                 break;
-            } else if tried.insert(self.suite.family(tests[at]).members[0]) {
+            } else if tried.insert(self.suite.class(tests[at]).members[0]) {
                 tests[place..=at].rotate_right(1);
                 if self.arrange(tests, place + 1, prune, sure)? {
                     return Ok(true);
@@ -240,17 +260,5 @@ impl Planner<'_> {
             }
         }
         Ok(false)
-    }
-}
-
-struct Failed(Vec<TestId>);
-
-impl Observer for Failed {
-    fn finished(&mut self, test: TestId, outcome: Outcome, _: Nanos) {
-        self.blamed(test, outcome);
-    }
-
-    fn blamed(&mut self, test: TestId, outcome: Outcome) {
-        self.0.extend(outcome.is_failure().then_some(test));
     }
 }

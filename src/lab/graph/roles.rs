@@ -3,10 +3,10 @@
 use super::{
     Edge, EdgeKind, Gap, GapKind, Node, Role, Safety,
     findings::Findings,
-    suite::{Ordered, Suite},
+    suite::{IndexedSuite, Ordered},
 };
 use crate::{
-    experiment::{Bench, Plan, Result},
+    experiment::{Plan, Prober, Result},
     scenario::TestId,
 };
 use petgraph::unionfind::UnionFind;
@@ -14,8 +14,8 @@ use rustc_hash::FxHashSet;
 
 /// The tests with their roles, given the scenario's own `edges` and the `latent` ones.
 pub(super) fn nodes(
-    suite: &Suite,
-    bench: &Bench,
+    suite: &IndexedSuite,
+    prober: &Prober,
     [edges, latent]: [&[Edge]; 2],
     together: &[Vec<TestId>],
     gaps: &[Gap],
@@ -32,17 +32,21 @@ pub(super) fn nodes(
         let sources = edge.from.iter().filter_map(|source| source.test());
         for (test, role) in sources.map(|test| (test, of_source)).chain([(edge.to, of_target)]) {
             let roles = &mut roles[test.index()];
-            roles.extend(role.filter(|role| !roles.contains(role)));
+            if let Some(role) = role.filter(|role| !roles.contains(role)) {
+                roles.push(role);
+            }
         }
     }
-    let (mut entangled, mut tied) = (vec![false; count], vec![false; count]);
+    let (mut affects_or_affected, mut tied) = (vec![false; count], vec![false; count]);
     for edge in edges.iter().chain(latent) {
         if edge.kind != EdgeKind::Cleans && edge.witness.order.len() > 1 {
-            edge.tests().for_each(|test| entangled[test.index()] = true);
+            edge.tests().for_each(|test| affects_or_affected[test.index()] = true);
         }
     }
     let unexplained = gaps.iter().filter(|gap| gap.kind == GapKind::Unexplained);
-    unexplained.flat_map(|gap| &gap.tests).for_each(|test| entangled[test.index()] = true);
+    unexplained
+        .flat_map(|gap| &gap.tests)
+        .for_each(|test| affects_or_affected[test.index()] = true);
     together.iter().flatten().for_each(|test| tied[test.index()] = true);
 
     let repeats = edges.iter().filter(|edge| edge.witness.order.len() == 1);
@@ -50,7 +54,7 @@ pub(super) fn nodes(
 
     let node = |&test: &TestId| {
         let (alone, mut roles) =
-            (&suite.family(test).alone, std::mem::take(&mut roles[test.index()]));
+            (&suite.class(test).alone, std::mem::take(&mut roles[test.index()]));
         if alone.can_fail() && alone.can_pass() {
             roles.push(Role::Timing);
         } else if alone.can_fail() && !roles.contains(&Role::Brittle) {
@@ -61,10 +65,10 @@ pub(super) fn nodes(
             test,
             roles,
             alone: alone.rate(),
-            fails_alone: if alone.can_fail() { failing_run(bench, test)? } else { None },
+            fails_alone: if alone.can_fail() { failing_run(prober, test)? } else { None },
             safe: Safety {
                 alone: !alone.can_fail() && !own_victims.contains(&test),
-                parallel: !entangled[test.index()],
+                parallel: !affects_or_affected[test.index()],
                 shard: !tied[test.index()],
             },
         })
@@ -73,17 +77,17 @@ pub(super) fn nodes(
 }
 
 /// A run in which `test` fails alone. Its seeds are not those of the test that stood for it.
-pub(super) fn failing_run(bench: &Bench, test: TestId) -> Result<Option<Plan>> {
-    for seed in (0..100 * bench.meter.runs).map(|index| bench.meter.seed(index)) {
-        if bench.trial(&[test], test, seed)?.outcome.is_failure() {
-            return Ok(Some(bench.plan(&[test], seed)));
+pub(super) fn failing_run(prober: &Prober, test: TestId) -> Result<Option<Plan>> {
+    for seed in prober.seeds.take(100 * prober.seeds.runs) {
+        if prober.fails(&[test], test, seed)? {
+            return Ok(Some(prober.plan(&[test], seed)));
         }
     }
     Ok(None)
 }
 
 /// The brittle tests and their setters, in connected sets.
-pub(super) fn together(suite: &Suite, findings: &Findings) -> Vec<Vec<TestId>> {
+pub(super) fn together(suite: &IndexedSuite, findings: &Findings) -> Vec<Vec<TestId>> {
     let mut sets = UnionFind::<u32>::new(suite.scenario.tests.len());
     for &test in &suite.tests {
         for setter in findings.sets(test, EdgeKind::SetsUp).flatten() {

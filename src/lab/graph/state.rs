@@ -1,7 +1,7 @@
 //! The state that tests leave for one another, followed through a run's events.
 
 use crate::{
-    experiment::{Bench, Result},
+    experiment::{Prober, Result},
     scenario::{Outcome, ResourceId, Scenario, Scope, TestId, Word},
     sim::{Event, EventKind, Observer, Subject},
 };
@@ -48,17 +48,17 @@ impl Write {
 pub(super) type Effect = Vec<Write>;
 
 /// Collects an [`Effect`].
-pub(super) struct Recording<'a>(&'a Scenario, Effect);
+pub(super) struct EffectRecorder<'a>(&'a Scenario, Effect);
 
-impl Recording<'_> {
-    pub fn of(bench: &Bench, test: TestId) -> Result<Effect> {
-        let mut recording = Recording(bench.lab.program.scenario(), Effect::new());
-        bench.run(&[test], bench.meter.seed(0), &mut recording)?;
+impl EffectRecorder<'_> {
+    pub fn of(prober: &Prober, test: TestId) -> Result<Effect> {
+        let mut recording = EffectRecorder(prober.program().scenario(), Effect::new());
+        prober.run(&[test], prober.seeds.get(0), &mut recording)?;
         Ok(recording.1)
     }
 }
 
-impl Observer for Recording<'_> {
+impl Observer for EffectRecorder<'_> {
     fn wants_events(&self) -> bool {
         true
     }
@@ -111,7 +111,7 @@ impl Cells {
 }
 
 /// Notes what the other tests in a serial run leave in some resources for the last one.
-pub(super) struct Handover<'a> {
+pub(super) struct StateLeft<'a> {
     scenario: &'a Scenario,
     resources: &'a [ResourceId],
     last: TestId,
@@ -120,13 +120,13 @@ pub(super) struct Handover<'a> {
     pub summary: [u64; 3],
 }
 
-impl<'a> Handover<'a> {
+impl<'a> StateLeft<'a> {
     pub fn new(scenario: &'a Scenario, resources: &'a [ResourceId], last: TestId) -> Self {
         Self { scenario, resources, last, cells: Cells::default(), summary: [0; 3] }
     }
 }
 
-impl Observer for Handover<'_> {
+impl Observer for StateLeft<'_> {
     fn wants_events(&self) -> bool {
         true
     }

@@ -1,12 +1,13 @@
-//! The tests, sorted into families that behave alike, and what each does alone.
+//! The tests, sorted into classes that behave alike, and what each does alone.
 
-use super::state::{Effect, Recording};
+use super::state::{Effect, EffectRecorder};
 use crate::{
-    estimate::{Rate, Sampling},
-    experiment::{Bench, Lab, Meter, Result},
+    estimate::Rate,
+    experiment::{Harness, Prober, Result, Setup},
     program::{Program, StageId},
     scenario::{
-        Action, GroupId, Isolate, Nanos, ResourceId, Scenario, Scope, Step, TestId, analysis::Flow,
+        Action, GroupId, Isolate, Nanos, ResourceId, RunnerValue, Scenario, Scope, Step, TestId,
+        analysis::Flow,
     },
 };
 use indexmap::IndexMap;
@@ -22,26 +23,26 @@ pub(super) type Ordered<K, V> = IndexMap<K, V, FxBuildHasher>;
 pub(super) type Channel = (ResourceId, Option<GroupId>);
 
 /// The selected tests of a scenario.
-pub(crate) struct Suite<'a> {
+pub(crate) struct IndexedSuite<'a> {
     pub(super) scenario: &'a Scenario,
     pub(super) tests: Vec<TestId>,
-    pub(super) families: Vec<Family>,
-    family_of: Vec<u32>,
+    pub(super) classes: Vec<EquivalentTests>,
+    class_of: Vec<u32>,
 }
 
 /// Tests that differ only in their names, so that one can stand for all.
-pub(super) struct Family {
+pub(super) struct EquivalentTests {
     pub members: Vec<TestId>,
     pub flow: Arc<Flow>,
     pub alone: Arc<Alone>,
-    pub seat: Seat,
-    /// Equal for families whose steps differ only in how long they work and sleep.
+    pub placement: Placement,
+    /// Equal for classes whose steps differ only in how long they work and sleep.
     pub shape: u32,
 }
 
 /// All that the runner's treatment of a test depends on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Seat {
+pub(super) struct Placement {
     /// The innermost group around it that the runner opens and closes, but for the process.
     pub stage: Option<StageId>,
     /// Its unit, if units bound processes or crashes.
@@ -72,59 +73,63 @@ impl Alone {
     }
 
     /// Whether it cannot pass unless another test runs first.
-    pub fn is_needy(&self) -> bool {
+    pub fn needs_setup(&self) -> bool {
         !self.can_pass() && !self.blamed
     }
 
     pub fn rate(&self) -> Rate {
-        match self.certain {
-            true => Rate::certain(self.can_fail()),
-            false => Rate::sampled(self.failures, self.runs),
+        if self.certain {
+            Rate::certain(self.can_fail())
+        } else {
+            Rate::sampled(self.failures, self.runs)
         }
     }
 }
 
-impl<'a> Suite<'a> {
-    /// Sorts the tests, and runs one of each sort alone in `lab`.
-    pub(super) fn new(scenario: &'a Scenario, lab: &Arc<Lab>, sampling: Sampling) -> Result<Self> {
+impl<'a> IndexedSuite<'a> {
+    /// Puts the tests in classes, and runs one of each alone under `setup`.
+    pub(super) fn new(harness: &Harness<'a>, setup: &Setup) -> Result<Self> {
+        let scenario = harness.scenario;
         let runs = |&test: &TestId| scenario[test].is_due();
         let tests: Vec<_> = scenario.test_ids().filter(runs).collect();
-        let (sorts, sort_of) = sort(&lab.program, &tests);
-        let alone = run_alone(scenario, lab, &sorts, sampling)?;
+        let (behaviours, behaviour_of) =
+            distinct_behaviours(harness.prober(setup).program(), &tests);
+        let alone = run_alone(harness, setup, &behaviours)?;
 
         let runner = &scenario.runner;
         let units_matter = runner.isolate == Isolate::Unit
             || runner.processes > 1
-            || sorts.iter().any(|sort| sort.flow.crashes);
-        let mut families = Ordered::default();
-        let mut family_of = vec![u32::MAX; scenario.tests.len()];
-        for (&test, &index) in tests.iter().zip(&sort_of) {
-            let (sort, unit) = (&sorts[index], units_matter.then_some(scenario[test].unit));
-            let entry = families.entry((index, unit));
-            family_of[test.index()] = entry.index() as u32;
-            let family = entry.or_insert_with(|| Family {
+            || behaviours.iter().any(|behaviour| behaviour.flow.crashes);
+        let mut classes = Ordered::default();
+        let mut class_of = vec![u32::MAX; scenario.tests.len()];
+        for (&test, &index) in tests.iter().zip(&behaviour_of) {
+            let (behaviour, unit) =
+                (&behaviours[index], units_matter.then_some(scenario[test].unit));
+            let entry = classes.entry((index, unit));
+            class_of[test.index()] = entry.index() as u32;
+            let class = entry.or_insert_with(|| EquivalentTests {
                 members: Vec::new(),
-                flow: sort.flow.clone(),
+                flow: behaviour.flow.clone(),
                 alone: alone[index].clone(),
-                seat: Seat { unit, ..sort.seat },
-                shape: sort.shape,
+                placement: Placement { unit, ..behaviour.placement },
+                shape: behaviour.shape,
             });
-            family.members.push(test);
+            class.members.push(test);
         }
-        Ok(Self { scenario, tests, families: families.into_values().collect(), family_of })
+        Ok(Self { scenario, tests, classes: classes.into_values().collect(), class_of })
     }
 
-    pub(super) fn family(&self, test: TestId) -> &Family {
-        &self.families[self.family_of[test.index()] as usize]
+    pub(super) fn class(&self, test: TestId) -> &EquivalentTests {
+        &self.classes[self.class_of[test.index()] as usize]
     }
 
-    /// The channels through which `family` shares `resources` with other tests.
+    /// The channels through which `class` shares `resources` with other tests.
     pub(super) fn channels(
         &self,
-        family: &Family,
+        class: &EquivalentTests,
         resources: &[ResourceId],
     ) -> impl Iterator<Item = Channel> {
-        let (scenario, unit) = (self.scenario, family.seat.unit);
+        let (scenario, unit) = (self.scenario, class.placement.unit);
         (resources.iter()).filter_map(move |&id| {
             match (scenario[id].scope, scenario.runner.isolate) {
                 (Scope::Process, Isolate::Test) => None,
@@ -134,39 +139,39 @@ impl<'a> Suite<'a> {
         })
     }
 
-    /// For each channel, the indexes of the families that have it among their `resources`.
+    /// For each channel, the indexes of the classes that have it among their `resources`.
     pub(super) fn index(
         &self,
         resources: impl Fn(&Flow) -> &[ResourceId],
     ) -> FxHashMap<Channel, Vec<usize>> {
         let mut index = FxHashMap::<_, Vec<_>>::default();
-        for (position, family) in self.families.iter().enumerate() {
-            for channel in self.channels(family, resources(&family.flow)) {
+        for (position, class) in self.classes.iter().enumerate() {
+            for channel in self.channels(class, resources(&class.flow)) {
                 index.entry(channel).or_default().push(position);
             }
         }
         index
     }
 
-    /// The unit whose process `family` runs in, where each unit has one.
-    pub(super) fn process(&self, family: &Family) -> Option<GroupId> {
-        (family.seat.unit).filter(|_| self.scenario.runner.isolate == Isolate::Unit)
+    /// The unit whose process `class` runs in, where each unit has one.
+    pub(super) fn process(&self, class: &EquivalentTests) -> Option<GroupId> {
+        (class.placement.unit).filter(|_| self.scenario.runner.isolate == Isolate::Unit)
     }
 }
 
 /// Tests that behave alike when alone.
-struct Sort {
+struct Behaviour {
     first: TestId,
     flow: Arc<Flow>,
-    seat: Seat,
+    placement: Placement,
     shape: u32,
 }
 
-/// The sorts of `tests`, and an index into them for each test.
-fn sort(program: &Program, tests: &[TestId]) -> (Vec<Sort>, Vec<usize>) {
+/// The behaviours of `tests`, and an index into them for each test.
+fn distinct_behaviours(program: &Program, tests: &[TestId]) -> (Vec<Behaviour>, Vec<usize>) {
     let scenario = &**program.scenario();
-    let (mut sorts, mut shapes) = (Ordered::default(), Ordered::default());
-    let mut sort_of = Vec::with_capacity(tests.len());
+    let (mut behaviours, mut shapes) = (Ordered::default(), Ordered::default());
+    let mut behaviour_of = Vec::with_capacity(tests.len());
     let same_script =
         |a: &TestId, b: &TestId| Arc::ptr_eq(&scenario[*a].script, &scenario[*b].script);
     for copies in tests.chunk_by(same_script) {
@@ -178,7 +183,7 @@ fn sort(program: &Program, tests: &[TestId]) -> (Vec<Sort>, Vec<usize>) {
         };
         let hooks = scenario.lineage(first.group).find(special);
         let stage = program.tests[copies[0].index()].stage;
-        let seat = Seat {
+        let placement = Placement {
             stage: stage.filter(|&stage| !program.stages[stage as usize].lasting),
             unit: None,
             parallel: first.parallel,
@@ -187,20 +192,20 @@ fn sort(program: &Program, tests: &[TestId]) -> (Vec<Sort>, Vec<usize>) {
         for &test in copies {
             let copy = flow.uses_copy.then_some(scenario[test].copy);
             if copy.is_none() && test != copies[0] {
-                sort_of.push(sort_of[sort_of.len() - 1]);
+                behaviour_of.push(behaviour_of[behaviour_of.len() - 1]);
                 continue;
             }
-            let entry = sorts.entry((text.clone(), hooks, seat, first.timeout, copy));
-            sort_of.push(entry.index());
-            entry.or_insert_with(|| Sort {
+            let entry = behaviours.entry((text.clone(), hooks, placement, first.timeout, copy));
+            behaviour_of.push(entry.index());
+            entry.or_insert_with(|| Behaviour {
                 first: test,
                 flow: copy.map_or_else(|| flow.clone(), |_| Flow::of(scenario, test).into()),
-                seat,
+                placement,
                 shape: shapes.insert_full((untimed.clone(), hooks, copy), ()).0 as u32,
             });
         }
     }
-    (sorts.into_values().collect(), sort_of)
+    (behaviours.into_values().collect(), behaviour_of)
 }
 
 /// `steps` as text; unless `timed`, without those that do nothing but take time.
@@ -223,37 +228,37 @@ fn spell(steps: &[Step], timed: bool) -> Arc<str> {
 }
 
 fn run_alone(
-    scenario: &Scenario,
-    lab: &Arc<Lab>,
-    sorts: &[Sort],
-    sampling: Sampling,
+    harness: &Harness,
+    setup: &Setup,
+    behaviours: &[Behaviour],
 ) -> Result<Vec<Arc<Alone>>> {
-    let abandons = !scenario.runner.timeout_stops;
-    let may_leak = |sort: &Sort| sort.flow.spawns || abandons && sort.flow.takes_time;
-    let leak_check = (sorts.iter().any(may_leak))
-        .then(|| Lab::new(scenario, super::Setup { leaks: true, ..lab.setup }));
-    let benches = || {
-        let meter = Meter::new(sampling);
-        (lab.bench(&meter), leak_check.as_ref().map(|lab| lab.bench(&meter)))
-    };
-    let results: Vec<Result<_>> = (sorts.par_iter())
-        .with_min_len(sorts.len() / 64 + 1)
-        .map_init(benches, |(bench, leak_check), sort| {
-            let (failures, runs, certain) = count_failures(bench, sort)?;
-            let leaks = match leak_check {
-                Some(bench) if sort.flow.spawns => count_failures(bench, sort)?.0 > failures,
-                _ => false,
-            };
+    let abandons = !setup.runner.timeout_stops;
+    let may_leak =
+        |behaviour: &Behaviour| behaviour.flow.spawns || abandons && behaviour.flow.takes_time;
+    let leak_check = setup.with(RunnerValue::Leaks(true));
+    let results: Vec<Result<_>> = (behaviours.par_iter())
+        .with_min_len(behaviours.len() / 64 + 1)
+        .map_init(harness.spawner(), |harness, behaviour| {
+            let prober = &*harness.prober(setup);
+            let (failures, runs, certain) = count_failures(prober, behaviour)?;
+            let leaks = behaviour.flow.spawns
+                && count_failures(&harness.prober(&leak_check), behaviour)?.0 > failures;
             // A test that fails may also have leaked, which the counts cannot tell.
-            let leaks = leaks || may_leak(sort) && failures > 0;
-            let steady = certain || !sort.flow.is_random && (failures == 0 || failures == runs);
-            let effect = match steady && !leaks {
-                true if sort.flow.writes.is_empty() => Some(Effect::default()),
-                true => Some(Recording::of(bench, sort.first)?),
-                false => None,
+            let leaks = leaks || may_leak(behaviour) && failures > 0;
+            let steady =
+                certain || !behaviour.flow.is_random && (failures == 0 || failures == runs);
+            let effect = if !steady || leaks {
+                None
+            } else if behaviour.flow.writes.is_empty() {
+                Some(Effect::default())
+            } else {
+                Some(EffectRecorder::of(prober, behaviour.first)?)
             };
-            let blamed =
-                failures > 0 && bench.trial(&[sort.first], sort.first, bench.meter.seed(0))?.blamed;
+            let blamed = failures > 0
+                && prober
+                    .ending(&[behaviour.first], behaviour.first, prober.seeds.get(0))?
+                    .0
+                    .blamed;
             Ok(Arc::new(Alone { blamed, failures, runs, certain, leaks, effect }))
         })
         .collect();
@@ -261,26 +266,26 @@ fn run_alone(
 }
 
 /// How often a test fails alone, in how many runs, and whether one run says all.
-fn count_failures(bench: &Bench, sort: &Sort) -> Result<(u64, u64, bool)> {
+fn count_failures(prober: &Prober, behaviour: &Behaviour) -> Result<(u64, u64, bool)> {
     /// A test whose draws decide only its time, and that in this many runs stays this far below its
     /// limit, is done.
-    const GLANCE: u64 = 100;
+    const QUICK_RUNS: u64 = 100;
     const MARGIN: Nanos = 1000;
 
-    let scenario = bench.lab.program.scenario();
+    let scenario = prober.program().scenario();
     let runner = &scenario.runner;
-    let limits = [scenario[sort.first].timeout, runner.process_timeout];
+    let limits = [scenario[behaviour.first].timeout, runner.process_timeout];
     let limit = limits.into_iter().flatten().min().unwrap_or(Nanos::MAX);
-    let only_slow = !(sort.flow.spawns || sort.flow.checks && sort.flow.is_random);
+    let only_slow = !(behaviour.flow.spawns || behaviour.flow.checks && behaviour.flow.is_random);
     let (mut failures, mut longest) = (0, 0);
-    for run in 1..=bench.meter.runs {
-        let trial = bench.trial(&[sort.first], sort.first, bench.meter.seed(run - 1))?;
-        failures += u64::from(trial.outcome.is_failure());
-        longest = trial.took.max(longest);
-        if trial.certain || run == GLANCE && only_slow && failures == 0 && longest < limit / MARGIN
-        {
-            return Ok((failures, run, trial.certain));
+    for run in 1..=prober.seeds.runs {
+        let (ending, certain) =
+            prober.ending(&[behaviour.first], behaviour.first, prober.seeds.get(run - 1))?;
+        failures += u64::from(ending.outcome.is_failure());
+        longest = ending.took.max(longest);
+        if certain || run == QUICK_RUNS && only_slow && failures == 0 && longest < limit / MARGIN {
+            return Ok((failures, run, certain));
         }
     }
-    Ok((failures, bench.meter.runs, false))
+    Ok((failures, prober.seeds.runs, false))
 }

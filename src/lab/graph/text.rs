@@ -28,9 +28,10 @@ pub fn graph(input: &Loaded, graph: &Graph) -> String {
         let name = format::inert(&scenario[node.test].name);
         say!(out, "{BOLD}{name}{BOLD:#}: {BAD}{}{BAD:#}", roles.join(", "));
         if let Some(plan) = &node.fails_alone {
-            match node.roles.contains(&Role::Timing) {
-                true => say!(out, "  fails alone in {}", format::rate(&node.alone)),
-                false => say!(out, "  always fails alone"),
+            if node.roles.contains(&Role::Timing) {
+                say!(out, "  fails alone in {}", format::rate(&node.alone));
+            } else {
+                say!(out, "  always fails alone");
             }
             say!(out, "    {DIM}{}{DIM:#}", plan.command(input));
         }
@@ -69,7 +70,7 @@ fn edges(input: &Loaded, edges: &[Edge]) -> String {
     let scenario = &**input;
     let mut alike = IndexMap::<_, Vec<&Edge>>::new();
     for edge in edges {
-        let key = (edge.kind, &edge.resources, &edge.against, edge.leak, edge.witness.setup);
+        let key = (edge.kind, &edge.resources, &edge.against, edge.leak, &edge.witness.setup);
         alike.entry(key).or_default().push(edge);
     }
     let mut out = String::new();
@@ -105,9 +106,12 @@ pub(crate) fn culprits<'a>(
     sets: impl ExactSizeIterator<Item = &'a [Source]>,
     test: TestId,
 ) -> String {
-    let name = |source: &Source| match *source == Source::Test(test) {
-        true => "its own earlier pass".to_owned(),
-        false => source.name(scenario),
+    let name = |source: &Source| {
+        if *source == Source::Test(test) {
+            "its own earlier pass".to_owned()
+        } else {
+            source.name(scenario)
+        }
     };
     let sets = sets.map(|set| match set {
         [only] => name(only),

@@ -3,17 +3,21 @@
 use super::{
     Objection,
     assertion::{Assertion, assertions, first_lost},
-    edit,
 };
 use crate::{
     estimate::Sampling,
+    experiment::Setup,
     program::Program,
-    scenario::{Action, Order, Scenario, Script, TestId, walk},
+    scenario::{
+        Action, Hook, Order, Owner, RunnerValue, Scenario, Script, TestId,
+        edit::{Edit, Steps},
+        walk,
+    },
     sim::Seed,
 };
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 /// The runs that show whether a test notices a planted bug. A real assertion fails in all of them.
 const SABOTAGE_RUNS: u64 = 20;
@@ -88,29 +92,24 @@ impl<'a> Subject<'a> {
 
     /// The test alone, without its tasks' writes to `resource` or, if they have none, without any.
     fn sabotaged(self, resource: Option<&str>) -> Scenario {
-        let mut scenario = self.scenario.clone();
-        scenario.runner.order = Order::List(vec![self.id]);
-        let target = scenario.resources.iter().position(|each| Some(&*each.name) == resource);
-        for only_in_tasks in [true, false] {
-            let body = Arc::make_mut(&mut scenario.tests[self.id.index()].script);
-            let around: Vec<_> = self.scenario.lineage(self.scenario[self.id].group).collect();
-            let groups = scenario.groups.iter_mut().enumerate();
-            let groups =
-                groups.filter(|(index, _)| around.iter().any(|group| group.index() == *index));
-            let mut found = false;
-            for script in groups.flat_map(|(_, group)| group.hooks.scripts_mut()).chain([body]) {
-                edit::retain(script, |action, context| {
-                    let is_hit = matches!(action, Action::Write { place, .. } if Some(place.resource.index()) == target)
-                        && (context.in_task || !only_in_tasks);
-                    found |= is_hit;
-                    !is_hit
-                });
-            }
-            if found {
-                break;
-            }
-        }
-        scenario
+        let scenario = self.scenario;
+        let groups = || scenario.lineage(scenario[self.id].group);
+        let writes = |only_in_tasks: bool| -> BTreeSet<_> {
+            let hooks = groups().flat_map(|group| Hook::ALL.map(|hook| Owner::Hook(group, hook)));
+            let steps = hooks.chain([Owner::Test(self.id)]).flat_map(|owner| {
+                scenario.find_steps(owner, |action, context| {
+                    matches!(action, Action::Write { place, .. } if Some(&*scenario[place.resource].name) == resource)
+                        && (context.in_task || !only_in_tasks)
+                })
+            });
+            steps.collect()
+        };
+        let removed =
+            Some(writes(true)).filter(|it| !it.is_empty()).unwrap_or_else(|| writes(false));
+        Setup::as_written(&scenario.runner)
+            .with(RunnerValue::Order(Order::List(vec![self.id])))
+            .with(Edit::Remove(Steps::Listed(removed)))
+            .apply(scenario)
     }
 
     fn can_pass(self, without_writes_to: Option<&str>, seed: Seed) -> bool {

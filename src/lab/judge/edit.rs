@@ -1,36 +1,31 @@
-//! Changes to a checked scenario that no override can express.
+//! The edits that take back a fix's changes to marks and pauses.
 
-pub use crate::scenario::edit::{Context, retain};
-use crate::scenario::{Action, Distribution, Expr, ExprKind, Scenario, Script, Type};
+use crate::scenario::{
+    Action, Expr, Hook, Member, Owner, Scenario,
+    edit::{Context, Edit, Steps},
+};
 use rustc_hash::FxHashMap;
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
-/// Every body and hook, with its owner's name and its position among that owner's scripts.
-fn scripts(scenario: &mut Scenario) -> impl Iterator<Item = ((&str, usize), &mut Script)> {
-    let bodies =
-        scenario.tests.iter_mut().map(|test| ((&*test.name, 0), Arc::make_mut(&mut test.script)));
-    let hooks = scenario.groups.iter_mut().flat_map(|group| {
-        // The root and the unnamed unit have the same name.
-        let (name, first) = (&*group.name, if group.parent.is_none() { 5 } else { 1 });
-        (first..).zip(group.hooks.scripts_mut()).map(move |(index, hook)| ((name, index), hook))
+/// Gives tests and groups the `parallel` key that they have in `original`.
+pub fn original_marks(fix: &Scenario, original: &Scenario) -> Vec<Edit> {
+    let members = |scenario: &Scenario| {
+        scenario.test_ids().map(Member::Test).chain(scenario.group_ids().map(Member::Group))
+    };
+    let before: FxHashMap<_, _> =
+        members(original).map(|it| (original.name_of(it), original.mark_of(it))).collect();
+    let edits = members(fix).filter_map(|member| {
+        let was = *before.get(fix.name_of(member))?;
+        (was != fix.mark_of(member)).then_some(Edit::Mark(member, was))
     });
-    bodies.chain(hooks)
+    edits.collect()
 }
 
-/// Gives tests and groups the `parallel` key that they have in `original`; true if any changes.
-pub fn restore_marks(fix: &mut Scenario, original: &Scenario) -> bool {
-    let tests = original.tests.iter().map(|test| (&*test.name, test.parallel));
-    let groups = original.groups.iter().map(|group| (&*group.name, group.parallel));
-    let marks: FxHashMap<_, _> = tests.chain(groups).collect();
-    let tests = fix.tests.iter_mut().map(|test| (&*test.name, &mut test.parallel));
-    let groups = fix.groups.iter_mut().map(|group| (&*group.name, &mut group.parallel));
-    let mut changed = false;
-    for (name, mark) in tests.chain(groups) {
-        if let Some(&was) = marks.get(name) {
-            changed |= std::mem::replace(mark, was) != was;
-        }
-    }
-    changed
+/// Every body and hook, with a name that is the same in another version of the scenario.
+fn owners(scenario: &Scenario) -> impl Iterator<Item = (String, Owner)> {
+    let hooks =
+        scenario.group_ids().flat_map(|group| Hook::ALL.map(|hook| Owner::Hook(group, hook)));
+    scenario.test_ids().map(Owner::Test).chain(hooks).map(|owner| (owner.name(scenario), owner))
 }
 
 /// The length of a step that only holds its test up.
@@ -43,48 +38,28 @@ fn pause(action: &Action, context: Context) -> Option<&Expr> {
     }
 }
 
-/// Removes each pause that `original` lacks or has shorter; true if there is any.
-pub fn remove_new_pauses(fix: &mut Scenario, original: &Scenario) -> bool {
-    let mut original = original.clone();
-    let mut before: FxHashMap<_, Vec<Expr>> = FxHashMap::default();
-    for (owner, script) in scripts(&mut original) {
-        retain(script, |action, context| {
-            before.entry(owner).or_default().extend(pause(action, context).cloned());
-            true
-        });
-    }
-    let mut changed = false;
-    for ((name, index), script) in scripts(fix) {
-        let mut unmatched = before.get(&(name, index)).cloned().unwrap_or_default();
-        retain(script, |action, context| {
+/// Removes each pause that `original` lacks or has shorter, if there is any.
+pub fn without_new_pauses(fix: &Scenario, original: &Scenario) -> Option<Edit> {
+    let before: FxHashMap<_, _> = owners(original).collect();
+    let mut new = BTreeSet::new();
+    for (name, owner) in owners(fix) {
+        let mut unmatched = Vec::new();
+        if let Some(&owner) = before.get(&name) {
+            original.find_steps(owner, |action, context| {
+                unmatched.extend(pause(action, context).cloned());
+                false
+            });
+        }
+        new.extend(fix.find_steps(owner, |action, context| {
             let Some(length) = pause(action, context) else {
-                return true;
+                return false;
             };
             let no_shorter =
                 |old: &Expr| length.constant().is_some() && old.constant() >= length.constant();
             let same = unmatched.iter().position(|old| old == length);
             let matched = same.or_else(|| unmatched.iter().position(no_shorter));
-            changed |= matched.is_none();
-            matched.map(|index| unmatched.swap_remove(index)).is_some()
-        });
+            matched.map(|index| unmatched.swap_remove(index)).is_none()
+        }));
     }
-    changed
-}
-
-/// Stretches each `work`, and each `sleep` of a task, by a factor of its own. One factor for all
-/// would keep them in step, and tasks often model their job as a sleep.
-pub fn load_unevenly(scenario: &mut Scenario) {
-    let factors = [1, 1, 3, 10].map(|factor| Expr::known(Type::Integer, factor));
-    let factor =
-        Expr { kind: ExprKind::Draw(Distribution::Pick, factors.into()), ty: Type::Integer };
-    for (_, script) in scripts(scenario) {
-        retain(script, |action, context| {
-            if let (Action::Work(length), _) | (Action::Sleep(length), true) =
-                (action, context.in_task)
-            {
-                length.multiply(factor.clone());
-            }
-            true
-        });
-    }
+    (!new.is_empty()).then_some(Edit::Remove(Steps::Listed(new)))
 }

@@ -1,6 +1,6 @@
 //! The verdict on a fix.
 
-use super::{Crutch, Judgement, Objection, text::sentence};
+use super::{Judgement, Objection, Workaround, text::sentence};
 use crate::render::json::{RateFields, serialize_as};
 use serde_json::{Value, json};
 
@@ -15,8 +15,8 @@ fn objection(objection: &Objection) -> Value {
     let mut fields = match objection {
         Objection::Lost { test, loss } => json!({ "kind": <&str>::from(loss), "test": test }),
         Objection::StillFails(_) => json!({ "kind": "still_fails" }),
-        Objection::Hidden(crutches, _) => {
-            json!({ "kind": "hidden", "by": crutches.iter().map(Crutch::name).collect::<Vec<_>>() })
+        Objection::Hidden(workarounds, _) => {
+            json!({ "kind": "hidden", "by": workarounds.iter().map(Workaround::name).collect::<Vec<_>>() })
         }
         Objection::Fragile(stress, _) => json!({ "kind": "fragile", "under": stress.to_string() }),
     };

@@ -13,15 +13,15 @@ pub(super) mod text;
 mod trial;
 
 pub use coverage::Loss;
-pub use trial::{Crutch, Failure, Stress};
+pub use trial::{Failure, Stress, Workaround};
 
 use crate::{
     estimate::Sampling,
     render::{Output, format},
     scenario::{Document, Error, Input, Scenario},
 };
-use std::sync::Arc;
-use trial::{Setup, Trials};
+
+use trial::Trials;
 
 /// `check --against`: a review, with the two scenarios as their user named them.
 #[derive(Clone, Debug)]
@@ -84,7 +84,7 @@ pub enum Objection {
     /// The suite fails as it is written.
     StillFails(Failure),
     /// The suite passes, but fails once these changes are taken back.
-    Hidden(Vec<Crutch>, Failure),
+    Hidden(Vec<Workaround>, Failure),
     /// The suite passes, but fails under harder conditions.
     Fragile(Stress, Failure),
 }
@@ -116,26 +116,26 @@ impl Objection {
 /// ```
 pub fn review(mut fix: Document, original: &Scenario, sampling: Sampling) -> Result<Review, Error> {
     fix.remove_claims();
-    let checked = Arc::new(fix.check()?);
+    let checked = fix.check()?;
     let mut objections = coverage::losses(&checked, original, sampling.seed);
-    let trials = Trials { fix, original, sampling };
-    objections.extend(failures(&trials, &checked)?);
+    let trials = Trials { fix: &checked, original, sampling };
+    objections.extend(failures(&trials)?);
     Ok(Review { objections, runs: sampling.runs })
 }
 
 /// Goes from the mildest conditions to the hardest and stops at the first that fail, since those
 /// name the cause best.
-fn failures(trials: &Trials, fix: &Scenario) -> Result<Vec<Objection>, Error> {
-    if let Some(failure) = trials.run(&Setup::default())? {
+fn failures(trials: &Trials) -> Result<Vec<Objection>, Error> {
+    if let Some(failure) = trials.run(&trials.without(&[]))? {
         return Ok(vec![Objection::StillFails(failure)]);
     }
-    let crutches = trials.crutches(fix)?;
-    let hidden = hiding(trials, &crutches)?;
+    let workarounds = trials.workarounds();
+    let hidden = hiding(trials, &workarounds)?;
     if !hidden.is_empty() {
         return Ok(hidden);
     }
     for stress in Stress::ALL {
-        let setup = Setup::without(&crutches).under(stress, &trials.original.runner);
+        let setup = stress.on(trials.without(&workarounds), &trials.original.runner);
         if let Some(failure) = trials.run(&setup)? {
             return Ok(vec![Objection::Fragile(stress, failure)]);
         }
@@ -143,27 +143,29 @@ fn failures(trials: &Trials, fix: &Scenario) -> Result<Vec<Objection>, Error> {
     Ok(Vec::new())
 }
 
-/// Which of `crutches` hide a flake.
-fn hiding(trials: &Trials, crutches: &[Crutch]) -> Result<Vec<Objection>, Error> {
+/// Which of `workarounds` hide a flake.
+fn hiding(trials: &Trials, workarounds: &[Workaround]) -> Result<Vec<Objection>, Error> {
     let mut needed = Vec::new();
-    for crutch in crutches.chunks(1) {
-        let failure = trials.run(&Setup::without(crutch))?;
-        needed.extend(failure.map(|failure| Objection::Hidden(crutch.to_vec(), failure)));
+    for workaround in workarounds.chunks(1) {
+        let failure = trials.run(&trials.without(workaround))?;
+        if let Some(failure) = failure {
+            needed.push(Objection::Hidden(workaround.to_vec(), failure));
+        }
     }
-    if !needed.is_empty() || crutches.len() < 2 {
+    if !needed.is_empty() || workarounds.len() < 2 {
         return Ok(needed);
     }
-    let Some(failure) = trials.run(&Setup::without(crutches))? else {
+    let Some(failure) = trials.run(&trials.without(workarounds))? else {
         return Ok(Vec::new());
     };
     // No single one is needed, so several each do the job. Name those, and not the harmless rest.
     let mut enough = Vec::new();
-    for (index, crutch) in crutches.iter().enumerate() {
-        let others = [&crutches[..index], &crutches[index + 1..]].concat();
-        if trials.run(&Setup::without(&others))?.is_none() {
-            enough.push(crutch.clone());
+    for (index, workaround) in workarounds.iter().enumerate() {
+        let others = [&workarounds[..index], &workarounds[index + 1..]].concat();
+        if trials.run(&trials.without(&others))?.is_none() {
+            enough.push(workaround.clone());
         }
     }
-    let blamed = if enough.is_empty() { crutches.to_vec() } else { enough };
+    let blamed = if enough.is_empty() { workarounds.to_vec() } else { enough };
     Ok(vec![Objection::Hidden(blamed, failure)])
 }

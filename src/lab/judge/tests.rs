@@ -17,7 +17,10 @@ fn verdict(lesson: &str, change: impl FnOnce(&mut Document)) -> String {
             Objection::Lost { loss, .. } => <&str>::from(loss).to_owned(),
             Objection::StillFails(_) => "fails".to_owned(),
             Objection::Hidden(by, _) => {
-                format!("hidden by {}", by.iter().map(Crutch::name).collect::<Vec<_>>().join("+"))
+                format!(
+                    "hidden by {}",
+                    by.iter().map(Workaround::name).collect::<Vec<_>>().join("+")
+                )
             }
             Objection::Fragile(stress, _) => format!("fails under {stress}"),
         })

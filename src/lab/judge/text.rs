@@ -1,6 +1,6 @@
 //! The verdict on a fix.
 
-use super::{Crutch, Failure, Loss, Objection, Review, Stress};
+use super::{Failure, Loss, Objection, Review, Stress, Workaround};
 use crate::{
     estimate::Rate,
     render::{
@@ -38,8 +38,8 @@ pub(crate) fn sentence(objection: &Objection) -> String {
     match objection {
         Objection::Lost { test, loss } => lost(test, loss),
         Objection::StillFails(failure) => format!("The flake is still there: {}.", failed(failure)),
-        Objection::Hidden(crutches, failure) => {
-            let by = crutches.iter().map(crutch).collect::<Vec<_>>().join(" and ");
+        Objection::Hidden(workarounds, failure) => {
+            let by = workarounds.iter().map(workaround).collect::<Vec<_>>().join(" and ");
             format!("The flake is only hidden by {by}. Without that, {}.", failed(failure))
         }
         Objection::Fragile(stress, failure) => format!("{}, {}.", under(*stress), failed(failure)),
@@ -71,11 +71,11 @@ fn lost(test: &str, loss: &Loss) -> String {
     }
 }
 
-fn crutch(crutch: &Crutch) -> String {
-    match crutch {
-        Crutch::Pause => "a longer sleep or other pause".to_owned(),
-        Crutch::Marks => "keeping tests from running in parallel".to_owned(),
-        Crutch::Setting { key, value, .. } => match (*key, &**value) {
+fn workaround(workaround: &Workaround) -> String {
+    match workaround {
+        Workaround::Pause => "a longer sleep or other pause".to_owned(),
+        Workaround::Marks => "keeping tests from running in parallel".to_owned(),
+        Workaround::Setting { value, without } => match (without.key(), &**value) {
             (RunnerKey::Retries, _) => "retries".to_owned(),
             (RunnerKey::Threads, "1") => "one thread".to_owned(),
             (RunnerKey::Count, "1") => "a single pass".to_owned(),
@@ -83,7 +83,7 @@ fn crutch(crutch: &Crutch) -> String {
             (RunnerKey::Order, order) if !matches!(order, "shuffle" | "flat") => {
                 "a fixed order".to_owned()
             }
-            _ => format!("the runner's `{key} = {value}`"),
+            _ => format!("the runner's `{} = {value}`", without.key()),
         },
     }
 }

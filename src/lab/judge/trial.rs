@@ -1,24 +1,27 @@
-//! Running a fix without its crutches, and under harder conditions.
+//! Running a fix without its workarounds, and under harder conditions.
 
 use super::edit;
 use crate::{
     estimate::{Rate, Sampling},
+    experiment::Setup,
     program::Program,
-    scenario::{Document, Error, Order, Runner, RunnerKey, Scenario, spell_names},
-    sim::Seed,
+    scenario::{
+        Error, Order, Runner, RunnerKey, RunnerValue, Scenario, Setting, Type,
+        edit::{Edit, Steps},
+        from_number,
+    },
 };
+use rustc_hash::FxHashMap;
 
 /// A change that can make a suite pass while its flake remains.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Crutch {
+pub enum Workaround {
     /// A key of `[runner]`.
     Setting {
-        /// Its name.
-        key: RunnerKey,
         /// Its value in the fix.
         value: String,
-        /// Its value without the crutch.
-        without: String,
+        /// Its value without the workaround.
+        without: RunnerValue,
     },
     /// A change to `parallel` on tests or groups.
     Marks,
@@ -26,11 +29,11 @@ pub enum Crutch {
     Pause,
 }
 
-impl Crutch {
+impl Workaround {
     /// The runner key, `marks` or `pause`.
     pub fn name(&self) -> &'static str {
         match self {
-            Self::Setting { key, .. } => key.into(),
+            Self::Setting { without, .. } => without.key().into(),
             Self::Marks => "marks",
             Self::Pause => "pause",
         }
@@ -67,6 +70,26 @@ impl Stress {
         Self::UnevenLoad,
         Self::Together,
     ];
+
+    /// `setup`, with conditions that are harder than those of the original's `runner`.
+    pub(super) fn on(self, setup: Setup, runner: &Runner) -> Setup {
+        match self {
+            Self::Shuffle if runner.order == Order::Flat => setup,
+            Self::Shuffle => setup.with(RunnerValue::Order(Order::Shuffle)),
+            Self::Threads => setup.with(RunnerValue::Threads(runner.threads.max(4))),
+            Self::Processes => setup.with(RunnerValue::Processes(runner.processes.max(4))),
+            Self::Repeats => setup.with(RunnerValue::Count(runner.count.max(3))),
+            Self::Load => setup.with(RunnerValue::Load(Some(match &runner.load {
+                Some(load) => load.times(10),
+                None => Setting::fixed(Type::Number, from_number(10.0), "10".into()),
+            }))),
+            // One factor for all steps would keep them in step.
+            Self::UnevenLoad => setup.with(Edit::Stretch(Steps::Jobs, vec![1, 1, 3, 10])),
+            Self::Together => [Self::Shuffle, Self::Threads, Self::Repeats, Self::UnevenLoad]
+                .into_iter()
+                .fold(setup, |setup, part| part.on(setup, runner)),
+        }
+    }
 }
 
 /// How a suite failed in a trial.
@@ -80,147 +103,97 @@ pub struct Failure {
     pub replay: Option<Vec<String>>,
 }
 
-/// The changes to a fix for one trial.
-#[derive(Default)]
-pub struct Setup {
-    assignments: Vec<String>,
-    original_marks: bool,
-    without_new_pauses: bool,
-    uneven_load: bool,
-}
-
-impl Setup {
-    pub fn without(crutches: &[Crutch]) -> Self {
-        let mut setup = Self::default();
-        for crutch in crutches {
-            match crutch {
-                Crutch::Setting { key, without, .. } => setup.set(*key, without),
-                Crutch::Marks => setup.original_marks = true,
-                Crutch::Pause => setup.without_new_pauses = true,
-            }
-        }
-        setup
-    }
-
-    /// Makes the conditions harder than those of the original's `runner`.
-    pub fn under(mut self, stress: Stress, runner: &Runner) -> Self {
-        match stress {
-            Stress::Shuffle if runner.order == Order::Flat => {}
-            Stress::Shuffle => self.set(RunnerKey::Order, "shuffle"),
-            Stress::Threads => self.set(RunnerKey::Threads, runner.threads.max(4)),
-            Stress::Processes => self.set(RunnerKey::Processes, runner.processes.max(4)),
-            Stress::Repeats => self.set(RunnerKey::Count, runner.count.max(3)),
-            Stress::Load => match &runner.load {
-                Some(load) => self.set(RunnerKey::Load, format!("10 * ({})", load.text)),
-                None => self.set(RunnerKey::Load, 10),
-            },
-            Stress::UnevenLoad => self.uneven_load = true,
-            Stress::Together => {
-                let parts = [Stress::Shuffle, Stress::Threads, Stress::Repeats, Stress::UnevenLoad];
-                return parts.into_iter().fold(self, |setup, part| setup.under(part, runner));
-            }
-        }
-        self
-    }
-
-    fn replay_arguments(&self, seed: Seed) -> Vec<String> {
-        let options = self.assignments.iter().map(|assignment| ["--set", assignment]);
-        let seed = seed.to_string();
-        options.chain([["--seed", &seed]]).flatten().map(str::to_owned).collect()
-    }
-
-    fn set(&mut self, key: RunnerKey, value: impl std::fmt::Display) {
-        self.assignments.push(key.assign(value));
-    }
-}
-
 pub struct Trials<'a> {
-    pub fix: Document,
+    pub fix: &'a Scenario,
     pub original: &'a Scenario,
     pub sampling: Sampling,
 }
 
 impl Trials<'_> {
-    fn scenario(&self, setup: &Setup) -> Result<Scenario, Error> {
-        let mut document = self.fix.clone();
-        for assignment in &setup.assignments {
-            document.set_flag("--against", assignment)?;
+    /// The fix with `workarounds` taken back.
+    pub fn without(&self, workarounds: &[Workaround]) -> Setup {
+        let mut setup = Setup::as_written(&self.fix.runner);
+        for workaround in workarounds {
+            match workaround {
+                Workaround::Setting { without: RunnerValue::Profile(profile), .. } => {
+                    let (runner, old) = (&self.fix.runner, self.fix.runner.profile.defaults());
+                    for &key in
+                        RunnerKey::ALL.iter().filter(|&&key| runner.get(key) == old.get(key))
+                    {
+                        setup = setup.with(profile.defaults().get(key));
+                    }
+                }
+                Workaround::Setting { without, .. } => setup = setup.with(without.clone()),
+                Workaround::Marks => {
+                    setup.edits.extend(edit::original_marks(self.fix, self.original))
+                }
+                Workaround::Pause => {
+                    setup.edits.extend(edit::without_new_pauses(self.fix, self.original))
+                }
+            }
         }
-        let mut scenario = document.check()?;
-        if setup.original_marks {
-            edit::restore_marks(&mut scenario, self.original);
-        }
-        if setup.without_new_pauses {
-            edit::remove_new_pauses(&mut scenario, self.original);
-        }
-        if setup.uneven_load {
-            edit::load_unevenly(&mut scenario);
-        }
-        Ok(scenario)
+        setup
     }
 
     /// None if every run passes.
     pub fn run(&self, setup: &Setup) -> Result<Option<Failure>, Error> {
-        let program = Program::compile(self.scenario(setup)?);
-        let estimate = self.sampling.estimate(&program)?;
-        let tests = estimate.tests.iter().zip(&program.scenario().tests);
+        let rates = self.sampling.estimate(&Program::compile(setup.apply(self.fix)))?;
+        let tests = rates.tests.iter().zip(&self.fix.tests);
         let worst = tests.rev().max_by_key(|(found, _)| found.failures().hits());
         let (test, rate, seed) = match worst.filter(|(found, _)| found.fails()) {
             Some((found, test)) => (Some(test.name.clone()), found.rate(), found.first_seed),
-            None => (None, estimate.suite.rate, estimate.suite.first_seed),
+            None => (None, rates.suite.rate, rates.suite.first_seed),
         };
-        let is_edited = setup.original_marks || setup.without_new_pauses || setup.uneven_load;
-        Ok(rate.zip(seed).map(|(rate, seed)| Failure {
-            test,
-            rate,
-            replay: (!is_edited).then(|| setup.replay_arguments(seed)),
+        Ok(rate.zip(seed).map(|(rate, seed)| {
+            let replay = setup.assignments(self.fix).map(|assignments| {
+                let sets =
+                    assignments.iter().map(|(key, value)| ["--set".into(), key.assign(value)]);
+                sets.chain([["--seed".into(), seed.to_string()]]).flatten().collect()
+            });
+            Failure { test, rate, replay }
         }))
     }
 
-    /// Everything in `fix` that could be hiding the flake.
-    pub fn crutches(&self, fix: &Scenario) -> Result<Vec<Crutch>, Error> {
-        let mut crutches = changed_settings(fix, self.original);
+    /// Everything in the fix that could be hiding the flake.
+    pub fn workarounds(&self) -> Vec<Workaround> {
+        let mut found = self.changed_settings(&self.fix.runner);
         // Putting the profile back can change further keys, through its defaults.
-        let restored = self.scenario(&Setup::without(&crutches))?;
-        crutches.extend(changed_settings(&restored, self.original));
-        let mut copy = fix.clone();
-        crutches.extend(edit::restore_marks(&mut copy, self.original).then_some(Crutch::Marks));
-        crutches.extend(edit::remove_new_pauses(&mut copy, self.original).then_some(Crutch::Pause));
-        Ok(crutches)
-    }
-}
-
-fn changed_settings(fix: &Scenario, original: &Scenario) -> Vec<Crutch> {
-    // Retries hide a flake even where the original has them too, and a detector hides none.
-    let strict = Runner {
-        retries: 0,
-        race: original.runner.race || fix.runner.race,
-        leaks: original.runner.leaks || fix.runner.leaks,
-        ..original.runner.clone()
-    };
-    let wanted = settings(&strict, original, fix);
-    let pairs = settings(&fix.runner, fix, fix).into_iter().zip(wanted);
-    pairs
-        .filter(|(own, wanted)| own != wanted)
-        .map(|((key, value), (_, without))| Crutch::Setting { key, value, without })
-        .collect()
-}
-
-/// The keys of `runner`, which belongs to `owner`, as values of `--set` on `fix`.
-///
-/// `timeout` is not among them, since a generous limit is a real fix. Nor is `only`: leaving a test
-/// out is an objection of its own.
-fn settings(runner: &Runner, owner: &Scenario, fix: &Scenario) -> Vec<(RunnerKey, String)> {
-    use RunnerKey::*;
-    let spell = |key| match (key, &runner.order) {
-        (Order, self::Order::List(tests)) => {
-            let kept: rustc_hash::FxHashSet<_> = fix.tests.iter().map(|test| &*test.name).collect();
-            spell_names(tests.iter().map(|&test| &*owner[test].name).filter(|it| kept.contains(it)))
+        found.extend(self.changed_settings(&self.without(&found).runner));
+        for edited in [Workaround::Marks, Workaround::Pause] {
+            if !self.without(std::slice::from_ref(&edited)).edits.is_empty() {
+                found.push(edited);
+            }
         }
-        _ => runner.spell(key),
-    };
-    let keys = RunnerKey::ALL
-        .iter()
-        .filter(|key| !matches!(key, Timeout | ProcessTimeout | Only | FailFast));
-    keys.map(|&key| (key, spell(key))).collect()
+        found
+    }
+
+    /// The keys in which `runner` is milder than the original's, or just differs.
+    ///
+    /// `timeout` is not among them, since a generous limit is a real fix. Nor is `only`: leaving a test
+    /// out is an objection of its own.
+    fn changed_settings(&self, runner: &Runner) -> Vec<Workaround> {
+        use RunnerKey::{FailFast, Only, ProcessTimeout, Timeout};
+        let original = &self.original.runner;
+        // Retries hide a flake even where the original has them too, and a detector hides none.
+        let mut strict = Runner {
+            retries: 0,
+            race: original.race || runner.race,
+            leaks: original.leaks || runner.leaks,
+            ..original.clone()
+        };
+        if let Order::List(tests) = &mut strict.order {
+            let ids: FxHashMap<_, _> =
+                self.fix.test_ids().map(|id| (&self.fix[id].name, id)).collect();
+            *tests =
+                tests.iter().filter_map(|&id| ids.get(&self.original[id].name).copied()).collect();
+        }
+        let differs = |&&key: &&RunnerKey| match key {
+            Timeout | ProcessTimeout | Only | FailFast => false,
+            RunnerKey::Order => runner.order != strict.order,
+            _ => runner.spell(key) != strict.spell(key),
+        };
+        let workaround =
+            |&key| Workaround::Setting { value: runner.spell(key), without: strict.get(key) };
+        RunnerKey::ALL.iter().filter(differs).map(workaround).collect()
+    }
 }

@@ -47,7 +47,8 @@ impl Plan {
         let runner = self.runner(scenario);
 
         out.line(format!("profile = \"{}\"", runner.profile));
-        for (key, value) in runner.changes_from(&runner.profile.defaults()) {
+        for change in runner.changes_from(&runner.profile.defaults()) {
+            let (key, value) = (change.key(), runner.spell(change.key()));
             // `--set` takes a string without its quotes.
             let is_toml = value.parse::<toml::Value>().is_ok();
             out.line(format!("{key} = {}", if is_toml { value } else { value.to_toml_value() }));

@@ -18,7 +18,7 @@ use super::{
 use crate::runners::Profile;
 use fields::Fields;
 pub(super) use fields::Reader;
-pub(super) use selection::ORDERS;
+pub(super) use selection::{ORDERS, reselect};
 
 /// Reads each section in turn. A faulty value is noted and replaced by a default, so that one
 /// attempt reports all that it can.

@@ -71,6 +71,14 @@ pub fn only(node: &Node, directory: &Directory) -> Checked<Option<Only>> {
     Ok((!items.is_empty()).then_some(Only { patterns, kept }))
 }
 
+/// Selects the tests anew, after the runner's `only` or `shard` has changed.
+pub fn reselect(scenario: &mut Scenario) {
+    scenario.tests.iter_mut().for_each(|test| test.selected = true);
+    let patterns = scenario.runner.only.clone();
+    let kept = scenario.select(&patterns).unwrap_or_default();
+    apply(scenario, (!patterns.is_empty()).then_some(Only { patterns, kept }));
+}
+
 /// Unselects the tests that `only` or the shard leaves out.
 pub fn apply(scenario: &mut Scenario, only: Option<Only>) {
     if let Some(Only { patterns, kept }) = only {

@@ -5,9 +5,12 @@ mod table;
 
 pub(crate) use syntax::spell_names;
 pub(super) use table::KEYS;
-pub use table::{Runner, RunnerKey};
+pub use table::{Runner, RunnerKey, RunnerValue};
 
-use super::{Expr, Nanos, SECOND, Scope, Span, TestId, Type, Word};
+use super::{
+    Arithmetic, Binary, Expr, ExprKind, Nanos, SECOND, Scope, Span, TestId, Type, Word, from_number,
+};
+use std::hash::{Hash, Hasher};
 use strum::{Display, EnumString, VariantNames};
 
 /// The time limit of a test under the generic profile, and of a process under Go's.
@@ -21,16 +24,15 @@ impl RunnerKey {
 }
 
 impl Runner {
-    /// The keys and values that make a file with the runner `base` run under this one.
-    pub fn changes_from(&self, base: &Self) -> Vec<(RunnerKey, String)> {
-        // The default for ties can follow the cores, and must not move with them.
-        let moves_ties = self.profile.ties(self.cores) != base.profile.ties(base.cores);
-        let values = RunnerKey::ALL.iter().map(|&key| (key, self.spell(key)));
-        values
-            .filter(|(key, value)| {
-                *value != base.spell(*key) || *key == RunnerKey::Ties && moves_ties
-            })
-            .collect()
+    /// The values that make a file with the runner `base` run under this one.
+    pub fn changes_from(&self, base: &Self) -> Vec<RunnerValue> {
+        // Defaults follow the profile, and that for ties the cores. No key may move with them.
+        let [defaults, old_defaults] = [self, base]
+            .map(|it| Self { ties: it.profile.ties(it.cores), ..it.profile.defaults() });
+        let differs = |&&key: &&_| {
+            self.get(key) != base.get(key) || defaults.get(key) != old_defaults.get(key)
+        };
+        RunnerKey::ALL.iter().filter(differs).map(|&key| self.get(key)).collect()
     }
 
     /// Whether one test can see what another does to a resource in `scope`.
@@ -59,10 +61,38 @@ impl Setting {
     pub(crate) fn fixed(ty: Type, value: Word, text: String) -> Self {
         Self { value: Expr::known(ty, value), span: Span::default(), text }
     }
+
+    /// This number, multiplied by `factor`.
+    pub(crate) fn times(&self, factor: u32) -> Self {
+        let operands = [Expr::known(Type::Number, from_number(factor.into())), self.value.clone()];
+        let kind = ExprKind::Binary(Binary::Real(Arithmetic::Multiply), operands.into());
+        let text = format!("{factor} * ({})", self.text);
+        Self { value: Expr { kind, ty: Type::Number }, span: Span::default(), text }
+    }
+
+    /// Whether it differs from run to run.
+    pub(crate) fn is_drawn(&self) -> bool {
+        self.value.constant().is_none()
+    }
+}
+
+/// Settings that are written alike are equal, wherever that is.
+impl PartialEq for Setting {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for Setting {}
+
+impl Hash for Setting {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text.hash(state);
+    }
 }
 
 /// The order in which tests are handed out.
-#[derive(Clone, Debug, PartialEq, Eq, Display)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Order {
     /// As in the file.
@@ -86,7 +116,7 @@ impl Order {
 }
 
 /// What gets a fresh process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum Isolate {
@@ -105,7 +135,7 @@ pub enum Distribute {
 }
 
 /// Which tests may overlap in a process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase")]
 pub enum Parallelism {
     /// All but those with `parallel = false`.
@@ -115,7 +145,7 @@ pub enum Parallelism {
 }
 
 /// Which of several tasks that are due at one instant runs first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase")]
 pub enum Ties {
     /// Any, with equal chances.

@@ -25,7 +25,7 @@ use serde::{Serialize, Serializer, ser::SerializeMap};
 macro_rules! runner_keys {
     ($(#[doc = $about:literal] $key:ident $field:ident: $type:ty = $default:expr, $syntax:ty, $phrase:expr;)*) => {
         /// How tests are scheduled; `docs/scenarios.md` describes each key.
-        #[derive(Clone, Debug)]
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         pub struct Runner {
             $(#[doc = $about] pub $field: $type,)*
         }
@@ -35,6 +35,21 @@ macro_rules! runner_keys {
         #[strum(serialize_all = "snake_case")]
         pub enum RunnerKey {
             $(#[doc = $about] $key,)*
+        }
+
+        /// A key of `[runner]` with a value.
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub enum RunnerValue {
+            $(#[doc = $about] $key($type),)*
+        }
+
+        impl RunnerValue {
+            /// Its key.
+            pub fn key(&self) -> RunnerKey {
+                match self {
+                    $(Self::$key(_) => RunnerKey::$key,)*
+                }
+            }
         }
 
         pub(in crate::scenario) const KEYS: &[Key] = &[$(Key {
@@ -51,6 +66,19 @@ macro_rules! runner_keys {
         impl Runner {
             /// What each profile's defaults start from.
             pub(crate) const BASE: Self = Self { $($field: $default),* };
+
+            /// The value of `key`.
+            pub fn get(&self, key: RunnerKey) -> RunnerValue {
+                match key {
+                    $(RunnerKey::$key => RunnerValue::$key(Clone::clone(&self.$field)),)*
+                }
+            }
+
+            pub(crate) fn set(&mut self, value: RunnerValue) {
+                match value {
+                    $(RunnerValue::$key(value) => self.$field = value,)*
+                }
+            }
 
             pub(in crate::scenario) fn read(&mut self, key: RunnerKey, reader: &mut Reader, node: &Node) -> Checked<()> {
                 match key {

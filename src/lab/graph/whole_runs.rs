@@ -4,13 +4,13 @@
 
 use super::{
     EdgeKind, GapKind,
-    findings::{Entry, Findings, Link},
-    suite::Suite,
+    findings::{EdgeDraft, Findings, Link},
+    suite::IndexedSuite,
 };
 use crate::{
-    experiment::{Arm, Bench, Contrast, Result, Verdict},
-    scenario::{Nanos, Order, Outcome, Scenario, TestId},
-    sim::{Choices, Observer, Sampled, Seed, Stream},
+    experiment::{Arm, Contrast, Outcomes, Prober, Result, Verdict},
+    scenario::{Order, Outcome, Scenario, TestId},
+    sim::{Choices, Sampled, Seed, Stream},
 };
 use rustc_hash::FxHashMap;
 
@@ -19,55 +19,55 @@ const ATTEMPTS: u32 = 12;
 /// The fewest whole runs, however large the suite.
 const LEAST_RUNS: u64 = 16;
 
-pub(super) struct Survey<'a> {
-    pub suite: &'a Suite<'a>,
-    pub bench: &'a Bench,
+pub(super) struct WholeRuns<'a> {
+    pub suite: &'a IndexedSuite<'a>,
+    pub prober: &'a Prober,
     /// The same, one test at a time.
-    pub serial: &'a Bench,
+    pub serial: &'a Prober,
     /// Edges besides those of the findings that it adds to.
     pub known: Option<&'a Findings>,
 }
 
-impl Survey<'_> {
+impl WholeRuns<'_> {
     pub fn run(&self, work: u64, findings: &mut Findings) -> Result<()> {
-        let (suite, meter) = (self.suite, &self.bench.meter);
-        let executions = suite.tests.len() as u64 * u64::from(self.bench.lab.setup.count);
-        let runs = (work / 16 / executions).max(LEAST_RUNS).min(meter.runs);
+        let (suite, Prober { seeds, budget, .. }) = (self.suite, self.prober);
+        let mut run = Outcomes::default();
+        let executions = suite.tests.len() as u64 * u64::from(self.prober.setup().runner.count);
+        let runs = (work / 16 / executions).max(LEAST_RUNS).min(seeds.runs);
         let own = self.own_order();
         let mut attempts = FxHashMap::<TestId, u32>::default();
-        meter.allow(work + runs * executions);
+        budget.allow(work + runs * executions);
         for index in 0..runs {
-            let (mut order, seed) = (own.clone(), meter.seed(index));
+            let (mut order, seed) = (own.clone(), seeds.get(index));
             if index % 2 == 1 {
                 self.shuffle(&mut order, seed);
             }
-            let mut run = Outcomes::new(suite.scenario.tests.len());
-            if !self.bench.run(&order, seed, &mut run)? {
-                meter.sampled(meter.runs);
+            run.clear();
+            if !self.prober.run(&order, seed, &mut run)? {
+                budget.sampled(seeds.runs);
             }
             for &test in &suite.tests {
-                let (alone, outcome) = (&suite.family(test).alone, run.outcomes[test.index()]);
+                let (alone, outcome) = (&suite.class(test).alone, run.of(test).outcome);
                 let harms = outcome.is_failure();
                 // A later test that takes the blame for a failing teardown sets nothing up.
-                let odd = if harms { alone.can_pass() } else { alone.is_needy() };
-                if !odd || outcome == Outcome::NotRun {
+                let differs_from_alone = if harms { alone.can_pass() } else { alone.needs_setup() };
+                if !differs_from_alone || outcome == Outcome::NotRun {
                     continue;
                 }
-                let precedes =
-                    |other: &TestId| run.places[other.index()] <= run.places[test.index()];
+                let precedes = |other: &TestId| run.of(*other).place <= run.of(test).place;
                 let tried = attempts.get(&test).copied().unwrap_or(0);
                 if self.explains(findings, test, harms, tried > 0, precedes)
                     || self.shows(&[test], test, harms, seed)? && alone.can_fail()
                 {
                     continue;
                 }
-                if tried < ATTEMPTS && !meter.is_spent() {
+                if tried < ATTEMPTS && !budget.is_spent() {
                     attempts.insert(test, tried + 1);
                     let order = self.shrink(order.clone(), test, harms, seed)?;
                     self.enter(&order, test, harms, seed, findings)?;
                 } else if !(alone.can_fail() && alone.can_pass()) {
                     let found = self.explains(findings, test, harms, false, |_| true);
-                    if !found || meter.is_spent() {
+                    if !found || budget.is_spent() {
                         findings.gap(GapKind::Unexplained, &[test]);
                     }
                 }
@@ -110,7 +110,7 @@ impl Survey<'_> {
     }
 
     /// Whether a known edge whose sources are `present` accounts for the outcome. Any race does,
-    /// unless it was a survey that found it, and there may be `more`.
+    /// unless it was a whole run that found it, and there may be `more`.
     fn explains(
         &self,
         findings: &Findings,
@@ -128,7 +128,7 @@ impl Survey<'_> {
     }
 
     fn shows(&self, order: &[TestId], test: TestId, harms: bool, seed: Seed) -> Result<bool> {
-        let outcome = self.bench.trial(order, test, seed)?.outcome;
+        let outcome = self.prober.ending(order, test, seed)?.0.outcome;
         Ok(outcome != Outcome::NotRun && outcome.is_failure() == harms)
     }
 
@@ -143,7 +143,7 @@ impl Survey<'_> {
         let mut span = order.len().div_ceil(2);
         loop {
             let (length, mut start) = (order.len(), 0);
-            while start < order.len() && !self.bench.meter.is_spent() {
+            while start < order.len() && !self.prober.budget.is_spent() {
                 let dropped = start..start + span;
                 let kept = (order.iter().enumerate())
                     .filter(|&(at, &other)| other == test || !dropped.contains(&at));
@@ -179,25 +179,25 @@ impl Survey<'_> {
         }
         // A test that only lets time pass belongs in the witness, but is no source.
         let acts = |&other: &TestId| {
-            let (flow, own) = (&suite.family(other).flow, &suite.family(test).flow);
+            let (flow, own) = (&suite.class(other).flow, &suite.class(test).flow);
             let shares = |id| own.reads.contains(id) || own.locks.contains(id);
             flow.crashes || flow.writes.iter().chain(&flow.locks).any(shares)
         };
         let mut from: Vec<_> = order.iter().copied().filter(|&other| other != test).collect();
         if from.iter().any(acts) {
-            from.retain(|other| acts(other) || !suite.family(*other).flow.writes.is_empty());
+            from.retain(|other| acts(other) || !suite.class(*other).flow.writes.is_empty());
         }
 
         let (alone, order_kind) =
             ([test], if harms { EdgeKind::Pollutes } else { EdgeKind::SetsUp });
-        let (serial, parallel) = (Arm(self.serial, order), Arm(self.bench, order));
+        let (serial, parallel) = (Arm(self.serial, order), Arm(self.prober, order));
         let claims = [
             (order_kind, serial, Arm(self.serial, &alone)),
             (if harms { EdgeKind::Races } else { order_kind }, parallel, serial),
         ];
-        let mut unsure = !suite.family(test).alone.can_fail();
+        let mut unsure = !suite.class(test).alone.can_fail();
         // If shrinking has taken all the work, the claim against a test that passes alone is still cheap.
-        let unshrunk = self.bench.meter.is_spent();
+        let unshrunk = self.prober.budget.is_spent();
         let affordable = if unshrunk { usize::from(unsure) } else { claims.len() };
         if !from.is_empty() {
             for (kind, with, without) in claims.into_iter().take(affordable) {
@@ -207,7 +207,12 @@ impl Survey<'_> {
                         if unshrunk {
                             findings.gap(GapKind::Unshrunk, &[test]);
                         }
-                        return findings.add(&mut Entry::new(kind, &[]), &from, contrast, proof);
+                        return findings.add(
+                            &mut EdgeDraft::new(kind, &[]),
+                            &from,
+                            contrast,
+                            proof,
+                        );
                     }
                     Verdict::Unsure => unsure = true,
                     Verdict::Fails => {}
@@ -224,32 +229,4 @@ impl Survey<'_> {
 /// Whether a test can run while another's group is open.
 pub(super) fn interleaves(scenario: &Scenario) -> bool {
     matches!(scenario.runner.order, Order::Flat | Order::List(_))
-}
-
-/// Each test's worst outcome in a run, and its place among those that started.
-struct Outcomes {
-    outcomes: Vec<Outcome>,
-    places: Vec<u32>,
-    started: u32,
-}
-
-impl Outcomes {
-    fn new(tests: usize) -> Self {
-        Self { outcomes: vec![Outcome::NotRun; tests], places: vec![u32::MAX; tests], started: 0 }
-    }
-}
-
-impl Observer for Outcomes {
-    fn started(&mut self, test: TestId) {
-        self.places[test.index()] = self.places[test.index()].min(self.started);
-        self.started += 1;
-    }
-
-    fn finished(&mut self, test: TestId, outcome: Outcome, _: Nanos) {
-        self.blamed(test, outcome);
-    }
-
-    fn blamed(&mut self, test: TestId, outcome: Outcome) {
-        self.outcomes[test.index()] = self.outcomes[test.index()].max(outcome);
-    }
 }
