@@ -111,11 +111,11 @@ impl<'s> Reader<'s> {
     pub fn count(&self, node: &Node, allowed: RangeInclusive<u32>) -> Checked<u32> {
         let (least, most) = allowed.into_inner();
         match node.value {
-            Value::Integer(count) if count > most.into() => {
+            Value::Integer(count) if count > i64::from(most) => {
                 let key = quote(self.key(node));
                 Err(Problem::new(node.span, format!("{key} is past the limit of {most}")))
             }
-            Value::Integer(count) if count >= least.into() => Ok(count as u32),
+            Value::Integer(count) if count >= i64::from(least) => Ok(count as u32),
             _ => Err(self.expected(node, &format!("an integer from {least} to {most}"))),
         }
     }
