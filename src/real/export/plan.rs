@@ -50,7 +50,7 @@ impl Plan {
         for change in runner.changes_from(&runner.profile.defaults()) {
             let (key, value) = (change.key(), runner.spell(change.key()));
             // `--set` takes a string without its quotes.
-            let is_toml = value.parse::<toml::Value>().is_ok();
+            let is_toml = toml::de::DeValue::parse(&value).is_ok();
             out.line(format!("{key} = {}", if is_toml { value } else { value.to_toml_value() }));
         }
         if !scenario.resources.is_empty() {

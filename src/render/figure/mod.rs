@@ -16,23 +16,14 @@ mod stamp;
 mod tests;
 
 pub(crate) use chart::*;
+pub use kit::Theme;
 #[cfg(feature = "png")]
 pub use kit::png::PngError;
-pub use kit::theme::Theme;
-pub(crate) use kit::{
-    axis::{Axis, Scale},
-    theme::Ink,
-    unit::{Measure, Unit},
-};
+pub(crate) use kit::{Axis, Ink, Measure, Scale, Unit};
 pub use stamp::is_data_of;
 
 use crate::estimate::Rate;
-use kit::{
-    canvas::{Canvas, Frame},
-    geometry::{Area, largest},
-    svg::Sheet,
-    text::Type,
-};
+use kit::{Area, Canvas, Drawing, Font, Frame, largest};
 
 const MARGIN: f64 = 24.0;
 const USUAL_WIDTH: f64 = 760.0;
@@ -88,17 +79,16 @@ impl Figure {
     /// The figure as an SVG document.
     pub fn to_svg(&self, style: &Style) -> String {
         let stamp = stamp::stamp(&self.to_csv());
-        self.lay_out(style).to_svg(style.theme, &self.title, &self.description(), &stamp)
+        self.lay_out(style).to_svg(&self.title, &self.description(), &stamp)
     }
 
     /// The figure as a PNG: of the chosen size, else twice the usual one for sharp screens.
     /// `fallback` is a font file for the characters that the bundled font lacks.
     #[cfg(feature = "png")]
     pub fn to_png(&self, style: &Style, fallback: Option<&[u8]>) -> Result<Vec<u8>, PngError> {
-        let sheet = self.lay_out(style);
+        let drawing = self.lay_out(style);
         let zoom = if style.size.is_some() { 1 } else { 2 };
-        let png =
-            kit::png::rasterise(&sheet, &sheet.to_svg(style.theme, "", "", ""), zoom, fallback)?;
+        let png = kit::png::rasterise(&drawing, &drawing.to_svg("", "", ""), zoom, fallback)?;
         Ok(stamp::stamp_png(png, &stamp::stamp(&self.to_csv())))
     }
 
@@ -107,44 +97,49 @@ impl Figure {
         self.chart.table().to_csv()
     }
 
-    /// Lays out at a width that suits the type, and scales that to the chosen size, so that a
+    /// Lays out at a width that suits the text, and scales that to the chosen size, so that a
     /// figure for a slide has large text and nothing is ever cut off.
-    fn lay_out(&self, style: &Style) -> Sheet {
+    fn lay_out(&self, style: &Style) -> Drawing {
+        let draw = |width, height| self.draw(style.theme, width, height);
         let Some((wide, high)) = style.size else {
-            return self.draw(USUAL_WIDTH, None);
+            return draw(USUAL_WIDTH, None);
         };
         let width = f64::from(wide).clamp(560.0, 960.0);
         let Some(high) = high else {
-            let sheet = self.draw(width, None);
-            let high = f64::from(wide) * sheet.view.height() / sheet.view.width();
-            return Sheet { pixels: (wide, high.round() as u32), ..sheet };
+            let drawing = draw(width, None);
+            let high = f64::from(wide) * drawing.view.height() / drawing.view.width();
+            return Drawing { pixels: (wide, high.round() as u32), ..drawing };
         };
         let shape = f64::from(high) / f64::from(wide);
         let needed = |view: Area| view.width().max(view.height() / shape);
-        let mut sheet = self.draw(width, Some(width * shape));
-        if needed(sheet.view) > width + 1.0 {
-            sheet = self.draw(needed(sheet.view), Some(needed(sheet.view) * shape));
+        let mut drawing = draw(width, Some(width * shape));
+        if needed(drawing.view) > width + 1.0 {
+            drawing = draw(needed(drawing.view), Some(needed(drawing.view) * shape));
         }
-        let width = needed(sheet.view);
-        Sheet { view: Area::new((0.0, width), (0.0, width * shape)), pixels: (wide, high), ..sheet }
+        let width = needed(drawing.view);
+        Drawing {
+            view: Area::new((0.0, width), (0.0, width * shape)),
+            pixels: (wide, high),
+            ..drawing
+        }
     }
 
-    fn draw(&self, width: f64, height: Option<f64>) -> Sheet {
-        let mut canvas = Canvas::default();
+    fn draw(&self, theme: Theme, width: f64, height: Option<f64>) -> Drawing {
+        let mut canvas = Canvas { theme, ..Canvas::default() };
         let mut frame = Frame {
             left: MARGIN,
             right: width - MARGIN,
             top: MARGIN - 4.0,
             bottom: height.map(|height| height - MARGIN),
         };
-        canvas.paragraph(&self.title, &mut frame, Type::TITLE);
+        canvas.paragraph(&self.title, &mut frame, Font::TITLE);
         frame.top += 3.0;
-        canvas.paragraph(&self.subtitle, &mut frame, Type::LABEL.inked(Ink::Muted));
+        canvas.paragraph(&self.subtitle, &mut frame, Font::LABEL.inked(Ink::Muted));
         frame.top += 18.0;
         let (right, bottom) = self.chart.draw(&mut canvas, frame);
         let (width, height) =
             (largest([width, right + MARGIN]).round(), (bottom + MARGIN - 4.0).round());
-        Sheet {
+        Drawing {
             canvas,
             view: Area::new((0.0, width), (0.0, height)),
             pixels: (width as u32, height as u32),

@@ -82,7 +82,7 @@ fn gallery(name: &str) -> Vec<Figure> {
         Box::new(Timeline {
             seconds: vec![0.0, 0.0, 0.0, 0.001, 0.004, 0.004, 0.009],
             lanes: vec![
-                lane(LaneKind::Test, 0, Activity::Working, MarkKind::Guilty),
+                lane(LaneKind::Test, 0, Activity::Working, MarkKind::Cause),
                 lane(LaneKind::Task, 1, Activity::Sleeping, MarkKind::Write),
                 lane(LaneKind::Test, 2, Activity::Paused, MarkKind::Read),
                 lane(LaneKind::Test, 3, Activity::Waiting, MarkKind::Failure),
@@ -109,10 +109,10 @@ fn no_text_is_clipped_or_overlaps_at_any_size() {
     for name in names() {
         for (kind, figure) in gallery(&name).iter().enumerate() {
             for size in sizes {
-                let sheet = figure.lay_out(&Style { size, ..Style::default() });
-                let labels = &sheet.canvas.labels;
+                let drawing = figure.lay_out(&Style { size, ..Style::default() });
+                let labels = &drawing.canvas.labels;
                 for (index, label) in labels.iter().enumerate() {
-                    assert!(sheet.view.holds(label.area()), "{kind} {size:?}: {label:?}");
+                    assert!(drawing.view.holds(label.area()), "{kind} {size:?}: {label:?}");
                     let hit =
                         labels[..index].iter().find(|other| other.area().overlaps(label.area()));
                     assert!(hit.is_none(), "{kind} {size:?}: {label:?} on {hit:?}");
@@ -127,7 +127,7 @@ fn names_stay_text_in_svg_and_csv() {
     for figure in gallery(HOSTILE) {
         let svg = figure.to_svg(&Style::default());
         let document = resvg::usvg::roxmltree::Document::parse(&svg).unwrap();
-        let plain = ["svg", "title", "desc", "g", "rect", "circle", "polygon", "polyline", "text"];
+        let plain = ["svg", "title", "desc", "rect", "circle", "polygon", "polyline", "text"];
         for element in document.descendants().filter(|node| node.is_element()) {
             assert!(plain.contains(&element.tag_name().name()), "{element:?}");
         }

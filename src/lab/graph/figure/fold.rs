@@ -8,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// One end's view of an edge: its kind, whether it leads away, and who else is at its ends.
-type Tie = (EdgeKind, bool, Vec<Source>);
+type EdgeEnd = (EdgeKind, bool, Vec<Source>);
 
 /// Sources with the same roles and the same neighbours.
 pub(super) struct Class<'a> {
@@ -19,7 +19,7 @@ pub(super) struct Class<'a> {
 /// The tests and hooks that have a role or an edge, in classes.
 pub(super) fn classes(graph: &Graph) -> Vec<Class<'_>> {
     let with_roles = graph.tests.iter().filter(|node| !node.roles.is_empty());
-    let mut ends: BTreeMap<Source, (&[Role], BTreeSet<Tie>)> = with_roles
+    let mut ends: BTreeMap<Source, (&[Role], BTreeSet<EdgeEnd>)> = with_roles
         .map(|node| (Source::Test(node.test), (&node.roles[..], BTreeSet::new())))
         .collect();
     for Edge { kind, from, to, .. } in graph.edges.iter().chain(&graph.latent) {
@@ -37,9 +37,9 @@ pub(super) fn classes(graph: &Graph) -> Vec<Class<'_>> {
 
     // Tests that all race each other look alike only once each counts as its own neighbour too.
     let mut cliques: IndexMap<_, Vec<Source>> = IndexMap::new();
-    for (&source, (roles, ties)) in &ends {
-        let is_mutual = ties.iter().any(|tie| tie.1) && ties.iter().any(|tie| !tie.1);
-        let singly = ties.iter().flat_map(|(kind, away, others)| {
+    for (&source, (roles, edges)) in &ends {
+        let is_mutual = edges.iter().any(|end| end.1) && edges.iter().any(|end| !end.1);
+        let singly = edges.iter().flat_map(|(kind, away, others)| {
             others.iter().chain([&source]).map(move |&other| (*kind, *away, other))
         });
         let closed = (singly.collect::<BTreeSet<_>>(), (!is_mutual).then_some(source));
@@ -47,9 +47,9 @@ pub(super) fn classes(graph: &Graph) -> Vec<Class<'_>> {
     }
     let mut classes: IndexMap<_, Vec<Source>> = IndexMap::new();
     for members in cliques.into_values() {
-        let (roles, ties) = &ends[&members[0]];
+        let (roles, edges) = &ends[&members[0]];
         classes
-            .entry((*roles, ties, (members.len() > 1).then_some(members[0])))
+            .entry((*roles, edges, (members.len() > 1).then_some(members[0])))
             .or_default()
             .extend(members);
     }
@@ -58,7 +58,7 @@ pub(super) fn classes(graph: &Graph) -> Vec<Class<'_>> {
 
 /// What edges must share to be drawn as one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Manner {
+pub(super) struct EdgeStyle {
     /// Whether it needs other settings than the scenario's.
     pub latent: bool,
     pub kind: EdgeKind,
@@ -69,7 +69,7 @@ pub(super) struct Manner {
 
 /// Edges from each class in `from` to each in `to`.
 pub(super) struct Bundle {
-    pub manner: Manner,
+    pub style: EdgeStyle,
     pub from: Vec<usize>,
     pub to: Vec<usize>,
     pub resources: BTreeSet<ResourceId>,
@@ -84,29 +84,28 @@ pub(super) fn bundles(graph: &Graph, classes: &[Class]) -> Vec<Bundle> {
     let mut by_target: IndexMap<_, (BTreeSet<usize>, BTreeSet<ResourceId>)> = IndexMap::new();
     for (edges, latent) in [(&graph.edges, false), (&graph.latent, true)] {
         for edge in edges {
-            let manner =
-                Manner { latent, kind: edge.kind, leak: edge.leak, joint: edge.from.len() > 1 };
+            let style =
+                EdgeStyle { latent, kind: edge.kind, leak: edge.leak, joint: edge.from.len() > 1 };
             let from: Vec<usize> = edge.from.iter().map(|source| class_of[source]).collect();
-            let key =
-                (manner, class_of[&Source::Test(edge.to)], manner.joint.then(|| from.clone()));
+            let key = (style, class_of[&Source::Test(edge.to)], style.joint.then(|| from.clone()));
             let (sources, resources) = by_target.entry(key).or_default();
             sources.extend(from);
             resources.extend(&edge.resources);
         }
     }
     let mut merged: IndexMap<_, (IndexSet<usize>, BTreeSet<ResourceId>)> = IndexMap::new();
-    for ((manner, to, _), (from, resources)) in by_target {
-        let (targets, all) = merged.entry((manner, from)).or_default();
+    for ((style, to, _), (from, resources)) in by_target {
+        let (targets, all) = merged.entry((style, from)).or_default();
         targets.insert(to);
         all.extend(resources);
     }
-    let bundle = |((manner, from), (to, resources))| Bundle {
-        manner,
+    let bundle = |((style, from), (to, resources))| Bundle {
+        style,
         from: Vec::from_iter(from),
         to: Vec::from_iter(to),
         resources,
     };
     let mut bundles: Vec<Bundle> = merged.into_iter().map(bundle).collect();
-    bundles.sort_by_key(|bundle| (bundle.manner.latent, bundle.manner.kind == EdgeKind::Cleans));
+    bundles.sort_by_key(|bundle| (bundle.style.latent, bundle.style.kind == EdgeKind::Cleans));
     bundles
 }

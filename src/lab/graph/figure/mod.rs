@@ -10,7 +10,7 @@ use crate::{
     },
     scenario::{ResourceId, Scenario},
 };
-use fold::{Bundle, Class, Manner};
+use fold::{Bundle, Class, EdgeStyle};
 use std::collections::BTreeSet;
 
 /// A box lists all its tests if their names are no longer than this together.
@@ -23,15 +23,15 @@ pub fn network(scenario: &Scenario, graph: &Graph) -> Figure {
     let link = |bundle: &Bundle| Link {
         from: bundle.from.clone(),
         to: bundle.to.clone(),
-        verb: verb(bundle.manner),
+        verb: verb(bundle.style),
         through: resources(scenario, bundle),
-        ink: match bundle.manner.kind {
+        ink: match bundle.style.kind {
             EdgeKind::Pollutes => Ink::Red,
             EdgeKind::Cleans => Ink::Green,
             EdgeKind::SetsUp => Ink::Blue,
             EdgeKind::Races => Ink::Purple,
         },
-        dashed: bundle.manner.latent,
+        dashed: bundle.style.latent,
     };
     let network = Network {
         nodes: classes.iter().map(|class| node(scenario, class)).collect(),
@@ -84,13 +84,13 @@ fn node(scenario: &Scenario, Class { members, roles }: &Class) -> Node {
     Node { name: names.remove(0), alike, note, ink }
 }
 
-fn verb(manner: Manner) -> String {
-    let verb = match (manner.kind, manner.leak) {
+fn verb(style: EdgeStyle) -> String {
+    let verb = match (style.kind, style.leak) {
         (EdgeKind::Races, _) => "races on",
         (_, true) => "leaks a task into",
         (kind, false) => kind.verb(),
     };
-    if manner.joint { format!("only jointly {verb}") } else { verb.into() }
+    if style.joint { format!("only jointly {verb}") } else { verb.into() }
 }
 
 fn resources(scenario: &Scenario, bundle: &Bundle) -> String {
@@ -126,7 +126,7 @@ fn finding(scenario: &Scenario, graph: &Graph, classes: &[Class], bundles: &[Bun
         };
     };
     let is_alike = |bundle: &&Bundle| {
-        (bundle.manner.kind, bundle.manner.latent) == (first.manner.kind, first.manner.latent)
+        (bundle.style.kind, bundle.style.latent) == (first.style.kind, first.style.latent)
     };
     let alike: Vec<&Bundle> = bundles.iter().filter(is_alike).collect();
     let from: BTreeSet<Source> = alike.iter().flat_map(|bundle| members(&bundle.from)).collect();
@@ -137,15 +137,15 @@ fn finding(scenario: &Scenario, graph: &Graph, classes: &[Class], bundles: &[Bun
         Some(&only) if used.len() == 1 => format!(" through {}", scenario[only].name),
         _ => String::new(),
     };
-    if first.manner.kind == EdgeKind::SetsUp {
+    if first.style.kind == EdgeKind::SetsUp {
         let verb = if to.len() == 1 { "depends" } else { "depend" };
         let setters = if from.len() == 1 { who(from) } else { "earlier tests".into() };
         return format!("{} {verb} on {setters}{via}", who(to));
     }
-    let verb = match first.manner.kind {
+    let verb = match first.style.kind {
         EdgeKind::Cleans => "can save",
-        _ if first.manner.latent => "could break",
-        _ if from != to && alike.iter().all(|bundle| bundle.manner.joint) => "together can break",
+        _ if first.style.latent => "could break",
+        _ if from != to && alike.iter().all(|bundle| bundle.style.joint) => "together can break",
         _ => "can break",
     };
     let target = match to.len() {

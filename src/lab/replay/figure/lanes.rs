@@ -20,7 +20,7 @@ const MOST_LABELS: usize = 6;
 const MOST_STRETCHES: usize = 40;
 
 /// What the drawn jobs did, by job and task.
-pub(super) struct Story<'a> {
+pub(super) struct LaneBuilder<'a> {
     trace: &'a Trace,
     blames: &'a [Blame<'a>],
     /// Indices into [`Trace::events`].
@@ -28,30 +28,31 @@ pub(super) struct Story<'a> {
     activities: BTreeMap<(u32, u32), Vec<&'a Activity>>,
 }
 
-impl<'a> Story<'a> {
+impl<'a> LaneBuilder<'a> {
     pub fn new(
         trace: &'a Trace,
         activities: &'a [Activity],
         blames: &'a [Blame<'a>],
         jobs: &IndexSet<u32>,
     ) -> Self {
-        let mut story = Self { trace, blames, steps: BTreeMap::new(), activities: BTreeMap::new() };
+        let mut builder =
+            Self { trace, blames, steps: BTreeMap::new(), activities: BTreeMap::new() };
         for (step, event) in trace.events.iter().enumerate() {
             if let Some(actor) = event.actor.filter(|actor| jobs.contains(&actor.job)) {
-                story.steps.entry((actor.job, actor.task)).or_default().push(step);
+                builder.steps.entry((actor.job, actor.task)).or_default().push(step);
                 if let EventKind::Spawn { task } | EventKind::Abandoned { task } = event.kind {
-                    story.steps.entry((actor.job, task)).or_default().push(step);
+                    builder.steps.entry((actor.job, task)).or_default().push(step);
                 }
             }
         }
         for activity in activities.iter().filter(|activity| jobs.contains(&activity.actor.job)) {
-            story
+            builder
                 .activities
                 .entry((activity.actor.job, activity.actor.task))
                 .or_default()
                 .push(activity);
         }
-        story
+        builder
     }
 
     /// A job's body, its first `most` tasks and those `involved`, and how many more it has.
@@ -186,7 +187,7 @@ impl<'a> Story<'a> {
             if let Some(blame) = self.blames.iter().find(|blame| blame.culprit == Some(step)) {
                 label = if label.is_empty() { text.to_owned() } else { label };
                 label += if blame.is_late() { ", too late" } else { "" };
-                kind = kind.min(MarkKind::Guilty);
+                kind = kind.min(MarkKind::Cause);
             }
             let is_explained = kind < MarkKind::Write
                 && (kind != MarkKind::Failure

@@ -13,7 +13,7 @@ use crate::{
 };
 use blame::Blame;
 use indexmap::IndexSet;
-use lanes::Story;
+use lanes::LaneBuilder;
 use std::collections::BTreeMap;
 
 /// A run with more attempts and hooks than this shows only those that have to do with a failure.
@@ -68,7 +68,7 @@ pub fn timeline(trace: &Trace, shown: Option<&[TestId]>) -> Figure {
 
     let mut threads: BTreeMap<(u32, u32), Vec<&Activity>> = BTreeMap::new();
     jobs.iter().for_each(|job| threads.entry((job.process, job.thread)).or_default().push(job));
-    let story = Story::new(trace, &activities, &blames, &drawn);
+    let builder = LaneBuilder::new(trace, &activities, &blames, &drawn);
     let mut timeline = Timeline {
         seconds: trace.events.iter().map(|event| to_seconds(event.time)).collect(),
         ..Timeline::default()
@@ -89,10 +89,10 @@ pub fn timeline(trace: &Trace, shown: Option<&[TestId]>) -> Figure {
                 timeline.lanes.push(left_out(run.len(), ""));
                 continue;
             }
-            let (actors, hidden) = story.tasks(run[0].actor, &involved, MOST_TASKS);
+            let (actors, hidden) = builder.tasks(run[0].actor, &involved, MOST_TASKS);
             for actor in actors {
                 owners.push((actor, timeline.lanes.len()));
-                timeline.lanes.push(story.lane(actor));
+                timeline.lanes.push(builder.lane(actor));
             }
             timeline.lanes.extend(
                 (hidden > 0)

@@ -1,18 +1,7 @@
 //! Rows of bars with intervals, in one panel or several side by side.
 
-use super::{Draw, interval_cells, recite};
-use crate::render::{
-    csv::Table,
-    figure::kit::{
-        axis::{Axis, column_name, label_row},
-        canvas::{Align, Canvas, Frame, Marker, Pen},
-        geometry::{Area, Spot, largest},
-        text::Type,
-        theme::Ink,
-        unit::{Measure, Unit},
-    },
-    format::plural,
-};
+use super::{Draw, interval_cells, sentence};
+use crate::render::{csv::Table, figure::kit::*, format::plural};
 
 const MOST_ROWS: usize = 24;
 const GUTTER: f64 = 16.0;
@@ -67,45 +56,35 @@ impl Bars {
     /// Draws one panel over the rows whose centres are `centres`.
     fn draw_panel(&self, canvas: &mut Canvas, panel: usize, area: Area, centres: &[f64]) {
         let axis = &self.panels[panel];
-        let style = if panel == 0 { Type::LABEL.bold() } else { Type::LABEL };
+        let style = if panel == 0 { Font::LABEL.bold() } else { Font::LABEL };
         let measures = || self.shown().iter().filter_map(|row| row.values[panel]);
         // An axis that ended at a sampled zero's bound would make it look large.
         let is_flat = measures().all(|measure| measure.value == 0.0);
         let whole = (is_flat && axis.unit == Unit::Share).then_some(1.0);
         let ends = measures().flat_map(|measure| [measure.value, measure.high]).chain(whole);
-        let mut ruler = axis.ruler(ends, (area.width() / 80.0).clamp(2.0, 5.0));
+        let mut fitted = axis.fit(ends, (area.width() / 80.0).clamp(2.0, 5.0));
         if is_flat && whole.is_none() {
-            ruler.ticks.truncate(1);
+            fitted.ticks.truncate(1);
         }
         // The longest axis that leaves each value room after its bar.
         let lengths = self.shown().iter().filter_map(|row| {
             let room = area.width() - style.width(&self.written(row, panel)) - 8.0;
-            Some(room.max(1.0) / ruler.pixel(row.values[panel]?.high))
+            Some(room.max(1.0) / fitted.share(row.values[panel]?.high))
         });
         let length = lengths.fold(area.width() - 18.0, f64::min);
-        let ruler = ruler.between(area.left, area.left + length);
+        let grid = Grid::for_bars(canvas, Area { right: area.left + length, ..area }, &fitted);
 
-        let caption = Type::AXIS.wrap(&axis.caption(), area.width(), 2);
-        let rise = 4.0 + caption.len() as f64 * Type::AXIS.leading() / 2.0;
-        canvas.lines(&caption, (area.left, area.top - rise), Align::Left, Type::AXIS);
-        let marks = ruler.marks();
-        for (index, &(x, _)) in marks.iter().enumerate() {
-            let ink = if index == 0 { Ink::Muted } else { Ink::Grid };
-            canvas.line([(x, area.top), (x, area.bottom)], Pen::new(ink, 1.0));
-        }
-        label_row(
-            canvas,
-            &marks,
-            area.bottom + 13.0,
-            (area.left - 2.0 * GUTTER, area.right + GUTTER),
-        );
+        let caption = Font::AXIS.wrap(&axis.caption(), area.width(), 2);
+        let rise = 4.0 + caption.len() as f64 * Font::AXIS.leading() / 2.0;
+        canvas.lines(&caption, (area.left, area.top - rise), Align::Left, Font::AXIS);
+        canvas.line([area.top, area.bottom].map(|y| (area.left, y)), Pen::new(Ink::Muted, 1.0));
 
         let half = (area.height() / centres.len() as f64 * 0.2).clamp(9.0, 24.0);
         for (row, &y) in self.shown().iter().zip(centres) {
             let mut end = area.left;
             if let Some(measure) = row.values[panel] {
                 let [low, value, high] =
-                    [measure.low, measure.value, measure.high].map(|v| ruler.pixel(v));
+                    [measure.low, measure.value, measure.high].map(|v| grid.x(v));
                 let paint = if panel == 0 { row.ink.into() } else { Ink::Muted.faded(0.45) };
                 if measure.value == 0.0 && panel == 0 {
                     let marker = if row.ink == Ink::Amber { Marker::Triangle } else { Marker::Dot };
@@ -136,7 +115,8 @@ impl Bars {
             let text = style.elide(&self.written(row, panel), area.right - end - 7.0);
             let behind =
                 Area::new((end + 4.0, end + 10.0 + style.width(&text)), (y - 9.0, y + 9.0));
-            if marks.iter().any(|(x, _)| (behind.left..behind.right).contains(x)) {
+            if fitted.ticks.iter().any(|tick| (behind.left..behind.right).contains(&grid.x(tick.0)))
+            {
                 canvas.fill(behind, Ink::Paper);
             }
             canvas.text(&text, (end + 7.0, y), Align::Left, style);
@@ -148,23 +128,23 @@ impl Draw for Bars {
     fn draw(&self, canvas: &mut Canvas, mut frame: Frame) -> Spot {
         let room = frame.width() * if self.panels.len() > 1 { 0.3 } else { 0.42 };
         let wrap = |row: &Bar| {
-            (Type::LABEL.wrap_name(&row.label, room, 3), Type::NOTE.wrap(&row.note, room, 3))
+            (Font::LABEL.wrap_name(&row.label, room, 3), Font::NOTE.wrap(&row.note, room, 3))
         };
         let names: Vec<_> = self.shown().iter().map(wrap).collect();
         let widths = names
             .iter()
-            .flat_map(|(label, note)| [Type::LABEL.widest(label), Type::NOTE.widest(note)]);
+            .flat_map(|(label, note)| [Font::LABEL.widest(label), Font::NOTE.widest(note)]);
         let mut left = frame.left + largest(widths) + GUTTER;
         let shares = self.panels.len() as f64 + 0.5;
         let share = (frame.right - left + GUTTER) / shares;
         let width = |panel: usize| share * if panel == 0 { 1.5 } else { 1.0 } - GUTTER;
         let wraps =
-            |(panel, axis): (usize, &Axis)| Type::AXIS.width(&axis.caption()) > width(panel);
+            |(panel, axis): (usize, &Axis)| Font::AXIS.width(&axis.caption()) > width(panel);
         let header = HEADER + if self.panels.iter().enumerate().any(wraps) { 12.0 } else { 0.0 };
 
-        let tall = |lines: &[String], style: Type| lines.len() as f64 * style.leading();
+        let tall = |lines: &[String], style: Font| lines.len() as f64 * style.leading();
         let text_height =
-            |(label, note): &(Vec<_>, Vec<_>)| tall(label, Type::LABEL) + tall(note, Type::NOTE);
+            |(label, note): &(Vec<_>, Vec<_>)| tall(label, Font::LABEL) + tall(note, Font::NOTE);
         let least: f64 = names.iter().map(|name| text_height(name) + 8.0).sum();
         let rows = names.len().max(1) as f64;
         let hidden = self.rows.len() - names.len();
@@ -180,15 +160,15 @@ impl Draw for Bars {
             let end = start + text_height(name);
             canvas.lines(
                 label,
-                (frame.left, start + tall(label, Type::LABEL) / 2.0),
+                (frame.left, start + tall(label, Font::LABEL) / 2.0),
                 Align::Left,
-                Type::LABEL,
+                Font::LABEL,
             );
             canvas.lines(
                 note,
-                (frame.left, end - tall(note, Type::NOTE) / 2.0),
+                (frame.left, end - tall(note, Font::NOTE) / 2.0),
                 Align::Left,
-                Type::NOTE,
+                Font::NOTE,
             );
             centres.push(start.midpoint(end));
             edge = end + padding / 2.0;
@@ -216,7 +196,7 @@ impl Draw for Bars {
                     }
                 ),
                 &mut frame,
-                Type::NOTE,
+                Font::NOTE,
             );
         }
         (frame.right, frame.top)
@@ -230,7 +210,7 @@ impl Draw for Bars {
             });
             format!("{}: {}", row.label, values.collect::<Vec<_>>().join(", "))
         });
-        format!("Bar chart. {}", recite(rows))
+        format!("Bar chart. {}", sentence(rows))
     }
 
     fn table(&self) -> Table {

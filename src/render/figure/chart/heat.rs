@@ -1,17 +1,7 @@
 //! A grid of shaded cells: a heat map, or a table if the numbers fit.
 
-use super::{Draw, interval_cells, recite};
-use crate::render::{
-    csv::Table,
-    figure::kit::{
-        axis::{Axis, Ruler, column_name, label_row},
-        canvas::{Align, Canvas, Frame},
-        geometry::{Area, Spot},
-        text::Type,
-        theme::{Ink, Theme},
-        unit::{Measure, Unit},
-    },
-};
+use super::{Draw, interval_cells, sentence};
+use crate::render::{csv::Table, figure::kit::*};
 
 const HEADER: f64 = 50.0;
 const FOOTER: f64 = 40.0;
@@ -56,7 +46,7 @@ impl HeatMap {
     }
 
     /// Draws the colour scale at the top right of `frame`.
-    fn draw_key(&self, canvas: &mut Canvas, frame: Frame, shade: &Ruler) {
+    fn draw_key(&self, canvas: &mut Canvas, frame: Frame, shade: &FittedAxis) {
         const STEPS: u32 = 20;
         let (left, right) = (frame.right - 180.0, frame.right - 14.0);
         let x = |step| left + (right - left) * f64::from(step) / f64::from(STEPS);
@@ -64,60 +54,54 @@ impl HeatMap {
             let area = Area::new((x(step), right), (frame.top, frame.top + 10.0));
             canvas.fill(area, Ink::Heat(f64::from(step) / f64::from(STEPS - 1)));
         }
-        let caption = Type::AXIS.elide(&self.value.caption(), frame.width() - 200.0);
-        canvas.text(&caption, (left - 12.0, frame.top + 5.0), Align::Right, Type::AXIS);
-        let marks = shade.clone().between(left, right).marks();
-        label_row(canvas, &marks, frame.top + 21.0, (frame.left, frame.right + 20.0));
+        let caption = Font::AXIS.elide(&self.value.caption(), frame.width() - 200.0);
+        canvas.text(&caption, (left - 12.0, frame.top + 5.0), Align::Right, Font::AXIS);
+        let ramp = Area::new((left, right), (frame.top, frame.top + 10.0));
+        Grid::for_cells(canvas, ramp, shade.clone(), FittedAxis::named(&[]));
     }
 }
 
 impl Draw for HeatMap {
     fn draw(&self, canvas: &mut Canvas, frame: Frame) -> Spot {
-        let shade = self.value.ruler(self.cells.iter().flatten().map(|cell| cell.value), 2.0);
+        let shade = self.value.fit(self.cells.iter().flatten().map(|cell| cell.value), 2.0);
         self.draw_key(canvas, frame, &shade);
 
         let (columns, rows) = (self.columns.len().max(1) as f64, self.rows.len().max(1) as f64);
         let names: Vec<_> =
-            self.rows.iter().map(|name| Type::NOTE.elide(name, frame.width() * 0.3)).collect();
+            self.rows.iter().map(|name| Font::NOTE.elide(name, frame.width() * 0.3)).collect();
         let least = (rows * 16.0).min(320.0);
         let height = frame.height(HEADER + FOOTER, least, (rows * 34.0).min(440.0));
         let top = frame.top + HEADER;
-        let grid = Area::new(
-            (frame.left + Type::NOTE.widest(&names) + 10.0, frame.right),
+        let area = Area::new(
+            (frame.left + Font::NOTE.widest(&names) + 10.0, frame.right),
             (top, top + height),
         );
-        let (wide, high) = (grid.width() / columns, height / rows);
-        let centre = |row: usize, column: usize| {
-            (grid.left + (column as f64 + 0.5) * wide, top + (row as f64 + 0.5) * high)
-        };
+        let (wide, high) = (area.width() / columns, height / rows);
+        let (x, y) = (FittedAxis::named(&self.columns), FittedAxis::named(&names).reversed());
+        let grid = Grid::for_cells(canvas, area, x, y);
+        let centre = |row: usize, column: usize| grid.at(column as f64, row as f64);
 
-        let title = |text| Type::AXIS.elide(text, grid.width());
-        canvas.text(&title(&self.row_title), (frame.left, top - 13.0), Align::Left, Type::AXIS);
-        let below = (grid.centre().0, grid.bottom + FOOTER - 5.0);
-        canvas.text(&title(&self.column_title), below, Align::Centre, Type::AXIS);
-        for (row, name) in names.iter().enumerate().step_by((15.0 / high).ceil() as usize) {
-            canvas.text(name, (grid.left - 8.0, centre(row, 0).1), Align::Right, Type::NOTE);
-        }
-        let marks: Vec<_> =
-            (0..).map(|column| centre(0, column).0).zip(self.columns.iter().cloned()).collect();
-        label_row(canvas, &marks, grid.bottom + 14.0, (4.0, frame.right + 20.0));
+        let title = |text| Font::AXIS.elide(text, area.width());
+        canvas.text(&title(&self.row_title), (frame.left, top - 13.0), Align::Left, Font::AXIS);
+        let below = (area.centre().0, area.bottom + FOOTER - 5.0);
+        canvas.text(&title(&self.column_title), below, Align::Centre, Font::AXIS);
 
         let has_numbers = high >= 16.0
-            && Type::NOTE.widest(self.cells.iter().map(|&cell| self.written(cell))) + 2.0 <= wide;
+            && Font::NOTE.widest(self.cells.iter().map(|&cell| self.written(cell))) + 2.0 <= wide;
         // Small cells overlap a little, so that no seams show between them.
         let gap = if wide.min(high) >= 12.0 { 1.0 } else { -0.5 };
         for (row, column, cell) in self.indexed() {
-            let place = cell.map(|cell| shade.pixel(cell.value));
+            let place = cell.map(|cell| shade.share(cell.value));
             canvas.fill(
                 Area::around(centre(row, column), wide - gap, high - gap),
                 place.map_or(Ink::Grid, Ink::Heat),
             );
             if has_numbers {
-                let style = Type::NOTE.inked(place.map_or(Ink::Text, Theme::ink_on_heat));
+                let style = Font::NOTE.inked(place.map_or(Ink::Text, Theme::ink_on_heat));
                 canvas.text(&self.written(cell), centre(row, column), Align::Centre, style);
             }
         }
-        (frame.right, grid.bottom + FOOTER)
+        (frame.right, area.bottom + FOOTER)
     }
 
     fn describe(&self) -> String {
@@ -134,7 +118,7 @@ impl Draw for HeatMap {
             self.value.title,
             self.row_title,
             self.column_title,
-            recite(rows)
+            sentence(rows)
         )
     }
 

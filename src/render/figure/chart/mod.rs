@@ -14,13 +14,7 @@ pub use plot::{Naming, Plot, Point, Series};
 pub use strips::{Strip, Strips};
 pub use timeline::{Activity, Lane, LaneKind, Mark, MarkKind, Stretch, Timeline};
 
-use super::{
-    Measure,
-    kit::{
-        canvas::{Canvas, Frame},
-        geometry::Spot,
-    },
-};
+use super::kit::{Canvas, Frame, Measure, Spot};
 use crate::render::csv::{Cell, Table};
 
 /// What a figure needs of its chart.
@@ -32,7 +26,7 @@ pub(crate) trait Draw: std::fmt::Debug + Send + Sync {
 }
 
 /// The first few of `items` as one sentence.
-fn recite(items: impl IntoIterator<Item = String>) -> String {
+fn sentence(items: impl IntoIterator<Item = String>) -> String {
     let mut items = items.into_iter();
     let first: Vec<String> = items.by_ref().take(12).collect();
     match items.count() {

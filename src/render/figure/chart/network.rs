@@ -1,15 +1,7 @@
 //! Boxes joined by labelled arrows, laid out in layers.
 
-use super::{Draw, recite};
-use crate::render::{
-    csv::Table,
-    figure::kit::{
-        canvas::{Align, Canvas, Frame, Pen},
-        geometry::{Area, Spot, rounded},
-        text::Type,
-        theme::Ink,
-    },
-};
+use super::{Draw, sentence};
+use crate::render::{csv::Table, figure::kit::*};
 use graphlay::{Direction, GraphBuilder, Layout, LayoutOptions, NodeId, Size};
 use indexmap::IndexSet;
 
@@ -50,12 +42,12 @@ pub struct Link {
 
 /// Two blocks of wrapped text with room around them: a node, or a link's label.
 struct Card {
-    blocks: [(Vec<String>, Type); 2],
+    blocks: [(Vec<String>, Font); 2],
     padding: Spot,
 }
 
 impl Card {
-    fn new(blocks: [(&str, Type); 2], width: f64, padding: Spot) -> Self {
+    fn new(blocks: [(&str, Font); 2], width: f64, padding: Spot) -> Self {
         let blocks = blocks.map(|(text, style)| (style.wrap_name(text, width, 3), style));
         Self { blocks, padding }
     }
@@ -148,14 +140,14 @@ impl Draw for Network {
         let boxes = nodes.iter().map(|&node| {
             let Node { name, note, .. } = &self.nodes[node];
             Card::new(
-                [(name, Type::LABEL.bold()), (note, Type::NOTE)],
+                [(name, Font::LABEL.bold()), (note, Font::NOTE)],
                 frame.width() * 0.3,
                 (12.0, 9.0),
             )
         });
         let labels = links.iter().map(|link| {
             let blocks =
-                [(link.verb.as_str(), Type::NOTE), (&link.through, Type::AXIS.inked(Ink::Text))];
+                [(link.verb.as_str(), Font::NOTE), (&link.through, Font::AXIS.inked(Ink::Text))];
             Card::new(blocks, frame.width() * 0.16, (10.0, 5.0))
         });
         let cards: Vec<Card> = boxes.chain(labels).collect();
@@ -194,7 +186,7 @@ impl Draw for Network {
             canvas.paragraph(
                 "Only a part is drawn; the data file has all of it.",
                 &mut frame,
-                Type::NOTE,
+                Font::NOTE,
             );
         }
         (left + bounds.width(), frame.top)
@@ -213,8 +205,8 @@ impl Draw for Network {
         });
         match (self.nodes.len(), self.links.len()) {
             (0, _) => "An empty graph.".into(),
-            (_, 0) => format!("A graph with no arrows. {}", recite(nodes)),
-            _ => format!("A graph. {} Arrows: {}", recite(nodes), recite(links)),
+            (_, 0) => format!("A graph with no arrows. {}", sentence(nodes)),
+            _ => format!("A graph. {} Arrows: {}", sentence(nodes), sentence(links)),
         }
     }
 

@@ -1,17 +1,9 @@
 //! Curves with bands, and scatter plots, labelled directly.
 
-use super::{Draw, interval_cells, recite};
+use super::{Draw, interval_cells, sentence};
 use crate::render::{
     csv::{Cell, Table},
-    figure::kit::{
-        axis::{Axis, Ruler, Scale, label_row},
-        canvas::{Align, Canvas, Frame, Marker, Pen},
-        geometry::{Area, Spot, largest},
-        labels::{Placer, stack},
-        text::Type,
-        theme::Ink,
-        unit::{Measure, Unit},
-    },
+    figure::kit::*,
 };
 
 /// A series with more points than this has markers only on those that are labelled.
@@ -66,24 +58,15 @@ impl Point {
     pub fn new(x: f64, y: impl Into<Measure>) -> Self {
         Self { x, y: y.into(), label: None }
     }
+
+    fn on(&self, grid: &Grid) -> Spot {
+        grid.at(self.x, self.y.value)
+    }
 }
 
 impl Series {
     pub fn new(name: impl Into<String>, points: Vec<Point>) -> Self {
         Self { name: name.into(), points }
-    }
-}
-
-/// The axes, laid out.
-struct Field {
-    x: Ruler,
-    y: Ruler,
-    area: Area,
-}
-
-impl Field {
-    fn spot(&self, point: &Point) -> Spot {
-        (self.x.pixel(point.x), self.y.pixel(point.y.value))
     }
 }
 
@@ -101,41 +84,37 @@ impl Plot {
     }
 
     /// Draws the grid and both axes, leaving `margin` free on the right.
-    fn draw_axes(&self, canvas: &mut Canvas, frame: Frame, height: f64, margin: f64) -> Field {
+    fn draw_axes(&self, canvas: &mut Canvas, frame: Frame, height: f64, margin: f64) -> Grid {
         let (top, bottom) = (frame.top + HEADER, frame.top + HEADER + height);
         let is_flat = self.y.unit == Unit::Share && self.points().all(|point| point.y.value == 0.0);
         let ys = self.points().flat_map(|point| [point.y.low, point.y.high]);
         let ys = ys.chain(self.level.as_ref().map(|level| level.0)).chain(is_flat.then_some(1.0));
-        let y = self.y.ruler(ys, (height / 50.0).clamp(2.0, 6.0)).between(bottom, top);
-        let left = frame.left + Type::NOTE.widest(y.ticks.iter().map(|tick| &tick.1)) + 8.0;
+        let y = self.y.fit(ys, (height / 50.0).clamp(2.0, 6.0));
+        let left = frame.left + Font::NOTE.widest(y.ticks.iter().map(|tick| &tick.1)) + 8.0;
         let area = Area::new((left, frame.right - margin), (top, bottom));
-        let x = self.x.ruler(self.points().map(|point| point.x), (area.width() / 64.0).min(10.0));
-        let x = x.between(area.left + 12.0, area.right - 12.0);
+        let x = self.x.fit(self.points().map(|point| point.x), (area.width() / 64.0).min(10.0));
 
-        let caption = |axis: &Axis| Type::AXIS.elide(&axis.caption(), area.width());
-        canvas.text(&caption(&self.y), (frame.left, frame.top + 6.0), Align::Left, Type::AXIS);
+        let caption = |axis: &Axis| Font::AXIS.elide(&axis.caption(), area.width());
+        canvas.text(&caption(&self.y), (frame.left, frame.top + 6.0), Align::Left, Font::AXIS);
         canvas.text(
             &caption(&self.x),
             (area.centre().0, bottom + FOOTER - 5.0),
             Align::Centre,
-            Type::AXIS,
+            Font::AXIS,
         );
-        for (level, label) in y.marks() {
-            canvas.line([(area.left, level), (area.right, level)], Pen::new(Ink::Grid, 1.0));
-            canvas.text(&label, (area.left - 8.0, level), Align::Right, Type::NOTE);
-        }
-        let marks = x.marks();
-        let ticks = marks.iter().flat_map(|&(x, _)| [(x, bottom), (x, bottom + 5.0), (x, bottom)]);
-        let baseline = [(area.left, bottom)].into_iter().chain(ticks).chain([(area.right, bottom)]);
-        canvas.line(baseline.collect::<Vec<_>>(), Pen::new(Ink::Muted, 1.0));
-        label_row(canvas, &marks, bottom + 16.0, (4.0, frame.right + 20.0));
-        Field { x, y, area }
+        Grid::for_curves(canvas, area, x, y)
     }
 
-    fn draw_series(&self, canvas: &mut Canvas, field: &Field, index: usize, placer: &mut Placer) {
+    fn draw_series(
+        &self,
+        canvas: &mut Canvas,
+        grid: &Grid,
+        index: usize,
+        placer: &mut LabelPlacer,
+    ) {
         let points = &self.series[index].points;
         let (marker, ink) = look(index);
-        let edge = |point: &Point, value| (field.x.pixel(point.x), field.y.pixel(value));
+        let edge = |point: &Point, value| grid.at(point.x, value);
         let is_curve = points.len() > 1 && !matches!(self.x.scale, Scale::Named(_));
         if !is_curve {
             for point in points {
@@ -149,25 +128,22 @@ impl Plot {
             canvas.polygon(upper.chain(lower).collect::<Vec<_>>(), ink.faded(0.2));
         }
         if points.len() > 1 {
-            let path: Vec<Spot> = points.iter().map(|point| field.spot(point)).collect();
+            let path: Vec<Spot> = points.iter().map(|point| point.on(grid)).collect();
             placer.avoid_line(&path);
             canvas.line(path, Pen::new(ink, if is_curve { 2.25 } else { 1.0 }).dashed(!is_curve));
         }
         let radius = if is_curve && points.len() > 8 { 3.25 } else { 4.5 };
         for point in points {
             if points.len() <= MOST_MARKERS || point.label.is_some() {
-                canvas.marker(marker, field.spot(point), radius, ink);
-                placer.avoid(Area::around(field.spot(point), 9.0, 9.0));
+                canvas.marker(marker, point.on(grid), radius, ink);
+                placer.avoid(Area::around(point.on(grid), 9.0, 9.0));
             }
         }
     }
 
-    fn name_in_margin(&self, canvas: &mut Canvas, field: &Field, names: &[Vec<String>]) {
+    fn name_in_margin(&self, canvas: &mut Canvas, grid: &Grid, names: &[Vec<String>]) {
         let end = |series: &Series| {
-            series
-                .points
-                .last()
-                .map_or((field.area.right, field.area.bottom), |last| field.spot(last))
+            series.points.last().map_or((grid.area.right, grid.area.bottom), |last| last.on(grid))
         };
         let wanted: Vec<_> = self
             .series
@@ -175,19 +151,19 @@ impl Plot {
             .zip(names)
             .map(|(series, name)| (end(series).1, name_height(name)))
             .collect();
-        let centres = stack(&wanted, field.area.top - 10.0, field.area.bottom + 9.0);
+        let centres = stack(&wanted, grid.area.top - 10.0, grid.area.bottom + 9.0);
         for (index, (name, y)) in names.iter().zip(centres).enumerate() {
             let (marker, ink) = look(index);
-            let (from, x) = (end(&self.series[index]), field.area.right + 14.0);
-            canvas.line([from, (field.area.right, from.1), (x, y)], Pen::new(ink.faded(0.5), 1.0));
+            let (from, x) = (end(&self.series[index]), grid.area.right + 14.0);
+            canvas.line([from, (grid.area.right, from.1), (x, y)], Pen::new(ink.faded(0.5), 1.0));
             canvas.marker(marker, (x, y), 3.5, ink);
-            canvas.lines(name, (x + 9.0, y), Align::Left, Type::LABEL);
+            canvas.lines(name, (x + 9.0, y), Align::Left, Font::LABEL);
         }
     }
 
-    fn label_points(&self, canvas: &mut Canvas, field: &Field, placer: &mut Placer) {
-        let room = field.area.width() * 0.36;
-        let mut label = |text: &str, at, style: Type, reach| {
+    fn label_points(&self, canvas: &mut Canvas, grid: &Grid, placer: &mut LabelPlacer) {
+        let room = grid.area.width() * 0.36;
+        let mut label = |text: &str, at, style: Font, reach| {
             placer.place(canvas, &style.wrap_name(text, room, 3), at, style, reach)
                 || placer.place(canvas, &style.wrap(text, room / 2.0, 1), at, style, reach)
         };
@@ -196,19 +172,16 @@ impl Plot {
             let mut series: Vec<&Series> = self.series.iter().collect();
             series.sort_by_key(|series| series.points.len() > 1);
             for series in series {
-                let style = if series.points.len() > 1 { Type::LABEL.bold() } else { Type::LABEL };
-                series
-                    .points
-                    .last()
-                    .map(|last| label(&series.name, field.spot(last), style, 200.0));
+                let style = if series.points.len() > 1 { Font::LABEL.bold() } else { Font::LABEL };
+                series.points.last().map(|last| label(&series.name, last.on(grid), style, 200.0));
             }
         }
         let (style, reach) = match self.naming {
-            Naming::Unnamed => (Type::LABEL, 200.0),
-            _ => (Type::NOTE, 14.0),
+            Naming::Unnamed => (Font::LABEL, 200.0),
+            _ => (Font::NOTE, 14.0),
         };
         for point in self.points() {
-            point.label.as_ref().map(|text| label(text, field.spot(point), style, reach));
+            point.label.as_ref().map(|text| label(text, point.on(grid), style, reach));
         }
     }
 }
@@ -219,35 +192,35 @@ fn look(index: usize) -> (Marker, Ink) {
 }
 
 fn name_height(name: &[String]) -> f64 {
-    name.len() as f64 * Type::LABEL.leading() + 2.0
+    name.len() as f64 * Font::LABEL.leading() + 2.0
 }
 
 impl Draw for Plot {
     fn draw(&self, canvas: &mut Canvas, frame: Frame) -> Spot {
         let in_margin = self.series.iter().filter(|_| self.naming == Naming::Margin);
         let names: Vec<_> = in_margin
-            .map(|series| Type::LABEL.wrap_name(&series.name, frame.width() * 0.26, 3))
+            .map(|series| Font::LABEL.wrap_name(&series.name, frame.width() * 0.26, 3))
             .collect();
-        let margin = largest(names.iter().map(|name| Type::LABEL.widest(name) + 24.0));
+        let margin = largest(names.iter().map(|name| Font::LABEL.widest(name) + 24.0));
         let least = names.iter().map(|name| name_height(name)).sum::<f64>().max(120.0);
         let height = frame.height(HEADER + FOOTER, least, 280.0);
-        let field = self.draw_axes(canvas, frame, height, margin);
+        let grid = self.draw_axes(canvas, frame, height, margin);
 
-        let bounds = Area { top: field.area.top - 22.0, ..field.area };
-        let mut placer = Placer::new(canvas, bounds);
+        let bounds = Area { top: grid.area.top - 22.0, ..grid.area };
+        let mut placer = LabelPlacer::new(canvas, bounds);
         if let Some((level, text)) = &self.level {
-            let line = [field.area.left, field.area.right].map(|x| (x, field.y.pixel(*level)));
+            let line = [grid.area.left, grid.area.right].map(|x| (x, grid.y(*level)));
             canvas.line(line, Pen::new(Ink::Muted, 1.0).dashed(true));
             placer.avoid_line(&line);
-            canvas.text(text, (line[1].0, line[1].1 + 10.0), Align::Right, Type::NOTE);
+            canvas.text(text, (line[1].0, line[1].1 + 10.0), Align::Right, Font::NOTE);
             canvas.labels.last().inspect(|label| placer.avoid(label.area()));
         }
         for index in (0..self.series.len()).rev() {
-            self.draw_series(canvas, &field, index, &mut placer);
+            self.draw_series(canvas, &grid, index, &mut placer);
         }
-        self.name_in_margin(canvas, &field, &names);
-        self.label_points(canvas, &field, &mut placer);
-        (frame.right, field.area.bottom + FOOTER)
+        self.name_in_margin(canvas, &grid, &names);
+        self.label_points(canvas, &grid, &mut placer);
+        (frame.right, grid.area.bottom + FOOTER)
     }
 
     fn describe(&self) -> String {
@@ -261,7 +234,7 @@ impl Draw for Plot {
                 format!("{}: from {} to {}", series.name, point(first), point(last))
             }
         });
-        format!("{} against {}. {}", self.y.title, self.x.title, recite(series))
+        format!("{} against {}. {}", self.y.title, self.x.title, sentence(series))
     }
 
     fn table(&self) -> Table {

@@ -1,15 +1,7 @@
 //! A row for each probe of a search, shaded where it ran the tests.
 
-use super::{Draw, recite};
-use crate::render::{
-    csv::Table,
-    figure::kit::{
-        canvas::{Align, Canvas, Frame, Marker, Pen},
-        geometry::{Area, Spot},
-        text::Type,
-        theme::Ink,
-    },
-};
+use super::{Draw, sentence};
+use crate::render::{csv::Table, figure::kit::*};
 use std::ops::Range;
 
 const FOOTER: f64 = 46.0;
@@ -49,16 +41,13 @@ impl Strip {
 }
 
 impl Strips {
-    /// Draws the rows in `area`, their numbers to its left and their results to its right.
-    fn draw_rows(&self, canvas: &mut Canvas, area: Area) {
+    /// Draws the rows, and their results to the right.
+    fn draw_rows(&self, canvas: &mut Canvas, grid: &Grid) {
+        let area = grid.area;
         let high = area.height() / self.rows.len().max(1) as f64;
-        let x = |place: usize| area.left + area.width() * place as f64 / self.tests as f64;
-        let mut strides = (0..).flat_map(|power| [1, 2, 5].map(|lead| lead * 10_usize.pow(power)));
-        let stride = strides
-            .find(|&stride| stride as f64 * high >= if stride == 1 { LINE } else { 2.0 * LINE })
-            .unwrap_or(1);
+        let x = |place: usize| grid.x(place as f64 + 0.5);
         for (number, row) in (1..).zip(&self.rows) {
-            let y = area.top + (number as f64 - 0.5) * high;
+            let y = grid.y(f64::from(number));
             let half = high * if high >= 5.0 { 0.36 } else { 0.5 };
             let (result, marker, ink) = row.look();
             let strength = if row.failed == Some(true) { 1.0 } else { 0.45 };
@@ -73,12 +62,9 @@ impl Strips {
             for span in spans {
                 canvas.fill(Area::new(span, (y - half, y + half)), ink.faded(strength));
             }
-            if number % stride == 0 {
-                canvas.text(&number.to_string(), (area.left - 8.0, y), Align::Right, Type::NOTE);
-            }
-            if stride == 1 {
+            if high >= LINE {
                 canvas.marker(marker, (area.right + 15.0, y), 3.25, ink);
-                canvas.text(result, (area.right + 27.0, y), Align::Left, Type::NOTE.inked(ink));
+                canvas.text(result, (area.right + 27.0, y), Align::Left, Font::NOTE.inked(ink));
             } else if let Some(failed) = row.failed {
                 let left = area.right + if failed { 46.0 } else { 14.0 };
                 canvas.fill(
@@ -87,13 +73,13 @@ impl Strips {
                 );
             }
         }
-        if stride > 1 {
+        if high < LINE {
             for (text, x, ink) in [("pass", 22.0, Ink::Blue), ("fail", 54.0, Ink::Red)] {
                 canvas.text(
                     text,
                     (area.right + x, area.bottom + 13.0),
                     Align::Centre,
-                    Type::NOTE.inked(ink),
+                    Font::NOTE.inked(ink),
                 );
             }
         }
@@ -110,39 +96,39 @@ impl Draw for Strips {
             (frame.top + header, frame.top + header + height),
         );
         canvas.fill(area, Ink::Panel);
-        canvas.text("Probe", (frame.left, area.top - 11.0), Align::Left, Type::AXIS);
-        canvas.text("Victim", (area.right + 10.0, area.top - 11.0), Align::Left, Type::AXIS);
-        self.draw_rows(canvas, area);
+        canvas.text("Probe", (frame.left, area.top - 11.0), Align::Left, Font::AXIS);
+        canvas.text("Victim", (area.right + 10.0, area.top - 11.0), Align::Left, Font::AXIS);
+        let counting = |count: usize, steps| {
+            let axis = Axis::new("", Unit::Count).scaled(Scale::Tight);
+            axis.fit([0.5, count as f64 + 0.5], steps)
+        };
+        let rows = self.rows.len().max(1);
+        let steps = if height >= LINE * rows as f64 { rows as f64 } else { height / LINE / 2.0 };
+        let (x, y) = (counting(self.tests, area.width() / 64.0), counting(rows, steps).reversed());
+        let grid = Grid::for_cells(canvas, area, x, y);
+        self.draw_rows(canvas, &grid);
 
         // Labels on the left half run right and the others left, each above the lines it would cross.
-        let x = |place: usize| area.left + area.width() * (place as f64 + 0.5) / self.tests as f64;
         let mut marked: Vec<_> = self.marked.iter().collect();
         marked.sort_by_key(|(place, ..)| *place.min(&(self.tests - 1 - place)));
         for (level, (place, label, ink)) in marked.into_iter().enumerate() {
-            let (x, y) = (x(*place), frame.top + 6.0 + 17.0 * level as f64);
+            let (x, y) = (grid.x(*place as f64 + 1.0), frame.top + 6.0 + 17.0 * level as f64);
             canvas.line([(x, y - 6.0), (x, area.bottom)], Pen::new(*ink, 1.0).dashed(true));
             let (align, gap) =
                 if 2 * place < self.tests { (Align::Left, 5.0) } else { (Align::Right, -5.0) };
             canvas.text(
-                &Type::NOTE.elide(label, area.width() / 2.0),
+                &Font::NOTE.elide(label, area.width() / 2.0),
                 (x + gap, y),
                 align,
-                Type::NOTE.inked(*ink),
+                Font::NOTE.inked(*ink),
             );
         }
-        canvas.text("1", (area.left, area.bottom + 13.0), Align::Left, Type::NOTE);
-        canvas.text(
-            &self.tests.to_string(),
-            (area.right, area.bottom + 13.0),
-            Align::Right,
-            Type::NOTE,
-        );
         let caption = "Tests in the order of the failing run; a bar shows those in a probe";
         canvas.text(
-            &Type::AXIS.elide(caption, area.width()),
+            &Font::AXIS.elide(caption, area.width()),
             (area.centre().0, area.bottom + FOOTER - 12.0),
             Align::Centre,
-            Type::AXIS,
+            Font::AXIS,
         );
         (frame.right, area.bottom + FOOTER - 7.0)
     }
@@ -155,7 +141,12 @@ impl Draw for Strips {
                 row.look().0
             )
         });
-        format!("{} probes of {} tests. The victim: {}", self.rows.len(), self.tests, recite(rows))
+        format!(
+            "{} probes of {} tests. The victim: {}",
+            self.rows.len(),
+            self.tests,
+            sentence(rows)
+        )
     }
 
     fn table(&self) -> Table {

@@ -1,10 +1,14 @@
-//! Axes: from values to pixels, with round ticks that do not collide.
+//! What an axis shows, and the range and ticks that suit its values.
+//!
+//! plotters' float ticks and log coordinates call the platform's `ln` and `powf`, whose last bits
+//! differ between systems. So it is given whole numbers to tick, and logarithms from `libm` to place.
 
-use super::{
-    canvas::{Align, Canvas},
-    text::Type,
-    unit::{Unit, decade, significant},
+use super::unit::{Unit, decade, significant};
+use plotters::coord::{
+    ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter},
+    types::{RangedCoordf64, RangedCoordi128},
 };
+use std::ops::Range;
 
 /// How values are spread along an axis.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,54 +66,43 @@ impl Axis {
         }
     }
 
-    /// Chooses a range that holds `values`, with about `steps` steps between ticks.
-    pub(crate) fn ruler(&self, values: impl IntoIterator<Item = f64>, steps: f64) -> Ruler {
+    /// Chooses a range that holds `values`, with at most about `steps` steps between ticks.
+    pub(crate) fn fit(&self, values: impl IntoIterator<Item = f64>, steps: f64) -> FittedAxis {
         let is_log = self.scale == Scale::Log;
         let usable =
             values.into_iter().filter(|&value| value.is_finite() && (!is_log || value > 0.0));
         let span = usable.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        let (low, high) = span.unwrap_or((1.0, 1.0));
-        let (range, ticks) = match &self.scale {
-            Scale::Named(names) => {
-                let ticks = (0..).map(f64::from).zip(names.iter().cloned());
-                ((-0.5, names.len() as f64 - 0.5), ticks.collect())
-            }
-            Scale::Log => self.powers(low, high),
-            Scale::Tight if low < high => ((low, high), self.multiples(low, high, steps).1),
-            _ => self.multiples(low.min(0.0), high.max(0.0), steps),
+        let ((low, high), steps) = (span.unwrap_or((1.0, 1.0)), steps.round().max(2.0) as usize);
+        let (range, mut ticks) = match &self.scale {
+            Scale::Named(names) => return FittedAxis::named(names),
+            Scale::Log => self.log_ticks(low, high, steps),
+            Scale::Tight if low < high => (low..high, self.even_ticks(low, high, steps).1),
+            _ => self.even_ticks(low.min(0.0), high.max(0.0), steps),
         };
-        let inside = |(value, _): &Tick| {
-            let slack = (range.1 - range.0) * 1e-9;
-            (range.0 - slack..=range.1 + slack).contains(value)
-        };
-        Ruler {
-            ticks: ticks.into_iter().filter(inside).collect(),
-            range,
-            is_log,
-            pixels: (0.0, 1.0),
-        }
+        let slack = (range.end - range.start) * 1e-9;
+        ticks.retain(|(value, _)| (range.start - slack..=range.end + slack).contains(value));
+        FittedAxis { ticks, range, is_log, inset: 0 }
     }
 
-    fn multiples(&self, low: f64, high: f64, steps: f64) -> ((f64, f64), Vec<Tick>) {
+    fn even_ticks(&self, low: f64, high: f64, steps: usize) -> (Range<f64>, Vec<Tick>) {
         let high = if high > low { high } else { low + 1.0 };
         let (size, suffix) = self.unit.magnitude(high.max(-low));
         let least = if self.unit == Unit::Count { 1.0 } else { 0.0 };
-        let rough = ((high - low) / size / steps.max(1.0)).max(least);
-        let power = libm::exp10(decade(rough).into());
-        let round = [1.0, 2.0, 2.5, 5.0].into_iter().filter(|&m| m != 2.5 || power == 10.0);
-        let step = round.map(|m| m * power).find(|&step| step >= rough * 0.999);
-        let step = step.unwrap_or(10.0 * power);
+        let grain = libm::exp10((decade((high - low) / size) - 2).into()).max(least);
+        let grains = ((high - low) / size / grain - 1e-6).ceil().max(1.0) as i128;
+        // Twice the range has the same step, and always a second tick to read it from.
+        let step = RangedCoordi128::from(0..2 * grains).key_points(2 * steps + 1)[1] as f64 * grain;
         let first = (low / size / step + 1e-9).floor() as i64;
-        let last = (high / size / step - 1e-9).ceil() as i64;
+        let last = ((high / size / step - 1e-9).ceil() as i64).max(first + 1);
         let value = |index: i64| index as f64 * step * size;
         let ticks = (first..=last).map(|index| {
             let suffix = if index == 0 && self.unit == Unit::Seconds { "" } else { suffix };
             (value(index), significant(index as f64 * step, 12) + suffix)
         });
-        ((value(first), value(last)), ticks.collect())
+        (value(first)..value(last), ticks.collect())
     }
 
-    fn powers(&self, low: f64, high: f64) -> ((f64, f64), Vec<Tick>) {
+    fn log_ticks(&self, low: f64, high: f64, steps: usize) -> (Range<f64>, Vec<Tick>) {
         let multiples: &[f64] = if high / low < 300.0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
         let round: Vec<f64> = (decade(low) - 1..=decade(high) + 1)
             .flat_map(|power| multiples.iter().map(move |m| m * libm::exp10(power.into())))
@@ -117,11 +110,15 @@ impl Axis {
         let first = round.iter().rposition(|&value| value <= low * 1.000_001).unwrap_or(0);
         let last = round.iter().position(|&value| value >= high * 0.999_999).unwrap_or(0);
         let round = &round[first..=last.max(first + 1)];
-        let ticks = round.iter().map(|&value| {
+        let range = round[0]..round[round.len() - 1];
+        let power = |value: f64| i128::from(decade(value * 1.000_001));
+        let powers = RangedCoordi128::from(power(range.start)..power(range.end));
+        let powers = powers.key_points(steps + 1);
+        let ticks = round.iter().filter(|&&value| powers.contains(&power(value))).map(|&value| {
             let (size, suffix) = self.unit.magnitude(value.min(1.0));
             (value, significant(value / size, 3) + suffix)
         });
-        ((round[0], round[round.len() - 1]), ticks.collect())
+        (range, ticks.collect())
     }
 }
 
@@ -133,48 +130,60 @@ pub(crate) fn column_name(title: &str) -> String {
 /// A value on an axis, and its label.
 pub(crate) type Tick = (f64, String);
 
-/// An axis with its range chosen.
+/// An axis with its range and ticks chosen, as a coordinate of plotters.
 #[derive(Clone, Debug)]
-pub(crate) struct Ruler {
+pub(crate) struct FittedAxis {
     pub ticks: Vec<Tick>,
-    range: (f64, f64),
+    range: Range<f64>,
     is_log: bool,
-    pixels: (f64, f64),
+    /// The room to leave at both ends, in the units of the SVG.
+    pub(super) inset: i32,
 }
 
-impl Ruler {
-    /// Lays the low end of the range at `from` and the high end at `to`.
-    pub fn between(self, from: f64, to: f64) -> Self {
-        Self { pixels: (from, to), ..self }
+impl FittedAxis {
+    /// An axis on which 0, 1, 2 … stand for `names`.
+    pub fn named(names: &[String]) -> Self {
+        let ticks = (0..).map(f64::from).zip(names.iter().cloned()).collect();
+        Self { ticks, range: -0.5..names.len() as f64 - 0.5, is_log: false, inset: 0 }
     }
 
-    pub fn pixel(&self, value: f64) -> f64 {
-        let warp = |value| if self.is_log { libm::log(value) } else { value };
-        let (low, high) = self.range;
-        let share = (warp(value.max(low).min(high)) - warp(low)) / (warp(high) - warp(low));
-        self.pixels.0 + share * (self.pixels.1 - self.pixels.0)
+    /// The axis with its high end first.
+    pub fn reversed(self) -> Self {
+        Self { range: self.range.end..self.range.start, ..self }
     }
 
-    /// Each tick's pixel and label.
-    pub fn marks(&self) -> Vec<(f64, String)> {
-        let mark = |(value, label): &Tick| (self.pixel(*value), label.clone());
-        self.ticks.iter().map(mark).collect()
+    /// How far along the axis `value` lies, from 0 to 1.
+    pub fn share(&self, value: f64) -> f64 {
+        const WHOLE: i32 = 1 << 24;
+        f64::from(self.map(&value, (0, WHOLE))) / f64::from(WHOLE)
     }
 }
 
-/// Labels evenly spaced `marks` in a row at `y`: every one, or every few if they would touch.
-pub(crate) fn label_row(
-    canvas: &mut Canvas,
-    marks: &[(f64, String)],
-    y: f64,
-    (left, right): (f64, f64),
-) {
-    let gap = marks.windows(2).map(|pair| pair[1].0 - pair[0].0).fold(right - left, f64::min);
-    let widest = Type::NOTE.widest(marks.iter().map(|(_, label)| label));
-    let stride = ((widest.min(90.0) + 10.0) / gap).ceil().max(1.0);
-    for (x, label) in marks.iter().step_by(stride as usize) {
-        let room = (stride * gap - 8.0).min(2.0 * (x - left).min(right - x));
-        canvas.text(&Type::NOTE.elide(label, room), (*x, y), Align::Centre, Type::NOTE);
+impl Ranged for FittedAxis {
+    type FormatOption = NoDefaultFormatting;
+    type ValueType = f64;
+
+    fn map(&self, &value: &f64, (from, to): (i32, i32)) -> i32 {
+        let place = |value| if self.is_log { libm::log10(value) } else { value };
+        let (Range { start, end }, inset) = (self.range(), self.inset * (to - from).signum());
+        let value = value.max(start.min(end)).min(start.max(end));
+        RangedCoordf64::from(place(start)..place(end))
+            .map(&place(value), (from + inset, to - inset))
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
+        let ticks = if hint.weight().allow_light_points() { &[] } else { &self.ticks[..] };
+        ticks.iter().map(|tick| tick.0).collect()
+    }
+
+    fn range(&self) -> Range<f64> {
+        self.range.clone()
+    }
+}
+
+impl ValueFormatter<f64> for FittedAxis {
+    fn format_ext(&self, value: &f64) -> String {
+        self.ticks[self.ticks.partition_point(|tick| tick.0 < *value)].1.clone()
     }
 }
 
@@ -183,7 +192,7 @@ mod tests {
     use super::*;
 
     fn labels(axis: Axis, values: &[f64]) -> Vec<String> {
-        let ticks = axis.ruler(values.iter().copied(), 5.0).ticks;
+        let ticks = axis.fit(values.iter().copied(), 5.0).ticks;
         ticks.into_iter().map(|(_, label)| label).collect()
     }
 
@@ -193,10 +202,31 @@ mod tests {
         assert_eq!(labels(share(), &[1.0]), ["0%", "20%", "40%", "60%", "80%", "100%"]);
         assert_eq!(labels(share(), &[0.0]), labels(share(), &[1.0]));
         let time = || Axis::new("", Unit::Seconds);
-        assert_eq!(labels(time(), &[0.0055]), ["0", "2 ms", "4 ms", "6 ms"]);
+        assert_eq!(labels(time(), &[0.0065]), ["0", "2 ms", "4 ms", "6 ms", "8 ms"]);
         let log = labels(time().scaled(Scale::Log), &[0.0, 0.002, 0.9]);
         assert_eq!(log, ["1 ms", "10 ms", "100 ms", "1 s"]);
         let count = Axis::new("", Unit::Count).scaled(Scale::Tight);
         assert_eq!(labels(count, &[1.0, 3.0]), ["1", "2", "3"]);
+    }
+
+    #[test]
+    fn any_values_lie_in_order_within_the_range() {
+        let values = [3e-12, 0.001, 0.3, 1.0, 1.0 + 1e-9, 41.0, 1e3, 1.8e19];
+        for scale in [Scale::Linear, Scale::Tight, Scale::Log] {
+            for (unit, steps) in [(Unit::Number, 2.0), (Unit::Count, 3.0), (Unit::Seconds, 10.0)] {
+                for (index, &low) in values.iter().enumerate() {
+                    for &high in &values[index..] {
+                        let axis =
+                            Axis::new("", unit).scaled(scale.clone()).fit([low, high], steps);
+                        assert!(
+                            axis.range.start <= low * 1.000_01 && high <= axis.range.end * 1.000_01
+                        );
+                        assert!(axis.ticks.iter().map(|tick| axis.share(tick.0)).is_sorted());
+                    }
+                }
+            }
+        }
+        let log = Axis::new("", Unit::Number).scaled(Scale::Log).fit([1.0, 1e4], 5.0);
+        assert_eq!([1.0, 10.0, 100.0, 1e4].map(|value| log.share(value)), [0.0, 0.25, 0.5, 1.0]);
     }
 }

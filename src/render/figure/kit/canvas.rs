@@ -1,9 +1,9 @@
-//! A list of shapes, which charts add to and the SVG writer reads.
+//! What charts draw on: markers, arrows and text, in pixels.
 
 use super::{
     geometry::{Area, Spot, distance, rounded, towards},
-    text::Type,
-    theme::{Ink, Paint},
+    text::Font,
+    theme::{Ink, Paint, Theme},
 };
 use crate::render::format::inert;
 
@@ -58,7 +58,7 @@ pub(crate) struct Label {
     pub text: String,
     pub at: Spot,
     pub align: Align,
-    pub style: Type,
+    pub style: Font,
 }
 
 impl Label {
@@ -73,34 +73,16 @@ impl Label {
     }
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Shape {
-    Box(Area, Paint),
-    Disc(Spot, f64, Paint),
-    Polygon(Vec<Spot>, Paint),
-    Line(Vec<Spot>, Pen),
-}
-
 /// Shapes in the order drawn, and text, which lies over all of them.
 #[derive(Debug, Default)]
 pub(crate) struct Canvas {
-    pub shapes: Vec<Shape>,
+    pub theme: Theme,
+    /// SVG elements.
+    pub shapes: String,
     pub labels: Vec<Label>,
 }
 
 impl Canvas {
-    pub fn fill(&mut self, area: Area, paint: impl Into<Paint>) {
-        self.shapes.push(Shape::Box(area, paint.into()));
-    }
-
-    pub fn polygon(&mut self, corners: impl Into<Vec<Spot>>, paint: impl Into<Paint>) {
-        self.shapes.push(Shape::Polygon(corners.into(), paint.into()));
-    }
-
-    pub fn line(&mut self, path: impl Into<Vec<Spot>>, pen: Pen) {
-        self.shapes.push(Shape::Line(path.into(), pen));
-    }
-
     /// A box with round corners and an outline.
     pub fn card(&mut self, area: Area, radius: f64, fill: Paint, pen: Pen) {
         let start = (area.centre().0, area.top);
@@ -127,7 +109,7 @@ impl Canvas {
     pub fn marker(&mut self, marker: Marker, at: Spot, radius: f64, ink: Ink) {
         let off = |dx: f64, dy: f64| (at.0 + dx * radius, at.1 + dy * radius);
         match marker {
-            Marker::Dot => self.shapes.push(Shape::Disc(at, radius, ink.into())),
+            Marker::Dot => self.disc(at, radius, ink),
             Marker::Square => self.fill(Area::around(at, radius * 1.8, radius * 1.8), ink),
             Marker::Diamond => {
                 self.polygon([off(0.0, -1.3), off(1.3, 0.0), off(0.0, 1.3), off(-1.3, 0.0)], ink);
@@ -146,7 +128,7 @@ impl Canvas {
         }
     }
 
-    pub fn text(&mut self, text: &str, at: Spot, align: Align, style: Type) {
+    pub fn text(&mut self, text: &str, at: Spot, align: Align, style: Font) {
         if !text.is_empty() {
             let text = inert(text).into_owned();
             self.labels.push(Label { text, at, align, style });
@@ -154,7 +136,7 @@ impl Canvas {
     }
 
     /// Lines of text, centred as a block on `y`.
-    pub fn lines(&mut self, lines: &[String], (x, y): Spot, align: Align, style: Type) {
+    pub fn lines(&mut self, lines: &[String], (x, y): Spot, align: Align, style: Font) {
         let first = y - (lines.len() as f64 - 1.0) * style.leading() / 2.0;
         for (index, line) in lines.iter().enumerate() {
             self.text(line, (x, first + index as f64 * style.leading()), align, style);
@@ -162,7 +144,7 @@ impl Canvas {
     }
 
     /// Text wrapped to at most four lines from the top left of `frame`, which moves down past it.
-    pub fn paragraph(&mut self, text: &str, frame: &mut Frame, style: Type) {
+    pub fn paragraph(&mut self, text: &str, frame: &mut Frame, style: Font) {
         let mut lines = style.wrap(text, frame.width(), 4);
         // Narrower lines, as long as there are no more of them, leave no word alone on the last.
         if lines.len() == 2 && style.width(&lines[1]) < frame.width() / 4.0 {

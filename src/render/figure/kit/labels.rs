@@ -3,12 +3,12 @@
 use super::{
     canvas::{Align, Canvas, Pen},
     geometry::{Area, Spot, between, distance, towards},
-    text::Type,
+    text::Font,
     theme::Ink,
 };
 
 /// Finds room for labels within some bounds.
-pub(crate) struct Placer {
+pub(crate) struct LabelPlacer {
     /// Where labels may go.
     pub bounds: Area,
     /// What no label may cover.
@@ -17,7 +17,7 @@ pub(crate) struct Placer {
     lines: Vec<Area>,
 }
 
-impl Placer {
+impl LabelPlacer {
     /// Directions from a point to its label, best first.
     const SIDES: [Spot; 8] = [
         (1.0, 0.0),
@@ -59,7 +59,7 @@ impl Placer {
         canvas: &mut Canvas,
         lines: &[String],
         at: Spot,
-        style: Type,
+        style: Font,
         reach: f64,
     ) -> bool {
         if lines.is_empty() {
@@ -87,7 +87,8 @@ impl Placer {
             let covered = self.lines.iter().filter(|dot| dot.overlaps(*area)).count();
             let leader = (1..8).map(|step| between(at, area.nearest(at), f64::from(step) / 8.0));
             let crossed = leader.filter(|&spot| distance(spot, at) > 10.0).filter(|&spot| {
-                self.taken.iter().any(|taken| taken.overlaps(Area::around(spot, 2.0, 2.0)))
+                let mut obstacles = self.taken.iter().chain(&self.lines);
+                obstacles.any(|other| other.overlaps(Area::around(spot, 6.0, 6.0)))
             });
             (covered + crossed.count()) * 40 + (distance(at, area.nearest(at)) / 2.0) as usize * 2
         };

@@ -1,12 +1,18 @@
-//! What every chart is drawn with: inks, type, axes, labels and a canvas.
+//! What every chart is drawn with: colours, fonts, axes, labels and a canvas.
 
-pub(super) mod axis;
-pub(super) mod canvas;
-pub(super) mod geometry;
-pub(super) mod labels;
+mod axis;
+mod canvas;
+mod geometry;
+mod grid;
+mod labels;
 #[cfg(feature = "png")]
 pub(super) mod png;
-pub(super) mod svg;
-pub(super) mod text;
-pub(super) mod theme;
-pub(super) mod unit;
+mod svg;
+mod text;
+mod theme;
+mod unit;
+
+pub use theme::Theme;
+pub(crate) use {
+    axis::*, canvas::*, geometry::*, grid::*, labels::*, svg::Drawing, text::*, theme::*, unit::*,
+};

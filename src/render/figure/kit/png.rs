@@ -1,6 +1,6 @@
 //! SVG to PNG, with the bundled font and never the system's.
 
-use super::{svg::Sheet, text::FONTS};
+use super::svg::Drawing;
 use resvg::{
     tiny_skia::{Pixmap, Transform},
     usvg::{self, Font, FontData, FontKey, FontResolver},
@@ -23,6 +23,10 @@ pub enum PngError {
 }
 
 const MOST_PIXELS: u64 = 100_000_000;
+
+/// The regular and the bold face.
+pub(super) static FONTS: [&[u8]; 2] =
+    [include_bytes!("fonts/Arimo-Regular.ttf"), include_bytes!("fonts/Arimo-Bold.ttf")];
 
 /// The regular face, the bold face and perhaps a fallback, keyed by position.
 struct Faces(Vec<FontData>);
@@ -51,9 +55,9 @@ impl FontResolver for Faces {
     }
 }
 
-/// Paints `svg`, which was made from `sheet`, at `zoom` times its size.
+/// Paints `svg`, which was made from `drawing`, at `zoom` times its size.
 pub(crate) fn rasterise(
-    sheet: &Sheet,
+    drawing: &Drawing,
     svg: &str,
     zoom: u32,
     fallback: Option<&[u8]>,
@@ -63,7 +67,7 @@ pub(crate) fn rasterise(
         FontRef::from_index(bytes, 0).map_err(|_| PngError::BadFont)?;
         faces.0.push(FontData::new(bytes.to_vec(), 0));
     }
-    let labels = sheet.canvas.labels.iter();
+    let labels = drawing.canvas.labels.iter();
     let letters: BTreeSet<char> = labels.flat_map(|label| label.text.chars()).collect();
     let is_missing = |&letter: &char| faces.with_glyph(letter).next().is_none();
     let missing: String = letters.into_iter().filter(is_missing).take(8).collect();
@@ -71,7 +75,7 @@ pub(crate) fn rasterise(
         return Err(PngError::MissingGlyphs(missing));
     }
 
-    let (width, height) = (sheet.pixels.0 * zoom, sheet.pixels.1 * zoom);
+    let (width, height) = (drawing.pixels.0 * zoom, drawing.pixels.1 * zoom);
     let mut pixmap = (u64::from(width) * u64::from(height) <= MOST_PIXELS)
         .then(|| Pixmap::new(width, height))
         .flatten()

@@ -5,40 +5,26 @@
 
 use super::theme::Ink;
 use crate::render::format::inert;
-use skrifa::{
-    FontRef, MetadataProvider,
-    charmap::Charmap,
-    instance::{LocationRef, Size},
-    metrics::GlyphMetrics,
-};
-use std::sync::LazyLock;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
-
-/// The regular and the bold face.
-pub(super) static FONTS: [&[u8]; 2] =
-    [include_bytes!("fonts/Arimo-Regular.ttf"), include_bytes!("fonts/Arimo-Bold.ttf")];
 
 /// The fonts that an SVG asks for.
 pub(super) const FAMILY: &str = "Arimo,Arial,Helvetica,Liberation Sans,sans-serif";
 
-static METRICS: LazyLock<[(Charmap, GlyphMetrics); 2]> = LazyLock::new(|| {
-    FONTS.map(|bytes| {
-        let font = FontRef::new(bytes).expect("the bundled fonts are valid");
-        let per_thousand = font.glyph_metrics(Size::new(1000.0), LocationRef::default());
-        (font.charmap(), per_thousand)
-    })
-});
+/// For each character of the font, in order: its code, its regular width and its bold width, as
+/// big-endian `u16`s. Only a PNG needs the font files, which are thirty times as large.
+static WIDTHS: &[[u8; 6]] = include_bytes!("fonts/widths.bin").as_chunks().0;
+const UNITS_PER_EM: f64 = 2048.0;
 
 /// How a piece of text is set.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Type {
+pub(crate) struct Font {
     pub size: f64,
     pub bold: bool,
     pub ink: Ink,
 }
 
-impl Type {
+impl Font {
     pub const TITLE: Self = Self::new(20.0, Ink::Text).bold();
     pub const LABEL: Self = Self::new(14.0, Ink::Text);
     pub const NOTE: Self = Self::new(12.0, Ink::Muted);
@@ -75,8 +61,12 @@ impl Type {
     /// What the font lacks is set in a font of the reader's, so it gets a generous guess: CJK is
     /// one em wide in any font, emoji are wider, and other scripts are mostly narrower.
     fn advance(self, grapheme: &str) -> f64 {
-        let (charmap, metrics) = &METRICS[usize::from(self.bold)];
-        let known = |letter| Some(f64::from(metrics.advance_width(charmap.map(letter)?)?) / 1000.0);
+        let known = |letter: char| {
+            let number = |row: &[u8; 6], at: usize| u16::from_be_bytes([row[at], row[at + 1]]);
+            let code = u16::try_from(letter).ok()?;
+            let row = &WIDTHS[WIDTHS.binary_search_by_key(&code, |row| number(row, 0)).ok()?];
+            Some(f64::from(number(row, if self.bold { 4 } else { 2 })) / UNITS_PER_EM)
+        };
         let is_emoji =
             |letter| matches!(letter, '\u{2600}'..='\u{27BF}' | '\u{1F000}'..='\u{1FAFF}');
         let guess = || match grapheme.width() {
@@ -158,18 +148,38 @@ fn break_before(text: &str, limit: usize) -> usize {
 mod tests {
     use super::*;
 
+    /// After a change of font, `WIDTHS=overwrite cargo test widths` writes the table again.
+    #[test]
+    #[cfg(feature = "png")]
+    fn widths_are_those_of_the_font_files() {
+        use skrifa::{FontRef, MetadataProvider, instance::Size};
+        let fonts = super::super::png::FONTS.map(|bytes| FontRef::new(bytes).unwrap());
+        let rows = fonts[0].charmap().mappings().flat_map(|(code, _)| {
+            let [regular, bold] = fonts.each_ref().map(|font| {
+                let metrics = font.glyph_metrics(Size::new(UNITS_PER_EM as f32), &[][..]);
+                metrics.advance_width(font.charmap().map(code).unwrap()).unwrap() as u16
+            });
+            [code.try_into().unwrap(), regular, bold]
+        });
+        let table: Vec<u8> = rows.flat_map(u16::to_be_bytes).collect();
+        if std::env::var("WIDTHS").is_ok_and(|mode| mode == "overwrite") {
+            std::fs::write("src/render/figure/kit/fonts/widths.bin", &table).unwrap();
+        }
+        assert!(table == WIDTHS.as_flattened());
+    }
+
     #[test]
     fn widths_are_those_of_helvetica() {
         // From Adobe's font metrics: H 722, e 556, l 222, o 556 thousandths of an em.
-        assert!((Type::LABEL.width("Hello") - 2.278 * 14.0).abs() < 0.05);
-        assert!(Type::LABEL.width("注册表") >= 3.0 * 14.0);
+        assert!((Font::LABEL.width("Hello") - 2.278 * 14.0).abs() < 0.05);
+        assert!(Font::LABEL.width("注册表") >= 3.0 * 14.0);
     }
 
     #[test]
     fn names_break_at_their_joints_and_lose_their_middle() {
         let name = "pkg::TestParser::rejects_empty_input";
-        assert_eq!(Type::LABEL.wrap(name, 140.0, 2), ["pkg::TestParser::", "rejects_empty_input"]);
-        let short = Type::LABEL.elide(name, 100.0);
+        assert_eq!(Font::LABEL.wrap(name, 140.0, 2), ["pkg::TestParser::", "rejects_empty_input"]);
+        let short = Font::LABEL.elide(name, 100.0);
         assert!(short.starts_with("pkg") && short.ends_with("input") && short.contains('…'));
     }
 
@@ -178,8 +188,8 @@ mod tests {
         for text in ["W".repeat(80), "测试".repeat(40), "e\u{301}👩‍👩‍👧 a\nb".repeat(9)]
         {
             for width in (20..400).step_by(7).map(f64::from) {
-                let lines = Type::LABEL.wrap(&text, width, 3);
-                assert!(lines.len() <= 3 && Type::LABEL.widest(&lines) <= width + 0.01);
+                let lines = Font::LABEL.wrap(&text, width, 3);
+                assert!(lines.len() <= 3 && Font::LABEL.widest(&lines) <= width + 0.01);
             }
         }
     }

@@ -1,11 +1,6 @@
 //! A timeline's lanes, and how what is in them looks.
 
-use crate::render::figure::kit::{
-    canvas::{Canvas, Marker, Pen},
-    geometry::{Area, Spot},
-    text::Type,
-    theme::Ink,
-};
+use crate::render::figure::kit::*;
 
 /// The height of an activity's bar.
 pub(super) const BAR: f64 = 12.0;
@@ -22,7 +17,7 @@ pub struct Lane {
     pub marks: Vec<Mark>,
 }
 
-/// What a [`Lane`] stands for, which sets its indent and type.
+/// What a [`Lane`] stands for, which sets its indent and font.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LaneKind {
     /// A heading over the lanes of one process and thread.
@@ -71,8 +66,7 @@ pub struct Mark {
 #[strum(serialize_all = "lowercase")]
 pub enum MarkKind {
     Failure,
-    #[strum(to_string = "cause")]
-    Guilty,
+    Cause,
     /// Where a task was when time ran out.
     Stuck,
     Write,
@@ -109,7 +103,7 @@ impl MarkKind {
     pub(super) fn draw(self, canvas: &mut Canvas, at: Spot) {
         let (marker, radius, ink) = match self {
             Self::Failure => (Marker::Cross, 4.5, Ink::Red),
-            Self::Guilty => (Marker::Diamond, 5.5, Ink::Red),
+            Self::Cause => (Marker::Diamond, 5.5, Ink::Red),
             Self::Stuck => (Marker::Square, 5.0, Ink::Red),
             Self::Write => (Marker::Diamond, 3.75, Ink::Text),
             Self::Read => (Marker::Ring, 3.5, Ink::Text),
@@ -120,19 +114,19 @@ impl MarkKind {
         canvas.marker(marker, at, radius, ink);
     }
 
-    pub(super) fn style(self) -> Type {
-        if self < Self::Write { Type::NOTE.bold().inked(Ink::Red) } else { Type::NOTE }
+    pub(super) fn style(self) -> Font {
+        if self < Self::Write { Font::NOTE.bold().inked(Ink::Red) } else { Font::NOTE }
     }
 }
 
 impl Lane {
-    /// The indent, type and lines of its name, and its height.
-    pub(super) fn heading(&self, room: f64, whole: f64) -> (f64, Type, Vec<String>, f64) {
+    /// The indent, font and lines of its name, and its height.
+    pub(super) fn heading(&self, room: f64, whole: f64) -> (f64, Font, Vec<String>, f64) {
         let (indent, style, room, most, least) = match self.kind {
-            LaneKind::Heading => (0.0, Type::AXIS, whole, 1, 24.0),
-            LaneKind::Gap => (INDENT, Type::NOTE, whole, 1, 24.0),
-            LaneKind::Test => (INDENT, Type::LABEL, room, 3, self.least_height()),
-            LaneKind::Task => (2.0 * INDENT, Type::NOTE, room, 2, self.least_height()),
+            LaneKind::Heading => (0.0, Font::AXIS, whole, 1, 24.0),
+            LaneKind::Gap => (INDENT, Font::NOTE, whole, 1, 24.0),
+            LaneKind::Test => (INDENT, Font::LABEL, room, 3, self.least_height()),
+            LaneKind::Task => (2.0 * INDENT, Font::NOTE, room, 2, self.least_height()),
         };
         let lines = style.wrap_name(&self.name, room - indent, most);
         let height = (lines.len() as f64 * style.leading() + 8.0).max(least);

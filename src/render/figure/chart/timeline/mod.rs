@@ -8,18 +8,8 @@ mod lane;
 
 pub use lane::{Activity, Lane, LaneKind, Mark, MarkKind, Stretch};
 
-use super::{Draw, recite};
-use crate::render::{
-    csv::Table,
-    figure::kit::{
-        canvas::{Align, Canvas, Frame, Pen},
-        geometry::{Area, Spot, bend, distance, largest},
-        labels::Placer,
-        text::Type,
-        theme::Ink,
-        unit::Unit,
-    },
-};
+use super::{Draw, sentence};
+use crate::render::{csv::Table, figure::kit::*};
 use lane::BAR;
 use std::collections::BTreeMap;
 use strum::VariantArray;
@@ -75,7 +65,7 @@ impl Timeline {
                 "Steps in order (no simulated time passes)",
                 below(26.0),
                 Align::Centre,
-                Type::AXIS,
+                Font::AXIS,
             );
         }
         let mut free = f64::MIN;
@@ -85,7 +75,7 @@ impl Timeline {
                 (field.top, field.bottom),
             );
             let label = Unit::Seconds.write(instant[0].0);
-            let half = Type::NOTE.width(&label) / 2.0;
+            let half = Font::NOTE.width(&label) / 2.0;
             let has_room = band.centre().0 - half >= free;
             if has_room || band.width() > 8.0 {
                 canvas.fill(band, Ink::Panel);
@@ -101,7 +91,7 @@ impl Timeline {
                     ],
                     Pen::new(Ink::Muted, 1.0),
                 );
-                canvas.text(&label, (x, field.bottom + 15.0), Align::Centre, Type::NOTE);
+                canvas.text(&label, (x, field.bottom + 15.0), Align::Centre, Font::NOTE);
                 free = x + half + 10.0;
             }
         }
@@ -109,7 +99,7 @@ impl Timeline {
             "Simulated time (each shaded band is one instant)",
             below(35.0),
             Align::Centre,
-            Type::AXIS,
+            Font::AXIS,
         );
     }
 
@@ -117,8 +107,8 @@ impl Timeline {
         let mut name =
             |canvas: &mut Canvas, name: String, width: f64, draw: &dyn Fn(&mut Canvas, f64)| {
                 draw(canvas, x);
-                canvas.text(&name, (x + width + 5.0, y), Align::Left, Type::NOTE);
-                x += width + Type::NOTE.width(&name) + 17.0;
+                canvas.text(&name, (x + width + 5.0, y), Align::Left, Font::NOTE);
+                x += width + Font::NOTE.width(&name) + 17.0;
             };
         for &activity in &Activity::VARIANTS[1..] {
             if self
@@ -163,7 +153,7 @@ impl Draw for Timeline {
             + largest(named.map(|(_, (indent, style, lines, _))| indent + style.widest(lines)))
             + 12.0;
         let verdicts = self.lanes.iter().filter_map(|lane| Some(&lane.verdict.as_ref()?.0));
-        let right = frame.right - Type::AXIS.widest(verdicts) - 8.0;
+        let right = frame.right - Font::AXIS.widest(verdicts) - 8.0;
         let least: f64 = headings.iter().map(|heading| heading.3).sum();
         let height = frame.height(FOOTER, least, least);
         let field = Area::new((left, right), (frame.top, frame.top + height));
@@ -181,13 +171,13 @@ impl Draw for Timeline {
             }
             canvas.lines(lines, (frame.left + indent, y), Align::Left, *style);
             if let Some((verdict, ink)) = &lane.verdict {
-                canvas.text(verdict, (frame.right, y), Align::Right, Type::AXIS.inked(*ink));
+                canvas.text(verdict, (frame.right, y), Align::Right, Font::AXIS.inked(*ink));
             }
             bands.push(Area::new((left, right), (top, top + high)));
             top += high;
         }
 
-        let mut placer = Placer::new(canvas, field);
+        let mut placer = LabelPlacer::new(canvas, field);
         let spot = |(lane, step): (usize, usize)| (columns[&step], bands[lane].centre().1);
         for (lane, band) in self.lanes.iter().zip(&bands) {
             let y = band.centre().1;
@@ -237,7 +227,7 @@ impl Draw for Timeline {
                 lane.verdict.as_ref().map_or(String::new(), |verdict| format!(" {}", verdict.0));
             format!("{}{verdict}{}", lane.name, marks.collect::<String>())
         });
-        format!("Timeline. {}", recite(lanes))
+        format!("Timeline. {}", sentence(lanes))
     }
 
     fn table(&self) -> Table {
