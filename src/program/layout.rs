@@ -24,7 +24,7 @@ pub(crate) struct Image {
 }
 
 impl Layout {
-    pub(super) fn new(scenario: &Scenario, footprints: &Footprints) -> Self {
+    pub(super) fn new(scenario: &Scenario, footprints: &Footprints, share_slots: bool) -> Self {
         let mut layout = Self {
             cells: scenario
                 .resources
@@ -33,7 +33,8 @@ impl Layout {
                 .collect(),
             images: Default::default(),
         };
-        let private = private_resources(scenario, footprints);
+        let private =
+            if share_slots { private_resources(scenario, footprints) } else { Vec::new() };
         let mut is_private = vec![false; scenario.resources.len()];
         private.iter().flatten().for_each(|id| is_private[id.index()] = true);
 

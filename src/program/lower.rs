@@ -1,7 +1,7 @@
 //! Turns steps into instructions.
 
 use super::{
-    Amount, Condition, Guard, Law, Layout, Op, Origin, Pc, UNWIND, Wait, Write,
+    Amount, Condition, Guard, Law, Layout, Op, Origin, Pc, ShortCuts, UNWIND, Wait, Write,
     prune::{Facts, simple_comparison},
 };
 use crate::scenario::{
@@ -16,6 +16,7 @@ pub(super) struct Lowering<'a> {
     scenario: &'a Scenario,
     layout: &'a Layout,
     footprints: &'a Footprints,
+    short_cuts: ShortCuts,
     /// Present when optimising.
     facts: Option<Facts>,
     code: Vec<Op>,
@@ -47,14 +48,15 @@ impl<'a> Lowering<'a> {
         scenario: &'a Scenario,
         layout: &'a Layout,
         footprints: &'a Footprints,
-        optimise: bool,
+        short_cuts: ShortCuts,
     ) -> Self {
-        let facts = optimise.then(|| Facts::new(scenario, footprints));
+        let facts = (short_cuts == ShortCuts::All).then(|| Facts::new(scenario, footprints));
         let (code, origins) = (vec![Op::End], vec![None]);
         let mut lowering = Self {
             scenario,
             layout,
             footprints,
+            short_cuts,
             facts,
             code,
             origins,
@@ -79,6 +81,7 @@ impl<'a> Lowering<'a> {
         let (scenario, footprints) = (self.scenario, self.footprints);
         let test = &scenario[id];
         if let Some((previous, entry)) = self.previous
+            && self.short_cuts != ShortCuts::None
             && Arc::ptr_eq(&scenario[previous].script, &test.script)
             && scenario[previous].group == test.group
         {
@@ -264,7 +267,8 @@ impl<'a> Lowering<'a> {
         let runner = &self.scenario.runner;
         let is_shared = |it: Dependency| !matches!(it, Dependency::Local(_) | Dependency::Draw);
         let first = body.first().map(|step| &step.action);
-        runner.ties == Ties::Random
+        self.short_cuts != ShortCuts::None
+            && runner.ties == Ties::Random
             && runner.cores.is_none()
             && matches!(first, Some(Action::Sleep(duration) | Action::Work(duration)) if !duration.depends_on(is_shared))
     }

@@ -19,7 +19,7 @@ pub(crate) use stage::{Stage, StageId};
 
 use crate::scenario::{
     GroupId, Isolate, Nanos, Order, Parallelism, Scenario, TestId,
-    analysis::{Footprint, Footprints, Pause, any},
+    analysis::{Footprint, Footprints},
 };
 use lower::Lowering;
 use siphasher::sip::SipHasher13;
@@ -44,6 +44,11 @@ pub struct Program {
     /// Whether it runs each test once, all in one process, with no stages, limited cores, load, clock,
     /// detectors or `fail_fast`, as most do.
     pub(crate) bare: bool,
+    /// False for a [literal](Self::literal) program.
+    pub(crate) short_cuts: bool,
+    /// Whether a poll can go on with no time limit. Only then is a deadlock worth looking for while
+    /// timers are still set.
+    pub(crate) has_endless_polls: bool,
     footprints: Footprints,
 }
 
@@ -79,6 +84,15 @@ pub(crate) enum Sharing {
     Held,
 }
 
+/// Which short cuts a program takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ShortCuts {
+    None,
+    /// Those that hide no step from an observer or from the race detector.
+    KeepSteps,
+    All,
+}
+
 /// A time that no run reaches.
 pub(crate) const NEVER: Nanos = Nanos::MAX;
 
@@ -87,19 +101,28 @@ impl Program {
     /// long as a run starts from fresh state.
     pub fn compile(scenario: impl Into<Arc<Scenario>>) -> Self {
         let scenario = scenario.into();
-        let optimise = !scenario.runner.race && !can_poll_forever(&scenario);
-        Self::new(scenario, optimise)
+        let short_cuts = if scenario.runner.race { ShortCuts::KeepSteps } else { ShortCuts::All };
+        Self::new(scenario, short_cuts)
     }
 
     /// Compiles `scenario` step for step, so that an observer sees every access.
     pub fn plain(scenario: impl Into<Arc<Scenario>>) -> Self {
-        Self::new(scenario.into(), false)
+        Self::new(scenario.into(), ShortCuts::KeepSteps)
     }
 
-    fn new(scenario: Arc<Scenario>, optimise: bool) -> Self {
+    /// Compiles `scenario` to run with no short cut at all: slowly, for testing the others against.
+    ///
+    /// Some short cuts spare a draw for a tie that decides nothing. So where ties are random, a seed
+    /// gives the same run as theirs only [with ranked ties](crate::sim::Simulator::with_ranked_ties).
+    pub fn literal(scenario: impl Into<Arc<Scenario>>) -> Self {
+        Self::new(scenario.into(), ShortCuts::None)
+    }
+
+    fn new(scenario: Arc<Scenario>, level: ShortCuts) -> Self {
+        let (short_cuts, optimise) = (level != ShortCuts::None, level == ShortCuts::All);
         let footprints = Footprints::new(&scenario);
-        let layout = Layout::new(&scenario, &footprints);
-        let mut lowering = Lowering::new(&scenario, &layout, &footprints, optimise);
+        let layout = Layout::new(&scenario, &footprints, short_cuts);
+        let mut lowering = Lowering::new(&scenario, &layout, &footprints, level);
         let (stages, stage_of) = stage::find(&scenario, &mut lowering);
         let mut tests: Vec<_> = scenario
             .test_ids()
@@ -126,9 +149,18 @@ impl Program {
         let runner = &scenario.runner;
         let running = || scenario.tests.iter().filter(|test| test.is_due());
         let steps: u64 = running().map(|test| test.script.steps.len().max(1) as u64).sum();
+        // A group's hooks have no time limit of their own.
+        let has_endless_polls = runner.process_timeout.is_none()
+            && (tests.iter().any(|test| test.timeout == NEVER)
+                || stages.iter().any(|it| it.entry.is_some()))
+            && code
+                .iter()
+                .any(|op| matches!(op, Op::Wait(it) if it.every.is_some() && it.timeout.is_none()));
         Self {
             instant,
-            bare: stages.is_empty()
+            short_cuts,
+            has_endless_polls,
+            bare: (short_cuts && !has_endless_polls && stages.is_empty())
                 && (runner.cores.is_none() && runner.load.is_none() && runner.clock.is_none())
                 && (runner.processes, runner.isolate) == (1, Isolate::None)
                 && (runner.count, runner.retries) == (1, 0)
@@ -188,17 +220,6 @@ impl Program {
                 .any(|group| scenario[group].parallel == Some(true)),
         }
     }
-}
-
-/// Whether a poll can go on with no time limit to end it. The clock then stops when the engine
-/// notices the deadlock, which the optimiser's short cuts could bring forward.
-fn can_poll_forever(scenario: &Scenario) -> bool {
-    scenario.runner.process_timeout.is_none()
-        && (scenario.tests.iter().any(|test| test.timeout.is_none())
-            || scenario.groups.iter().any(|group| group.hooks.has_all_hooks()))
-        && scenario.scripts().any(|it| {
-            any(&it.steps, |step| matches!(step.pause, Some(Pause::Poll(_))) && !step.checks)
-        })
 }
 
 /// The sharing of a test or group with this `parallel` key, inside `parent`.

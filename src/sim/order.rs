@@ -81,7 +81,7 @@ impl<'p> Orderer<'p> {
     ) {
         let scenario: &Scenario = &self.program.scenario;
         // With one test to a member, as in most groups, the tests can stand for the members.
-        if group.members.len() == group.tests.len() {
+        if group.members.len() == group.tests.len() && self.program.short_cuts {
             let start = order.len();
             order.extend(group.tests.clone().map(TestId));
             return choices.shuffle(stream, &mut order[start..]);

@@ -58,6 +58,10 @@ impl<T: Copy> Queue<T> {
         }
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = T> {
+        self.front.into_iter().chain(self.rest.iter().copied())
+    }
+
     pub fn retain(&mut self, mut keep: impl FnMut(&T) -> bool) {
         self.rest.retain(&mut keep);
         self.front = self.front.filter(keep).or_else(|| self.rest.pop_front());

@@ -66,7 +66,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
                 }
                 let Some(cursor) = self.tick()? else { continue };
                 cursor
-            } else if let Some(ticket) = state.timers.pick(state.ties, self.choices) {
+            } else if let Some(ticket) = state.pick_due(self.choices) {
                 let Some(cursor) = self.redeem(ticket) else { continue };
                 cursor
             } else {
@@ -95,6 +95,11 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     }
 
     #[inline(always)]
+    pub fn takes_short_cuts(&self) -> bool {
+        BARE || self.program.short_cuts
+    }
+
+    #[inline(always)]
     pub fn cores_are_limited(&self) -> bool {
         !BARE && self.state.cores.are_limited()
     }
@@ -104,10 +109,11 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         !BARE && self.state.race.is_some()
     }
 
-    /// Whether a running task has this instant to itself, so that only timers can come before it.
+    /// Whether a running task may move the clock itself: it has this instant to itself, so that only
+    /// timers can come before it.
     #[inline(always)]
-    pub fn is_alone(&self) -> bool {
-        self.state.is_settled() && !self.cores_are_limited()
+    pub fn may_skip_ahead(&self) -> bool {
+        self.state.is_settled() && !self.cores_are_limited() && self.takes_short_cuts()
     }
 
     /// The task that `ticket` wakes, if it is still valid. It is not after this.
@@ -146,6 +152,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     fn restart_machine(&mut self) -> Result<()> {
         let runner = &self.program.scenario.runner;
         self.state.cores.restart(runner.cores);
+        self.state.timers.sure_to_come = None;
         if let Some(race) = &mut self.state.race {
             race.restart();
         }
@@ -173,13 +180,17 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     /// Moves the clock on to whatever happens next. Returns the task to run if there is just one.
     #[inline(always)]
     fn tick(&mut self) -> Result<Option<Cursor>> {
+        if self.is_polling_in_vain() {
+            self.break_deadlock();
+            return Ok(None);
+        }
         let timers = &mut self.state.timers;
         let Some((time, first)) = timers.wakeups.pop_until(timers.clear_until) else {
             self.tick_to_deadline()?;
             self.state.timers.clear_until = self.state.timers.first_limit();
             return Ok(None);
         };
-        if timers.wakeups.is_clear_at(time) {
+        if timers.wakeups.is_clear_at(time) && self.takes_short_cuts() {
             return Ok(self.redeem(first).inspect(|_| self.state.timers.now = time));
         }
         if self.is_valid(first) {
@@ -193,9 +204,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     #[cold]
     fn tick_to_deadline(&mut self) -> Result<()> {
         if self.polls_are_piling_up() {
-            if !self.skip_idle_polls() {
-                self.break_deadlock();
-            }
+            self.skip_idle_polls();
             return Ok(());
         }
         let timers = &self.state.timers;

@@ -45,6 +45,14 @@ impl<'p> Simulator<'p> {
         simulator
     }
 
+    /// A simulator that settles a random tie by a rank that each task has at each instant, and not by
+    /// a draw. One tie more or less then changes no other, which testing a short cut needs.
+    pub fn with_ranked_ties(program: &'p Program) -> Self {
+        let mut simulator = Self::new(program);
+        simulator.state.ranks_ties = true;
+        simulator
+    }
+
     /// Runs the scenario in its own order, and returns the simulated time that it took.
     #[inline]
     pub fn run(&mut self, seed: Seed, observer: &mut impl Observer) -> Result<Nanos, RunError> {
@@ -114,7 +122,8 @@ impl<'p> Simulator<'p> {
         let (program, state) = (self.program, std::mem::take(&mut self.state));
         let mut run = Run::<_, _, BARE> { program, state, choices, observer };
         let result = play_each(&mut run, &mut self.orderer, tests, seeds, ended);
-        self.state = if result.is_ok() { run.state } else { State::new(program) };
+        let fresh = || State { ranks_ties: run.state.ranks_ties, ..State::new(program) };
+        self.state = if result.is_ok() { run.state } else { fresh() };
         result
     }
 }

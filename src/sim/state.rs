@@ -27,6 +27,8 @@ pub(super) struct State {
     pub steps: u64,
     pub threads: u32,
     pub ties: Ties,
+    /// See [`Simulator::with_ranked_ties`](super::Simulator::with_ranked_ties).
+    pub ranks_ties: bool,
     pub live_tasks: u32,
 
     pub timers: Timers,
@@ -55,7 +57,7 @@ impl State {
         let mut state = Self {
             threads: runner.threads,
             ties: runner.ties,
-            race: runner.race.then(Box::default),
+            race: runner.race.then(|| Box::new(Detector::new(program.short_cuts))),
             ..Self::default()
         };
         state.tasks.add(Task::default());

@@ -201,7 +201,8 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             };
             run.begin(resource, base + program.layout.cell(resource).slot, stream)
         };
-        if image.words.len() + 16 * image.special.len() <= 256 + 32 * tests {
+        let is_cheap = image.words.len() + 16 * image.special.len() <= 256 + 32 * tests;
+        if is_cheap || !self.takes_short_cuts() {
             self.state.memory.words[base as usize..][..image.words.len()]
                 .copy_from_slice(&image.words);
             image.special.iter().try_for_each(|&resource| begin(self, resource))?;

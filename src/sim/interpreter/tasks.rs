@@ -29,8 +29,8 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         let child = Cursor { task: self.state.tasks.take(), pc: parent.pc + 1 };
         let (stream, number) = self.fork(parent.task, child, child.task);
         self.tell(parent.task, || EventKind::Spawn { task: number });
-        // A head start can draw twice, which only a stream can take back.
-        if !(head_start && C::CONTINUOUS && self.start_asleep(child, stream)?) {
+        // A head start may have to undo a draw, which is possible only when draws are sampled.
+        if !(head_start && C::CONTINUOUS && self.start_asleep(child, stream)) {
             self.make_due(child.task);
         }
         Ok(())

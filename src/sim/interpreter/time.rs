@@ -30,7 +30,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         self.announce(at.task, duration, working);
         let until = self.state.timers.after(duration);
         // With nothing else to happen first, the task need not stop at all.
-        if self.state.timers.is_quiet_until(until) && self.is_alone() {
+        if self.state.timers.is_quiet_until(until) && self.may_skip_ahead() {
             self.state.timers.now = until;
             self.tell(at.task, || EventKind::Resume);
             return Ok(Flow::Next);
@@ -39,25 +39,23 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         Ok(self.block(at.task))
     }
 
-    /// Takes a new task's first step for it, a `sleep` or a `work`, which saves running it just for
-    /// that. If the step takes no time, and so is a turn at this instant, it gives the task its
-    /// `stream` back and returns false.
+    /// The head start: takes a new task's first step for it, a `sleep` or a `work`, which saves running
+    /// it just for that. If the step takes no time or has a fault, the task must take it in its own
+    /// turn: this then undoes any draw by restoring `stream`, and returns false.
     #[inline(always)]
-    pub(super) fn start_asleep(&mut self, at: Cursor, stream: Stream) -> Result<bool> {
+    pub(super) fn start_asleep(&mut self, at: Cursor, stream: Stream) -> bool {
         let op = &self.program.code[at.pc as usize];
         let (Op::Sleep(amount) | Op::Work(amount)) = op else {
-            return Ok(false);
+            return false;
         };
         let working = matches!(op, Op::Work(_));
-        let duration =
-            self.time_for(at, amount, working).map_err(|halt| self.locate(halt, at.pc))?;
-        if duration == 0 {
+        let Ok(duration @ 1..) = self.time_for(at, amount, working) else {
             self.state.tasks[at.task].stream = stream;
-            return Ok(false);
-        }
+            return false;
+        };
         self.announce(at.task, duration, working);
         self.state.suspend(at, self.state.timers.after(duration));
-        Ok(true)
+        true
     }
 
     #[inline(always)]

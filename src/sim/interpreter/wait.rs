@@ -3,7 +3,7 @@
 use super::{Cursor, Flow};
 use crate::{
     program::{Amount, NEVER, Op, Wait},
-    scenario::{Nanos, limits},
+    scenario::{Nanos, Ties, limits},
     sim::{
         Cause, Choices, EventKind, Fault, Observer, Run,
         error::Result,
@@ -20,10 +20,11 @@ struct IdlePoller {
     deadline: Nanos,
 }
 
-/// The first of `tick`, `tick + every` and so on that is not before `time`, which is later than `tick`.
+/// The last of `tick`, `tick + every` and so on that is not after `time`.
 #[inline(always)]
-fn first_tick_from(tick: Nanos, every: Nanos, time: Nanos) -> Nanos {
-    (time - 1 - (time - 1 - tick) % every).saturating_add(every)
+fn last_tick_until(tick: Nanos, every: Nanos, time: Nanos) -> Nanos {
+    debug_assert!(tick <= time && every > 0);
+    time - (time - tick) % every
 }
 
 impl State {
@@ -66,9 +67,13 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
                 let mut tick = self.state.timers.after(every);
                 if wait.steady {
                     let quiet_until = self.state.timers.quiet_until().min(deadline - 1);
-                    if quiet_until < limits::TIME && self.is_alone() {
+                    if quiet_until < limits::TIME
+                        && self.may_skip_ahead()
+                        && !(deadline == NEVER && self.is_polling_in_vain())
+                    {
                         let now = self.state.timers.now;
-                        tick = first_tick_from(now, every, quiet_until.max(now) + 1);
+                        tick =
+                            last_tick_until(now, every, quiet_until.max(now)).saturating_add(every);
                     }
                     self.state.timers.polls += 1;
                     if self.polls_are_piling_up() {
@@ -119,25 +124,46 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     #[inline]
     pub(in crate::sim) fn polls_are_piling_up(&self) -> bool {
         let timers = &self.state.timers;
-        timers.polls > 8 && timers.polls > 8 + timers.wakeups.len()
+        timers.polls > 8 && timers.polls > 8 + timers.wakeups.len() && self.takes_short_cuts()
+    }
+
+    /// Whether nothing is to come but polls that cannot succeed, and no limit will end them. This is
+    /// asked before the clock moves, so such a deadlock has the time of the last thing that happened.
+    #[inline(always)]
+    pub(in crate::sim) fn is_polling_in_vain(&mut self) -> bool {
+        !BARE
+            && self.program.has_endless_polls
+            && !self.state.timers.sure_to_come.is_some_and(|ticket| self.is_valid(ticket))
+            && self.only_idle_polls_are_left()
+    }
+
+    #[cold]
+    fn only_idle_polls_are_left(&mut self) -> bool {
+        let (timers, endless) = (&self.state.timers, Progress::Waiting { deadline: NEVER });
+        let set = timers.wakeups.iter().chain(timers.expiries.iter());
+        let (polls, others): (Vec<_>, Vec<_>) = (set.filter(|&(_, ticket)| self.is_valid(ticket)))
+            .partition(|(_, ticket)| self.state.tasks[ticket.task()].progress == endless);
+        self.state.timers.sure_to_come = others.iter().max().map(|&(_, ticket)| ticket);
+        others.is_empty()
+            && self.first_deadline() == NEVER
+            && polls.into_iter().all(|(tick, ticket)| self.idle_poller(ticket, tick).is_some())
     }
 
     /// Moves each poll that cannot succeed to its first tick after something else has happened.
-    /// Returns false if nothing else ever will.
     #[cold]
-    pub(in crate::sim) fn skip_idle_polls(&mut self) -> bool {
+    pub(in crate::sim) fn skip_idle_polls(&mut self) {
         self.state.timers.polls = 0;
         // Waiting for a core would shift a poller's ticks.
         if self.state.cores.are_all_busy() {
-            return true;
+            return;
         }
-        let mut entries: Vec<_> = std::iter::from_fn(|| self.state.timers.wakeups.pop()).collect();
-        entries.retain(|&(_, ticket)| self.is_valid(ticket));
         let (mut idle, mut staying) = (Vec::new(), Vec::new());
-        for (tick, ticket) in entries {
-            match self.idle_poller(ticket, tick) {
-                Some(poller) => idle.push(poller),
-                None => staying.push((tick, ticket)),
+        while let Some((tick, ticket)) = self.state.timers.wakeups.pop() {
+            if self.is_valid(ticket) {
+                match self.idle_poller(ticket, tick) {
+                    Some(poller) => idle.push(poller),
+                    None => staying.push((tick, ticket)),
+                }
             }
         }
         let timers = &self.state.timers;
@@ -146,24 +172,44 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             .map_or(NEVER, |&(time, _)| time)
             .min(timers.expiries.earliest())
             .min(timers.first_deadline);
-        let horizon = idle.iter().map(|poller| poller.deadline).fold(others, Nanos::min);
+        let mut deadlines: Vec<_> = idle.iter().map(|poller| poller.deadline).collect();
+        deadlines.sort_unstable();
+        let next_event = deadlines.first().map_or(others, |&first| first.min(others));
+        let is_shared =
+            |time| deadlines.get(deadlines.partition_point(|&it| it < time) + 1) == Some(&time);
+
         let mut skipped = Vec::new();
-        for mut poller in idle {
-            if horizon == NEVER || poller.tick >= horizon {
-                staying.push((poller.tick, poller.ticket));
+        for (place, IdlePoller { ticket, tick, every, deadline }) in (0i64..).zip(idle) {
+            let mut to = tick;
+            if tick < next_event && next_event != NEVER {
+                let last = last_tick_until(tick, every, next_event - 1);
+                to = last.saturating_add(every);
+                // The last poll must still happen if it can race, or can decide who gives up first.
+                if self.detects_races() || to >= deadline && is_shared(deadline) {
+                    to = last;
+                }
+            }
+            if to == tick {
+                staying.push((tick, ticket));
             } else {
-                poller.tick = first_tick_from(poller.tick, poller.every, horizon);
-                skipped.push(poller);
+                // Where the last to wait goes first, pollers that keep step swap places at each tick.
+                let swaps = self.state.ties == Ties::Last && (to - tick) / every % 2 == 1;
+                skipped.push((
+                    to - every,
+                    if swaps { -place } else { place },
+                    ticket,
+                    to,
+                    deadline,
+                ));
             }
         }
         staying.sort_unstable();
         staying.into_iter().for_each(|(time, ticket)| self.state.timers.wakeups.push(time, ticket));
-        // Each would have been armed at its tick before.
-        skipped.sort_by_key(|poller| poller.tick - poller.every);
-        skipped
-            .iter()
-            .for_each(|poller| self.poll_at(poller.ticket.task(), poller.tick, poller.deadline));
-        horizon != NEVER
+        // They get their tickets in the order in which they would have, each at its tick before.
+        skipped.sort_unstable();
+        for (_, _, ticket, tick, deadline) in skipped {
+            self.poll_at(ticket.task(), tick, deadline);
+        }
     }
 
     fn idle_poller(&mut self, ticket: Ticket, tick: Nanos) -> Option<IdlePoller> {

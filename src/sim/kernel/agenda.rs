@@ -84,6 +84,13 @@ impl Agenda {
         (time != EMPTY).then_some((time as Nanos, ticket))
     }
 
+    /// All entries, in no order.
+    pub fn iter(&self) -> impl Iterator<Item = (Nanos, Ticket)> {
+        let near = (self.first..self.end).map(|place| self.get(place)).chain([self.newest]);
+        let all = near.chain(self.far.iter().map(|entry| entry.0)).filter(|entry| entry.0 != EMPTY);
+        all.map(|(time, ticket)| (time as Nanos, ticket))
+    }
+
     pub fn pop(&mut self) -> Option<(Nanos, Ticket)> {
         self.pop_until(NEVER)
     }

@@ -40,6 +40,8 @@ pub(in crate::sim) struct Detector {
     /// The strands that no task is on, each with its last tick.
     ended: Vec<(Strand, u32)>,
     strands: Strand,
+    /// How many of `ended` a new task looks through for one to take over.
+    look_back: usize,
     /// By the job's serial number: its tasks that have ended.
     joinable: FxHashMap<u32, Clock>,
     locks: FxHashMap<Location, Clock>,
@@ -49,6 +51,10 @@ pub(in crate::sim) struct Detector {
 }
 
 impl Detector {
+    pub fn new(reuse_strands: bool) -> Self {
+        Self { look_back: if reuse_strands { 8 } else { 0 }, ..Self::default() }
+    }
+
     pub fn restart(&mut self) {
         self.tasks.clear();
         self.ended.clear();
@@ -145,7 +151,7 @@ impl Detector {
     fn begin(&mut self, task: TaskId, mut clock: Clock) {
         let vacant = (0..self.ended.len())
             .rev()
-            .take(8)
+            .take(self.look_back)
             .find(|&at| clock.tick(self.ended[at].0) == self.ended[at].1);
         let strand = vacant.map_or(self.strands, |at| self.ended.swap_remove(at).0);
         self.strands += Strand::from(vacant.is_none());

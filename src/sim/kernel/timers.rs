@@ -4,7 +4,7 @@ use super::{TaskId, agenda::Agenda};
 use crate::{
     program::NEVER,
     scenario::{Nanos, Ties, limits},
-    sim::{Choices, Stream, queue::Queue},
+    sim::{Choices, Stream, queue::Queue, state::State},
 };
 
 /// The right to wake a task once. Tickets are never withdrawn from a queue; they are voided, and
@@ -37,6 +37,8 @@ pub(in crate::sim) struct Timers {
     pub clear_until: Nanos,
     /// Polls that have failed since idle ones were last skipped.
     pub polls: usize,
+    /// While this ticket is valid, there is no deadlock to look for.
+    pub sure_to_come: Option<Ticket>,
     /// Settles ties, and the order in which Go resumes tests.
     pub stream: Stream,
     issued: u64,
@@ -118,28 +120,36 @@ impl Timers {
             self.due.push(ticket);
         }
     }
+}
 
+impl State {
     /// Takes one of the tickets that are due.
     #[inline(always)]
-    pub fn pick(&mut self, ties: Ties, choices: &mut impl Choices) -> Option<Ticket> {
-        if self.due.is_empty() {
+    pub(in crate::sim) fn pick_due(&mut self, choices: &mut impl Choices) -> Option<Ticket> {
+        if self.timers.due.is_empty() {
             None
-        } else if self.due.len() == 1 {
-            self.due.pop()
+        } else if self.timers.due.len() == 1 {
+            self.timers.due.pop()
         } else {
-            self.settle_tie(ties, choices)
+            self.settle_tie(choices)
         }
     }
 
     #[inline(never)]
-    fn settle_tie(&mut self, ties: Ties, choices: &mut impl Choices) -> Option<Ticket> {
-        let last = self.due.len() - 1;
-        match ties {
-            Ties::First => self.due.pop(),
-            Ties::Last => self.due.swap_remove(last),
-            Ties::Random => {
-                self.due.swap_remove(choices.up_to(&mut self.stream, last as u64) as usize)
+    fn settle_tie(&mut self, choices: &mut impl Choices) -> Option<Ticket> {
+        let Timers { due, stream, now, .. } = &mut self.timers;
+        let last = due.len() - 1;
+        match self.ties {
+            Ties::First => due.pop(),
+            Ties::Last => due.swap_remove(last),
+            Ties::Random if self.ranks_ties => {
+                let rank = |it: Ticket| {
+                    Stream::new({ self.tasks[it.task()].stream }.word(), 0, *now as u64).word()
+                };
+                let (first, _) = due.iter().enumerate().min_by_key(|&(_, it)| rank(it))?;
+                due.swap_remove(first)
             }
+            Ties::Random => due.swap_remove(choices.up_to(stream, last as u64) as usize),
         }
     }
 }

@@ -214,7 +214,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             }
             let rest = dispatch.unclaimed..order.len() as Position;
             dispatch.unclaimed = match scenario.runner.distribute {
-                _ if scenario.runner.processes == 1 => rest.end,
+                _ if scenario.runner.processes == 1 && self.program.short_cuts => rest.end,
                 Distribute::Test => rest.start + 1,
                 Distribute::Unit => end_of_unit(rest.clone()),
             };

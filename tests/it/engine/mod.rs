@@ -2,7 +2,9 @@
 
 pub mod arbitrary;
 mod commands;
+mod coverage;
 mod limits;
 mod properties;
 mod reference;
 mod rules;
+mod short_cuts;

@@ -1,27 +1,14 @@
 //! What holds for every scenario.
 
-use super::arbitrary;
+use super::arbitrary::for_scenarios;
 use flakesim::{
     estimate::Sampling,
     lab::replay::Replay,
     program::Program,
     render::Output,
-    scenario::{Outcome, Scenario},
+    scenario::Outcome,
     sim::{Doing, Results, Seed, Simulator, Trace},
 };
-use std::{
-    panic::{AssertUnwindSafe, catch_unwind},
-    sync::Arc,
-};
-
-/// Set `SCENARIOS` to try more than the usual number.
-fn for_scenarios(usual: u64, check: impl Fn(Arc<Scenario>)) {
-    for seed in 0..std::env::var("SCENARIOS").map_or(usual, |count| count.parse().unwrap()) {
-        let text = arbitrary::scenario(seed);
-        let outcome = catch_unwind(AssertUnwindSafe(|| check(Arc::new(text.parse().unwrap()))));
-        assert!(outcome.is_ok(), "scenario {seed}:\n{text}");
-    }
-}
 
 fn run(simulator: &mut Simulator, seed: i128) -> (Results, i64) {
     let mut results = Results::default();
@@ -30,7 +17,7 @@ fn run(simulator: &mut Simulator, seed: i128) -> (Results, i64) {
 }
 
 #[test]
-fn optimising_and_reusing_a_simulator_change_nothing() {
+fn a_seed_gives_the_same_run_when_sampled_and_when_replayed() {
     for_scenarios(3000, |scenario| {
         let (optimised, plain) = (Program::compile(scenario.clone()), Program::plain(scenario));
         let mut reused = Simulator::new(&optimised);
@@ -47,15 +34,17 @@ fn optimising_and_reusing_a_simulator_change_nothing() {
 #[test]
 fn every_test_runs_once_a_pass_unless_the_run_is_cut_short() {
     for_scenarios(3000, |scenario| {
-        let (results, _) = run(&mut Simulator::new(&Program::compile(scenario.clone())), 1);
+        let program = Program::compile(scenario.clone());
+        let ((results, _), due) = (run(&mut Simulator::new(&program), 1), program.due_tests());
         assert!(results.executions.iter().all(|execution| execution.outcome != Outcome::NotRun));
         let cut_short =
             results.process_died || scenario.runner.fail_fast && !results.failed().is_empty();
         for test in scenario.test_ids() {
             let times =
                 results.executions.iter().filter(|execution| execution.test == test).count() as u32;
+            let passes = if due.contains(&test) { scenario.runner.count } else { 0 };
             assert!(
-                times == scenario.runner.count || cut_short && times < scenario.runner.count,
+                times == passes || cut_short && times < passes,
                 "{} ran {times} times",
                 scenario[test].name
             );
@@ -148,22 +137,4 @@ fn a_trace_explains_every_failure_and_keeps_to_its_threads_and_cores() {
             );
         }
     });
-}
-
-/// A condition that uses the clock cannot be skipped over, so it is the plain form of a poll.
-#[test]
-fn skipping_idle_polls_changes_nothing() {
-    for seed in 0..200 {
-        let results = ["", "and now >= 0s"].map(|plain| {
-            let text = format!(
-                "runner = {{ threads = 3, ties = 'first' }}
-                resources.n = 0
-                tests.writes = 'repeat 3 {{ sleep uniform(1, 400) * 1ms; write n += 1 }}'
-                tests.often = 'wait n == 2 {plain} every 2ms timeout 500ms'
-                tests.seldom = 'wait n >= 1 {plain} every 7ms; wait n == 3 {plain} every 3ms timeout 300ms'"
-            );
-            run(&mut Simulator::new(&Program::compile(text.parse::<Scenario>().unwrap())), seed)
-        });
-        assert_eq!(results[0], results[1]);
-    }
 }

@@ -187,6 +187,14 @@ fn a_hang_with_no_time_limit_is_still_reported() {
 }
 
 #[test]
+fn polling_in_vain_ends_when_the_last_other_thing_has_happened() {
+    let text = "runner = { timeout = 'none', threads = 2 }
+        tests.a = 'cleanup { write log = 2 }; wait log == 1 every 3ms'
+        tests.b = 'spawn { sleep 1h }; sleep 50ms; cancel'";
+    assert_eq!(log(text), "2@50ms");
+}
+
+#[test]
 fn a_process_timeout_spans_all_passes() {
     let text = "runner = { process_timeout = '1s', count = 5 }\ntests.t = 'sleep 300ms'";
     assert_eq!(outcomes(text), "t passed, t passed, t passed, t crashed");

@@ -1,0 +1,110 @@
+//! The engine's short cuts change nothing: each program agrees with one that takes none.
+
+use super::arbitrary::for_scenarios;
+use flakesim::{
+    estimate::Sampling,
+    program::Program,
+    scenario::{Nanos, Scenario},
+    sim::{Cause, Event, EventKind, Observer, Results, Seed, Simulator},
+};
+use std::sync::Arc;
+
+fn run(simulator: &mut Simulator, seed: i128) -> (Results, Nanos) {
+    let mut results = Results::default();
+    let took = simulator.run(Seed(seed), &mut results).unwrap();
+    (results, took)
+}
+
+/// The events of a run, but for those that only tell of time passing or of a poll that failed.
+struct Log(Vec<Event>);
+
+impl Observer for Log {
+    fn wants_events(&self) -> bool {
+        true
+    }
+
+    fn event(&mut self, event: Event) {
+        use EventKind::*;
+        // Where `pc` stands in a task that is cancelled depends on whether it had a head start.
+        if !matches!(
+            event.kind,
+            Resume | Sleep { .. } | Work { .. } | Queued | Cancelled | Fail(Cause::Race { .. })
+        ) {
+            self.0.push(event);
+        }
+    }
+}
+
+fn events(program: &Program, seed: i128) -> Vec<Event> {
+    let mut log = Log(Vec::new());
+    Simulator::with_ranked_ties(program).run(Seed(seed), &mut log).unwrap();
+    log.0
+}
+
+fn assert_same_results(scenario: Arc<Scenario>) {
+    let (optimised, literal) = (Program::compile(scenario.clone()), Program::literal(scenario));
+    let mut reused = Simulator::with_ranked_ties(&optimised);
+    for seed in 0..6 {
+        let expected = run(&mut Simulator::with_ranked_ties(&literal), seed);
+        assert_eq!(run(&mut reused, seed), expected, "seed {seed}");
+    }
+}
+
+fn assert_same_events(scenario: Arc<Scenario>) {
+    let (plain, literal) = (Program::plain(scenario.clone()), Program::literal(scenario));
+    for seed in 0..2 {
+        let (seen, expected) = (events(&plain, seed), events(&literal, seed));
+        seen.iter()
+            .zip(&expected)
+            .for_each(|(seen, expected)| assert_eq!(seen, expected, "seed {seed}"));
+        assert_eq!(seen.len(), expected.len(), "seed {seed}");
+    }
+}
+
+#[test]
+fn an_optimised_program_on_a_reused_simulator_has_the_same_results() {
+    for_scenarios(3000, assert_same_results);
+}
+
+#[test]
+fn a_plain_program_has_the_same_events() {
+    for_scenarios(2000, assert_same_events);
+}
+
+/// Only sampling uses the copy of the engine that is compiled for bare programs.
+#[test]
+fn a_batch_has_the_same_rates() {
+    for_scenarios(1500, |scenario| {
+        let sampling = Sampling { runs: 12, seed: Seed(5) };
+        let [optimised, literal] = [Program::compile(scenario.clone()), Program::literal(scenario)]
+            .map(|program| {
+                sampling.estimate_with(&program, Simulator::with_ranked_ties, &()).unwrap()
+            });
+        assert_eq!(optimised, literal);
+    });
+}
+
+/// Cases that are too rare for the generator to meet in a short run.
+#[test]
+fn rare_cases_have_the_same_results_and_events() {
+    for text in [
+        // Which of two polls gives up first.
+        "runner.threads = 2
+        tests.t = { steps = 'wait n == 1 every 1ms timeout 150ms', copies = 2 }",
+        // Which of two polls succeeds first.
+        "runner = { threads = 3, ties = 'last' }
+        tests.takes = { steps = 'wait n > 0 every 1ms timeout 1s; write n -= 1', copies = 2 }
+        tests.gives = 'sleep uniform(100, 199) * 1ms + 500us; write n = 1'",
+        // A poll that fails, but races.
+        "runner = { race = true, threads = 8, ties = 'first' }
+        tests.polls = 'spawn { wait n == 9 every 10ms }; sleep 49ms; cancel'
+        tests.writes = 'sleep 21ms; write n = 1'
+        tests.others = { steps = 'wait false every 1ms timeout 100ms', copies = 6 }",
+        // A fault in a task that never gets to run.
+        "tests.t = 'spawn { sleep uniform(-2, -1) * 1ms }; cancel'",
+    ] {
+        let scenario = Arc::<Scenario>::new(format!("resources.n = 0\n{text}").parse().unwrap());
+        assert_same_results(scenario.clone());
+        assert_same_events(scenario);
+    }
+}
