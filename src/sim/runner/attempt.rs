@@ -118,8 +118,13 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         let job = &self.state.jobs[id];
         let is_final = job.outcome == Outcome::Passed && job.turn.attempt == 1 && job.live == 0;
         let dispatch = &self.state.dispatch;
-        let unopposed =
-            || !dispatch.stopped && self.state.workers[job.worker as usize].winding.is_empty();
+        let unopposed = || {
+            // A test that does not share freely blocks its own queue. So can a group's teardown.
+            let own = self.program.tests[job.turn.test.index()].sharing != Sharing::Free;
+            !dispatch.stopped
+                && self.state.lanes[job.turn.lane].waiting == u32::from(own)
+                && self.state.workers[job.worker as usize].winding.is_empty()
+        };
         if let Some(relay) = job.relay
             && !self.observer.wants_events()
             && self.state.is_settled()

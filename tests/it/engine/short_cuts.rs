@@ -100,6 +100,12 @@ fn rare_cases_have_the_same_results_and_events() {
         tests.polls = 'spawn { wait n == 9 every 10ms }; sleep 49ms; cancel'
         tests.writes = 'sleep 21ms; write n = 1'
         tests.others = { steps = 'wait false every 1ms timeout 100ms', copies = 6 }",
+        // A thread comes free while the teardown of a group holds up the next test.
+        "runner.threads = 2
+        groups.g = { after_all = 'sleep 9ms; write n = 1', parallel = false }
+        tests.'g::a' = { steps = 'sleep 1ms', parallel = true }
+        tests.b = 'sleep 5ms'
+        tests.c = 'sleep 1ms; expect n == 1'",
         // A fault in a task that never gets to run.
         "tests.t = 'spawn { sleep uniform(-2, -1) * 1ms }; cancel'",
     ] {
