@@ -11,12 +11,12 @@ use crate::scenario::{
 #[derive(Debug)]
 pub(crate) struct Layout {
     cells: Vec<Cell>,
-    images: [Image; 3],
+    starts: [StartCells; 3],
 }
 
 /// The cells of one scope as it begins.
 #[derive(Debug, Default)]
-pub(crate) struct Image {
+pub(crate) struct StartCells {
     /// The start values; only the length counts for the test scope.
     pub words: Vec<Word>,
     /// The resources that need more than a copy of `words`: the drawn and the keyed.
@@ -25,14 +25,8 @@ pub(crate) struct Image {
 
 impl Layout {
     pub(super) fn new(scenario: &Scenario, footprints: &Footprints, share_slots: bool) -> Self {
-        let mut layout = Self {
-            cells: scenario
-                .resources
-                .iter()
-                .map(|resource| Cell { slot: 0, scope: resource.scope })
-                .collect(),
-            images: Default::default(),
-        };
+        let cells = scenario.resources.iter().map(|it| Cell { slot: 0, scope: it.scope }).collect();
+        let mut layout = Self { cells, starts: Default::default() };
         let private =
             if share_slots { private_resources(scenario, footprints) } else { Vec::new() };
         let mut is_private = vec![false; scenario.resources.len()];
@@ -41,15 +35,17 @@ impl Layout {
         for (id, resource) in
             (0..).map(ResourceId).zip(&scenario.resources).filter(|(id, _)| !is_private[id.index()])
         {
-            let image = &mut layout.images[resource.scope as usize];
-            layout.cells[id.index()].slot = image.words.len() as u32;
+            let cells = &mut layout.starts[resource.scope as usize];
+            layout.cells[id.index()].slot = cells.words.len() as u32;
             let start = resource.initial.constant();
-            image.words.extend(std::iter::repeat_n(start.unwrap_or(0), width(resource)));
-            image.special.extend((start.is_none() || resource.keyed).then_some(id));
+            cells.words.extend(std::iter::repeat_n(start.unwrap_or(0), width(resource)));
+            if start.is_none() || resource.keyed {
+                cells.special.push(id);
+            }
         }
 
         // Resources of different tests can share slots, which keeps a test's cells few.
-        let frame = &mut layout.images[Scope::Test as usize].words;
+        let frame = &mut layout.starts[Scope::Test as usize].words;
         let common = frame.len();
         for resources in private {
             let mut slot = common;
@@ -68,8 +64,8 @@ impl Layout {
     }
 
     #[inline]
-    pub fn image(&self, scope: Scope) -> &Image {
-        &self.images[scope as usize]
+    pub fn start_of(&self, scope: Scope) -> &StartCells {
+        &self.starts[scope as usize]
     }
 }
 
@@ -85,12 +81,8 @@ fn private_resources(scenario: &Scenario, footprints: &Footprints) -> Vec<Vec<Re
     let mut bodies: Vec<_> =
         footprints.bodies.iter().map(named).filter(|named| !named.is_empty()).collect();
     let mut users = vec![0u32; scenario.resources.len()];
-    bodies
-        .iter()
-        .flatten()
-        .copied()
-        .chain(footprints.hooks.iter().flat_map(named))
-        .for_each(|id| users[id.index()] += 1);
+    let in_hooks = footprints.hooks.iter().flat_map(named);
+    bodies.iter().flatten().copied().chain(in_hooks).for_each(|id| users[id.index()] += 1);
     bodies.iter_mut().for_each(|named| named.retain(|id| users[id.index()] == 1));
     bodies
 }

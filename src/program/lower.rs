@@ -1,12 +1,12 @@
 //! Turns steps into instructions.
 
 use super::{
-    Amount, Condition, Guard, Law, Layout, Op, Origin, Pc, ShortCuts, UNWIND, Wait, Write,
-    prune::{Facts, simple_comparison},
+    Amount, Condition, ConstDistribution, Layout, Op, Origin, Pc, RangeCheck, ShortCuts, UNWIND,
+    Wait, Write,
+    prune::{Pruner, simple_comparison},
 };
 use crate::scenario::{
-    Action, Change, Expr, ExprKind, GroupId, Place, Scenario, Scope, Script, Step, TestId, Ties,
-    Type,
+    Action, Change, Expr, GroupId, Place, Scenario, Scope, Script, Step, TestId, Ties, Type,
     analysis::{Dependency, Footprint, Footprints, sorted_set},
     walk,
 };
@@ -18,7 +18,7 @@ pub(super) struct Lowering<'a> {
     footprints: &'a Footprints,
     short_cuts: ShortCuts,
     /// Present when optimising.
-    facts: Option<Facts>,
+    pruner: Option<Pruner>,
     code: Vec<Op>,
     origins: Vec<Option<Origin>>,
     each: Vec<EachHooks>,
@@ -50,14 +50,14 @@ impl<'a> Lowering<'a> {
         footprints: &'a Footprints,
         short_cuts: ShortCuts,
     ) -> Self {
-        let facts = (short_cuts == ShortCuts::All).then(|| Facts::new(scenario, footprints));
+        let pruner = (short_cuts == ShortCuts::All).then(|| Pruner::new(scenario, footprints));
         let (code, origins) = (vec![Op::End], vec![None]);
         let mut lowering = Self {
             scenario,
             layout,
             footprints,
             short_cuts,
-            facts,
+            pruner,
             code,
             origins,
             each: Vec::new(),
@@ -97,11 +97,9 @@ impl<'a> Lowering<'a> {
         );
         for group in groups.iter().rev() {
             let EachHooks { before, after, .. } = self.each[group.index()];
-            after
-                .map(Op::After)
-                .into_iter()
-                .chain(before.map(Op::Call))
-                .for_each(|op| _ = self.emit(op, None));
+            for op in [after.map(Op::After), before.map(Op::Call)].into_iter().flatten() {
+                self.emit(op, None);
+            }
         }
         self.script(&test.script, &mut { self.each[test.group.index()].locals });
         if self.here() == entry {
@@ -163,7 +161,7 @@ impl<'a> Lowering<'a> {
 
     fn block(&mut self, steps: &[Step], frame: &mut Frame) {
         for step in steps {
-            if !self.facts.as_ref().is_some_and(|facts| facts.is_needless(step)) {
+            if !self.pruner.as_ref().is_some_and(|pruner| pruner.is_needless(step)) {
                 self.step(step, frame);
             }
         }
@@ -178,30 +176,21 @@ impl<'a> Lowering<'a> {
         let at = self.emit(Op::End, origin);
         self.code[at as usize] = match &step.action {
             Action::Write { place, change, value } => {
-                self.quick_write(place, *change, value).unwrap_or_else(|| {
-                    Op::Write(Box::new(Write {
-                        place: place.clone(),
-                        change: *change,
-                        value: value.clone(),
-                    }))
-                })
+                let write =
+                    || Write { place: place.clone(), change: *change, value: value.clone() };
+                self.quick_write(place, *change, value).unwrap_or_else(|| Op::Write(write().into()))
             }
             Action::Reset(place) => {
-                match self.quick_write(place, Change::Set, &self.scenario[place.resource].initial) {
-                    Some(op) => op,
-                    None => Op::Reset(Box::new(place.clone())),
-                }
+                let start = &self.scenario[place.resource].initial;
+                self.quick_write(place, Change::Set, start)
+                    .unwrap_or_else(|| Op::Reset(place.clone().into()))
             }
             Action::Read { local, value } => {
                 let name = frame.script.locals[local.0 as usize].name.as_str().into();
-                Op::Read {
-                    local: frame.first_local + local.0,
-                    name,
-                    value: Box::new(value.clone()),
-                }
+                Op::Read { local: frame.first_local + local.0, name, value: value.clone().into() }
             }
             Action::Expect { condition, message } => match self.condition(condition) {
-                Condition::Quick(guard) => Op::Check(guard),
+                Condition::Quick(range) => Op::Check(range),
                 Condition::Computed(condition) => {
                     Op::Expect { condition, message: message.clone() }
                 }
@@ -237,24 +226,14 @@ impl<'a> Lowering<'a> {
                 Op::Unless { condition: self.condition(condition), to }
             }
             Action::While { condition, .. } => {
-                let to = self.closed_block(
-                    body,
-                    frame,
-                    Op::Loop { to: at, steps: steps_in(body) },
-                    origin,
-                );
+                let to = self.closed_block(body, frame, loop_back(at, body), origin);
                 Op::Unless { condition: self.condition(condition), to }
             }
             Action::Repeat { times, .. } => {
                 let counter = frame.next_local;
                 frame.next_local += 1;
                 let next = self.emit(Op::End, origin);
-                let end = self.closed_block(
-                    body,
-                    frame,
-                    Op::Loop { to: next, steps: steps_in(body) },
-                    origin,
-                );
+                let end = self.closed_block(body, frame, loop_back(next, body), origin);
                 self.code[next as usize] = Op::Next { counter, end };
                 Op::Count { counter, times: Box::new(times.clone()) }
             }
@@ -287,7 +266,7 @@ impl<'a> Lowering<'a> {
 
     fn quick_write(&self, place: &Place, change: Change, value: &Expr) -> Option<Op> {
         let resource = &self.scenario[place.resource];
-        let plain = !self.facts.as_ref()?.is_watched(place.resource) && !resource.keyed;
+        let plain = !self.pruner.as_ref()?.is_watched(place.resource) && !resource.keyed;
         let (cell, word) = (self.layout.cell(place.resource), value.constant().filter(|_| plain)?);
         match change {
             Change::Set => Some(Op::Set(cell, word)),
@@ -298,27 +277,18 @@ impl<'a> Lowering<'a> {
     }
 
     fn condition(&self, condition: &Expr) -> Condition {
-        let guard = simple_comparison(condition).filter(|_| self.facts.is_some()).and_then(
-            |(resource, comparison, value)| {
-                Guard::new(self.layout.cell(resource), comparison, value)
-            },
-        );
-        guard.map_or_else(|| Condition::Computed(Box::new(condition.clone())), Condition::Quick)
+        let simple = simple_comparison(condition).filter(|_| self.pruner.is_some());
+        let range =
+            simple.and_then(|(id, sign, value)| RangeCheck::new(self.layout.cell(id), sign, value));
+        range.map_or_else(|| Condition::Computed(Box::new(condition.clone())), Condition::Quick)
     }
 
     fn amount(&self, duration: &Expr) -> Amount {
-        let known = match &duration.kind {
-            ExprKind::Const(nanos) if *nanos >= 0 => Some(Amount::Fixed(*nanos)),
-            ExprKind::Draw(distribution, arguments) if self.facts.is_some() => {
-                let words =
-                    arguments[0].constant().zip(arguments.get(1).map_or(Some(0), Expr::constant));
-                words
-                    .and_then(|words| Law::new(*distribution, duration.ty, words.into()))
-                    .map(Amount::Drawn)
-            }
-            _ => None,
-        };
-        known.unwrap_or_else(|| Amount::Computed(Box::new(duration.clone())))
+        match (duration.constant(), ConstDistribution::of(duration)) {
+            (Some(nanos @ 0..), _) => Amount::Fixed(nanos),
+            (_, Some(drawn)) if self.pruner.is_some() => Amount::Drawn(drawn),
+            _ => Amount::Computed(Box::new(duration.clone())),
+        }
     }
 
     fn wait(&self, condition: &Expr, every: Option<&Expr>, timeout: Option<&Expr>) -> Wait {
@@ -342,9 +312,9 @@ impl<'a> Lowering<'a> {
     }
 }
 
-/// What one turn of a loop counts as: its own step and those written in it.
-fn steps_in(body: &[Step]) -> u32 {
+/// The end of a loop. A turn counts as the loop's own step and all that are written in its `body`.
+fn loop_back(to: Pc, body: &[Step]) -> Op {
     let mut steps = 1;
     walk(body, &mut |_| steps += 1);
-    steps
+    Op::Loop { to, steps }
 }

@@ -1,21 +1,23 @@
 //! From a [`Scenario`] to flat instructions that can be run many times.
 
-mod guard;
-mod instant;
-mod law;
+#![deny(clippy::wildcard_enum_match_arm)]
+
+mod distribution;
 mod layout;
 mod lower;
 mod op;
 mod prune;
-mod stage;
+mod range_check;
+mod tracked;
+mod zero_time;
 
-pub(crate) use guard::Guard;
-pub(crate) use instant::Instant;
-pub(crate) use law::Law;
+pub(crate) use distribution::ConstDistribution;
 pub(crate) use layout::Layout;
 pub use op::Origin;
 pub(crate) use op::*;
-pub(crate) use stage::{Stage, StageId};
+pub(crate) use range_check::RangeCheck;
+pub(crate) use tracked::{TrackedGroup, TrackedId};
+pub(crate) use zero_time::ZeroTimeTest;
 
 use crate::scenario::{
     GroupId, Isolate, Nanos, Order, Parallelism, Scenario, TestId,
@@ -34,15 +36,16 @@ pub struct Program {
     pub(crate) origins: Vec<Option<Origin>>,
     pub(crate) layout: Layout,
     pub(crate) tests: Vec<TestCode>,
-    /// For each test, what it does if the runner can run it in passing.
-    pub(crate) instant: Vec<Option<Instant>>,
-    pub(crate) stages: Vec<Stage>,
+    /// For each test, what it does if the runner can run it without a job.
+    pub(crate) zero_time: Vec<Option<ZeroTimeTest>>,
+    pub(crate) tracked_groups: Vec<TrackedGroup>,
     /// The steps outside loops in one run. Loops and retries are counted as they happen.
     pub(crate) base_steps: u64,
     /// Whether `skip`, `only` or `shard` leave any test out.
     pub(crate) filters: bool,
-    /// Whether it runs each test once, all in one process, with no stages, limited cores, load, clock,
-    /// detectors or `fail_fast`, as most do.
+    /// Whether it runs each test once, all in one process, with no tracked groups, limited cores,
+    /// load, clock, detectors or `fail_fast`. Most do, so sampling has a copy of the engine for
+    /// just these.
     pub(crate) bare: bool,
     /// False for a [literal](Self::literal) program.
     pub(crate) short_cuts: bool,
@@ -60,16 +63,16 @@ pub(crate) struct TestCode {
     pub key: u64,
     /// [`NEVER`] if it has no limit.
     pub timeout: Nanos,
-    /// The innermost stage around it.
-    pub stage: Option<StageId>,
+    /// The innermost tracked group around it.
+    pub tracked: Option<TrackedId>,
     pub sharing: Sharing,
-    pub relay: Option<Relay>,
+    pub handoff: Option<HandoffKey>,
 }
 
-/// Tests with the same one are in the same stage and share in the same way, so that one can take
-/// over the thread of another. Instant tests have a quicker way, and under `race` each needs its own start.
+/// Tests with equal keys are in the same tracked group and share their process in the same way, so
+/// one can take over the thread of another. A zero-time test has a quicker way still, and no key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Relay(NonZeroU32);
+pub(crate) struct HandoffKey(NonZeroU32);
 
 /// How a test or a group shares its process with others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +85,12 @@ pub(crate) enum Sharing {
     Serial,
     /// It waits for the serial members of its group, then overlaps the other held ones.
     Held,
+}
+
+impl Sharing {
+    pub fn overlaps(self) -> bool {
+        matches!(self, Self::Free | Self::Held)
+    }
 }
 
 /// Which short cuts a program takes.
@@ -112,8 +121,9 @@ impl Program {
 
     /// Compiles `scenario` to run with no short cut at all: slowly, for testing the others against.
     ///
-    /// Some short cuts spare a draw for a tie that decides nothing. So where ties are random, a seed
-    /// gives the same run as theirs only [with ranked ties](crate::sim::Simulator::with_ranked_ties).
+    /// Some short cuts spare a draw for a tie that decides nothing. So where ties are random, a
+    /// seed gives the same run as theirs only [with ranked
+    /// ties](crate::sim::Simulator::with_ranked_ties).
     pub fn literal(scenario: impl Into<Arc<Scenario>>) -> Self {
         Self::new(scenario.into(), ShortCuts::None)
     }
@@ -123,28 +133,25 @@ impl Program {
         let footprints = Footprints::new(&scenario);
         let layout = Layout::new(&scenario, &footprints, short_cuts);
         let mut lowering = Lowering::new(&scenario, &layout, &footprints, level);
-        let (stages, stage_of) = stage::find(&scenario, &mut lowering);
+        let (tracked_groups, tracked_of) = tracked::find(&scenario, &mut lowering);
         let mut tests: Vec<_> = scenario
             .test_ids()
             .map(|id| TestCode {
                 entry: lowering.test(id),
                 key: name_key(&scenario[id].name),
                 timeout: scenario[id].timeout.unwrap_or(NEVER),
-                stage: stage_of[scenario[id].group.index()],
-                relay: None,
+                tracked: tracked_of[scenario[id].group.index()],
+                handoff: None,
                 sharing: sharing(&scenario, scenario[id].parallel, Some(scenario[id].group)),
             })
             .collect();
         let (code, origins) = lowering.finish();
-        let instant: Vec<_> =
-            tests.iter().map(|test| optimise.then(|| Instant::of(test, &code))?).collect();
-        for (test, _) in
-            tests.iter_mut().zip(&instant).filter(|(_, instant)| optimise && instant.is_none())
-        {
-            test.relay = NonZeroU32::new(
-                1 + 4 * test.stage.map_or(0, |stage| stage + 1) + test.sharing as u32,
-            )
-            .map(Relay);
+        let zero_time: Vec<_> =
+            tests.iter().map(|test| optimise.then(|| ZeroTimeTest::of(test, &code))?).collect();
+        for (test, zero_time) in tests.iter_mut().zip(&zero_time) {
+            let key = 1 + 4 * test.tracked.map_or(0, |tracked| tracked + 1) + test.sharing as u32;
+            test.handoff =
+                NonZeroU32::new(key).filter(|_| optimise && zero_time.is_none()).map(HandoffKey);
         }
         let runner = &scenario.runner;
         let running = || scenario.tests.iter().filter(|test| test.is_due());
@@ -152,15 +159,15 @@ impl Program {
         // A group's hooks have no time limit of their own.
         let has_endless_polls = runner.process_timeout.is_none()
             && (tests.iter().any(|test| test.timeout == NEVER)
-                || stages.iter().any(|it| it.entry.is_some()))
+                || tracked_groups.iter().any(|it| it.entry.is_some()))
             && code
                 .iter()
                 .any(|op| matches!(op, Op::Wait(it) if it.every.is_some() && it.timeout.is_none()));
         Self {
-            instant,
+            zero_time,
             short_cuts,
             has_endless_polls,
-            bare: (short_cuts && !has_endless_polls && stages.is_empty())
+            bare: (short_cuts && !has_endless_polls && tracked_groups.is_empty())
                 && (runner.cores.is_none() && runner.load.is_none() && runner.clock.is_none())
                 && (runner.processes, runner.isolate) == (1, Isolate::None)
                 && (runner.count, runner.retries) == (1, 0)
@@ -171,10 +178,18 @@ impl Program {
             origins,
             layout,
             tests,
-            stages,
+            tracked_groups,
             footprints,
             scenario,
         }
+    }
+
+    /// `innermost` and the tracked groups around it.
+    pub(crate) fn tracked_from(
+        &self,
+        innermost: Option<TrackedId>,
+    ) -> impl Iterator<Item = TrackedId> {
+        std::iter::successors(innermost, |&tracked| self.tracked_groups[tracked as usize].parent)
     }
 
     /// The scenario that was compiled.
@@ -187,7 +202,9 @@ impl Program {
         let scenario = &self.scenario;
         let mut tests = match &scenario.runner.order {
             Order::List(tests) => tests.clone(),
-            _ => scenario.test_ids().collect(),
+            Order::Declared | Order::Reverse | Order::Shuffle | Order::Flat => {
+                scenario.test_ids().collect()
+            }
         };
         tests.retain(|&test| scenario[test].is_due());
         tests
@@ -212,13 +229,10 @@ impl Program {
     /// Whether the runner lets `test` overlap other tests in its process, given enough threads.
     pub fn may_overlap(&self, test: TestId) -> bool {
         let scenario = &self.scenario;
-        match self.tests[test.index()].sharing {
-            Sharing::Free | Sharing::Held => true,
-            Sharing::Alone => false,
-            Sharing::Serial => scenario
-                .lineage(scenario[test].group)
-                .any(|group| scenario[group].parallel == Some(true)),
-        }
+        let (sharing, mut groups) =
+            (self.tests[test.index()].sharing, scenario.lineage(scenario[test].group));
+        sharing.overlaps()
+            || sharing == Sharing::Serial && groups.any(|it| scenario[it].parallel == Some(true))
     }
 }
 

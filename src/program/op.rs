@@ -1,6 +1,6 @@
 //! The instruction set.
 
-use super::{Guard, Law};
+use super::{ConstDistribution, RangeCheck};
 use crate::scenario::{Change, Expr, Nanos, Place, ResourceId, Scope, Span, Word};
 use std::sync::Arc;
 
@@ -30,7 +30,7 @@ pub(crate) struct Cell {
 
 #[derive(Debug)]
 pub(crate) enum Condition {
-    Quick(Guard),
+    Quick(RangeCheck),
     Computed(Box<Expr>),
 }
 
@@ -39,7 +39,7 @@ pub(crate) enum Condition {
 #[repr(u8)]
 pub(crate) enum Amount {
     Fixed(Nanos),
-    Drawn(Law),
+    Drawn(ConstDistribution),
     Computed(Box<Expr>),
 }
 
@@ -72,7 +72,7 @@ pub(crate) enum Op {
     // or race detector sees them.
     Set(Cell, Word),
     Add(Cell, Word),
-    Check(Guard),
+    Check(RangeCheck),
 
     /// Gives a test-scoped resource its start value, where a `Set` will not do.
     Begin(ResourceId),
@@ -91,7 +91,8 @@ pub(crate) enum Op {
     Work(Amount),
     Sleep(Amount),
     Wait(Box<Wait>),
-    /// With `head_start`, nothing can tell when at this instant the task takes its first step.
+    /// With `head_start`, the task begins with a delay that no other task can affect, so its timer
+    /// can be set at once.
     Spawn {
         end: Pc,
         head_start: bool,
@@ -136,7 +137,7 @@ pub(crate) enum Op {
 
 impl Op {
     /// Whether it is quick, and needs only the process's and the machine's cells.
-    pub fn is_instant(&self) -> bool {
-        matches!(self, Self::Set(cell, _) | Self::Add(cell, _) | Self::Check(Guard { cell, .. }) if cell.scope != Scope::Test)
+    pub fn is_quick_and_shared(&self) -> bool {
+        matches!(self, Self::Set(cell, _) | Self::Add(cell, _) | Self::Check(RangeCheck { cell, .. }) if cell.scope != Scope::Test)
     }
 }

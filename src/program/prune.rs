@@ -12,9 +12,9 @@ use std::{
     ops::Bound::{Excluded, Included, Unbounded},
 };
 
-/// What the optimiser knows about a scenario.
+/// Knows which steps of a scenario can be left out.
 #[derive(Default)]
-pub(super) struct Facts {
+pub(super) struct Pruner {
     /// The `expect` steps that always pass.
     certain: FxHashSet<*const Step>,
     /// The resources that any other step reads.
@@ -26,29 +26,30 @@ pub(super) struct Facts {
 /// The values that a resource can hold, each with the one step that stores it, if only one does.
 type Values = BTreeMap<Word, Option<*const Step>>;
 
-impl Facts {
+impl Pruner {
     pub fn new(scenario: &Scenario, footprints: &Footprints) -> Self {
         let values = possible_values(scenario);
         let footprints = footprints.bodies.iter().chain(&footprints.hooks);
         let watched = footprints.flat_map(|footprint| footprint.watches.iter().copied()).collect();
-        let mut facts = Self { watched, ..Self::default() };
+        let mut pruner = Self { watched, ..Self::default() };
         let once = scenario.runner.count == 1 && scenario.runner.retries == 0;
         let bodies = scenario.copies().map(|it| (&*it[0].script, once && it.len() == 1));
         let hooks = scenario.groups.iter().flat_map(|group| group.hooks.scripts());
         for (script, runs_once) in bodies.chain(hooks.map(|hook| (hook, false))) {
-            // In steps that run once, a check outside any block cannot see the writes that follow it.
+            // In steps that run once, a check outside any block cannot see the writes that follow
+            // it.
             let mut later = FxHashSet::default();
             for step in script.steps.iter().rev() {
-                facts.add(step, &values, &later);
+                pruner.add(step, &values, &later);
                 for block in step.action.blocks() {
-                    walk(block, &mut |inner| facts.add(inner, &values, &FxHashSet::default()));
+                    walk(block, &mut |inner| pruner.add(inner, &values, &FxHashSet::default()));
                 }
                 if runs_once && constant_write(step).is_some() {
                     later.insert(std::ptr::from_ref(step));
                 }
             }
         }
-        facts
+        pruner
     }
 
     fn add(&mut self, step: &Step, values: &[Option<Values>], later: &FxHashSet<*const Step>) {
@@ -133,15 +134,15 @@ fn constant_write(step: &Step) -> Option<(ResourceId, Word)> {
 
 /// `condition` as a comparison of a plain resource with a constant.
 pub(super) fn simple_comparison(condition: &Expr) -> Option<(ResourceId, Comparison, Word)> {
-    let plain = |expr: &Expr| match expr.kind {
-        ExprKind::Resource(Place { resource, key: None }) => Some(resource),
-        _ => None,
+    let plain = |expr: &Expr| {
+        resource_read_by(expr)
+            .filter(|_| matches!(expr.kind, ExprKind::Resource(Place { key: None, .. })))
     };
-    match &condition.kind {
-        ExprKind::Binary(Binary::CompareWhole(comparison), pair) => {
-            Some((plain(&pair[0])?, *comparison, pair[1].constant()?))
-        }
-        ExprKind::Unary(Unary::Not, operand) => Some((plain(operand)?, Comparison::Equal, 0)),
-        _ => Some((plain(condition)?, Comparison::Unequal, 0)),
+    if let ExprKind::Binary(Binary::CompareWhole(comparison), pair) = &condition.kind {
+        Some((plain(&pair[0])?, *comparison, pair[1].constant()?))
+    } else if let ExprKind::Unary(Unary::Not, operand) = &condition.kind {
+        Some((plain(operand)?, Comparison::Equal, 0))
+    } else {
+        Some((plain(condition)?, Comparison::Unequal, 0))
     }
 }

@@ -1,5 +1,7 @@
 //! The two directions of a Fisher–Yates shuffle, and permutations that lists share.
 
+use crate::scenario::analysis::sorted_set;
+
 /// Swaps each item, from the last to the second, with one at or before it.
 /// `draw(m)` gives a number below `m`.
 #[inline]
@@ -28,9 +30,7 @@ pub(super) struct Permutations {
 
 impl Permutations {
     pub(super) fn new(lengths: impl IntoIterator<Item = usize>) -> Self {
-        let mut lengths: Vec<_> = lengths.into_iter().collect();
-        lengths.sort_unstable();
-        lengths.dedup();
+        let lengths = sorted_set(lengths);
         let by_length = vec![Vec::new(); lengths.last().map_or(1, |longest| longest + 1)];
         Self { lengths, by_length }
     }

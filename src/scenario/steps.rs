@@ -207,11 +207,6 @@ impl Expr {
         self.operands().iter().for_each(|operand| operand.walk(visit));
     }
 
-    /// Whether `wanted` accepts this expression or any inside it.
-    pub(crate) fn any(&self, wanted: &impl Fn(&ExprKind) -> bool) -> bool {
-        wanted(&self.kind) || self.operands().iter().any(|operand| operand.any(wanted))
-    }
-
     /// Multiplies an integer or a duration by an integer.
     pub(crate) fn multiply(&mut self, factor: Self) {
         let operands = Box::new([self.clone(), factor]);

@@ -2,50 +2,57 @@
 
 use super::{Choices, Fault, Stream};
 use crate::{
-    program::Law,
+    program::ConstDistribution,
     scenario::{Type, Word, from_number},
 };
 use std::sync::LazyLock;
 
-/// A value of type `ty` from `law`. Draws too large for the type are cut to its largest value.
+/// A value of type `ty` from a distribution. Draws too large for the type are cut to its largest
+/// value.
 #[inline(always)]
 pub(super) fn draw<C: Choices>(
-    law: &Law,
+    known: &ConstDistribution,
     ty: Type,
     choices: &mut C,
     stream: &mut Stream,
 ) -> Result<Word, Fault> {
-    let real = match *law {
-        Law::Between { low, span } if C::CONTINUOUS || ty == Type::Integer || span == 0 => {
+    let real = match *known {
+        ConstDistribution::Between { low, span }
+            if C::CONTINUOUS || ty == Type::Integer || span == 0 =>
+        {
             return Ok(low.wrapping_add_unsigned(choices.up_to(stream, span)));
         }
-        Law::Chance(probability) => return Ok(choices.chance(stream, probability).into()),
-        Law::Between { .. } => return Err(Fault::Continuous),
+        ConstDistribution::Chance(probability) => {
+            return Ok(choices.chance(stream, probability).into());
+        }
+        ConstDistribution::Between { .. } => return Err(Fault::Continuous),
         _ if !C::CONTINUOUS => return Err(Fault::Continuous),
-        Law::Uniform { low, high } => low + (high - low) * stream.fraction(),
-        Law::Normal { mean, deviation } => (mean + deviation * normal(stream)).max(0.0),
-        Law::Lognormal { median, sigma } => scaled_exp(median, sigma, normal(stream)),
-        Law::Exponential { mean } => -mean * libm::log(stream.fraction()),
-        Law::Pareto { minimum, alpha } => {
+        ConstDistribution::Uniform { low, high } => low + (high - low) * stream.fraction(),
+        ConstDistribution::Normal { mean, deviation } => {
+            (mean + deviation * normal(stream)).max(0.0)
+        }
+        ConstDistribution::Lognormal { median, sigma } => scaled_exp(median, sigma, normal(stream)),
+        ConstDistribution::Exponential { mean } => -mean * libm::log(stream.fraction()),
+        ConstDistribution::Pareto { minimum, alpha } => {
             minimum * libm::exp(-libm::log(stream.fraction()) / alpha)
         }
     };
     Ok(if ty == Type::Duration { (real + 0.5) as Word } else { from_number(real.min(f64::MAX)) })
 }
 
-/// A value that no draw from `law` exceeds. Even the unbounded laws have one, as a fraction from a
-/// stream is at least 2⁻⁵³.
-pub(crate) fn greatest_draw(law: Law) -> f64 {
+/// A value that no draw from a distribution exceeds. Even the unbounded ones have one, as a
+/// fraction from a stream is at least 2⁻⁵³.
+pub(crate) fn greatest_draw(known: ConstDistribution) -> f64 {
     let exponential = 53.001 * std::f64::consts::LN_2;
     let normal = TAIL + libm::sqrt(2.0 * exponential);
-    match law {
-        Law::Between { low, span } => low as f64 + span as f64,
-        Law::Chance(_) => 1.0,
-        Law::Uniform { high, .. } => high,
-        Law::Normal { mean, deviation } => (mean + deviation * normal).max(0.0),
-        Law::Lognormal { median, sigma } => median * libm::exp(sigma * normal),
-        Law::Exponential { mean } => mean * exponential,
-        Law::Pareto { minimum, alpha } => minimum * libm::exp(exponential / alpha),
+    match known {
+        ConstDistribution::Between { low, span } => low as f64 + span as f64,
+        ConstDistribution::Chance(_) => 1.0,
+        ConstDistribution::Uniform { high, .. } => high,
+        ConstDistribution::Normal { mean, deviation } => (mean + deviation * normal).max(0.0),
+        ConstDistribution::Lognormal { median, sigma } => median * libm::exp(sigma * normal),
+        ConstDistribution::Exponential { mean } => mean * exponential,
+        ConstDistribution::Pareto { minimum, alpha } => minimum * libm::exp(exponential / alpha),
     }
 }
 
@@ -130,34 +137,43 @@ mod tests {
     use crate::{scenario::to_number, sim::Sampled};
     use statrs::distribution::{ContinuousCDF, Exp, LogNormal, Normal, Pareto, Uniform};
 
-    fn sample(law: Law, size: usize) -> Vec<f64> {
+    fn sample(known: ConstDistribution, size: usize) -> Vec<f64> {
         let mut stream = Stream::new(1, 2, 3);
         (0..size)
-            .map(|_| to_number(draw(&law, Type::Number, &mut Sampled, &mut stream).unwrap()))
+            .map(|_| to_number(draw(&known, Type::Number, &mut Sampled, &mut stream).unwrap()))
             .collect()
     }
 
     /// Kolmogorov-Smirnov: a true sample exceeds 2.7 / sqrt(n) with probability 10⁻⁶.
-    fn assert_follows(law: Law, truth: impl ContinuousCDF<f64, f64>) {
-        let mut values = sample(law, 200_000);
+    fn assert_follows(known: ConstDistribution, truth: impl ContinuousCDF<f64, f64>) {
+        let mut values = sample(known, 200_000);
         values.sort_by(f64::total_cmp);
         let size = values.len() as f64;
         let gaps =
             values.iter().enumerate().map(|(rank, &x)| (truth.cdf(x) - rank as f64 / size).abs());
         let gap = gaps.fold(0.0, f64::max);
-        assert!(gap < 2.7 / size.sqrt(), "{law:?} is off by {gap}");
+        assert!(gap < 2.7 / size.sqrt(), "{known:?} is off by {gap}");
     }
 
     #[test]
     fn draws_follow_their_distributions() {
-        assert_follows(Law::Uniform { low: 2.0, high: 5.0 }, Uniform::new(2.0, 5.0).unwrap());
-        assert_follows(Law::Normal { mean: 50.0, deviation: 3.0 }, Normal::new(50.0, 3.0).unwrap());
         assert_follows(
-            Law::Lognormal { median: 5.0, sigma: 0.4 },
+            ConstDistribution::Uniform { low: 2.0, high: 5.0 },
+            Uniform::new(2.0, 5.0).unwrap(),
+        );
+        assert_follows(
+            ConstDistribution::Normal { mean: 50.0, deviation: 3.0 },
+            Normal::new(50.0, 3.0).unwrap(),
+        );
+        assert_follows(
+            ConstDistribution::Lognormal { median: 5.0, sigma: 0.4 },
             LogNormal::new(5f64.ln(), 0.4).unwrap(),
         );
-        assert_follows(Law::Exponential { mean: 4.0 }, Exp::new(0.25).unwrap());
-        assert_follows(Law::Pareto { minimum: 2.0, alpha: 1.5 }, Pareto::new(2.0, 1.5).unwrap());
+        assert_follows(ConstDistribution::Exponential { mean: 4.0 }, Exp::new(0.25).unwrap());
+        assert_follows(
+            ConstDistribution::Pareto { minimum: 2.0, alpha: 1.5 },
+            Pareto::new(2.0, 1.5).unwrap(),
+        );
     }
 
     #[test]
@@ -172,10 +188,11 @@ mod tests {
         }
     }
 
-    /// Timeouts live in the tail, which the test above cannot see. 127 are expected, give or take 11.
+    /// Timeouts live in the tail, which the test above cannot see. 127 are expected, give or take
+    /// 11.
     #[test]
     fn the_normal_tail_has_its_weight() {
-        let values = sample(Law::Normal { mean: 0.0, deviation: 1.0 }, 4_000_000);
+        let values = sample(ConstDistribution::Normal { mean: 0.0, deviation: 1.0 }, 4_000_000);
         let beyond = values.iter().filter(|&&x| x > 4.0).count();
         assert!((82..172).contains(&beyond), "{beyond}");
     }

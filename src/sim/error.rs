@@ -51,10 +51,16 @@ impl Halt {
     }
 }
 
-impl From<Fault> for Box<Halt> {
+impl Fault {
     #[cold]
+    pub(super) fn at(self, span: Option<Span>) -> Box<Halt> {
+        Box::new(Halt { fault: self, span })
+    }
+}
+
+impl From<Fault> for Box<Halt> {
     fn from(fault: Fault) -> Self {
-        Box::new(Halt { fault, span: None })
+        fault.at(None)
     }
 }
 

@@ -1,8 +1,8 @@
 //! From a [`Program`](crate::program::Program) and a seed to one run.
 //!
-//! The *runner* decides which test starts when and where, the *interpreter* runs a task's steps, and
-//! the *kernel* wakes tasks that have blocked. Sampling, exact rates, probes and replays all use
-//! these three, and differ only in their choices and their [`Observer`].
+//! The *runner* decides which test starts when and where, the *interpreter* runs a task's steps,
+//! and the *kernel* wakes tasks that have blocked. Sampling, exact rates, probes and replays all
+//! use these three, and differ only in their choices and their [`Observer`].
 
 mod choices;
 mod draw;
@@ -14,13 +14,13 @@ mod memory;
 mod observer;
 mod order;
 mod pool;
-mod queue;
 mod run;
 mod runner;
 mod simulator;
+mod small_queue;
+mod snapshot;
 mod state;
 mod trace;
-mod world;
 
 pub use crate::runners::seed::{ParseSeedError, Seed};
 pub(crate) use choices::{Choices, Sampled, Stream};
@@ -30,5 +30,5 @@ pub use event::*;
 pub use observer::{Execution, Observer, Results};
 use run::Run;
 pub use simulator::Simulator;
+pub(crate) use snapshot::Snapshot;
 pub use trace::{Activity, Doing, Evidence, Failure, Trace};
-pub use world::{Entry, World};

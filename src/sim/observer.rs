@@ -49,49 +49,6 @@ pub trait Observer {
 /// Hears nothing.
 impl Observer for () {}
 
-/// Any observer. All but sampling use this, so that the engine is not compiled again for each.
-pub(super) struct Erased<'a> {
-    observer: &'a mut dyn Observer,
-    wants_events: bool,
-}
-
-impl<'a> Erased<'a> {
-    pub fn new(observer: &'a mut dyn Observer) -> Self {
-        Self { wants_events: observer.wants_events(), observer }
-    }
-}
-
-impl Observer for Erased<'_> {
-    #[inline]
-    fn wants_events(&self) -> bool {
-        self.wants_events
-    }
-
-    fn started(&mut self, test: TestId) {
-        self.observer.started(test);
-    }
-
-    fn finished(&mut self, test: TestId, outcome: Outcome, took: Nanos) {
-        self.observer.finished(test, outcome, took);
-    }
-
-    fn passed_at_once(&mut self, tests: &[TestId]) {
-        self.observer.passed_at_once(tests);
-    }
-
-    fn blamed(&mut self, test: TestId, outcome: Outcome) {
-        self.observer.blamed(test, outcome);
-    }
-
-    fn process_died(&mut self) {
-        self.observer.process_died();
-    }
-
-    fn event(&mut self, event: Event) {
-        self.observer.event(event);
-    }
-}
-
 /// The executions of one run in the order they started: all that a real runner would report.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Results {

@@ -2,10 +2,10 @@
 
 use super::{
     Actor, Choices, Event, EventKind, Fault, Observer, Seed, Seen, Stream,
-    error::{Halt, Result},
+    error::Result,
     interpreter::Cursor,
     kernel::{Progress, TaskId, Ticket},
-    runner::WorkerId,
+    runner::{Worker, WorkerId},
     state::State,
 };
 use crate::{
@@ -23,6 +23,11 @@ pub(super) enum Purpose {
 }
 
 impl State {
+    /// Whether no task, lock, job or worker is in use.
+    fn is_idle(&self) -> bool {
+        self.live_tasks == 0 && self.locks.is_empty() && self.workers.iter().all(Worker::is_idle)
+    }
+
     /// Whether nothing is left to do at this instant, but for a task that is running.
     #[inline(always)]
     pub fn is_settled(&self) -> bool {
@@ -45,23 +50,27 @@ impl State {
 ///
 /// `BARE` promises that the program is [bare](Program::bare), so that the compiler can leave out
 /// the checks for all that it does not use. The state is owned, which keeps it one load away.
-pub(super) struct Run<'a, C, O, const BARE: bool> {
+pub(super) struct Run<'a, C, O: ?Sized, const BARE: bool> {
     pub program: &'a Program,
     pub state: State,
     pub choices: &'a mut C,
     pub observer: &'a mut O,
+    /// What the observer answered at the start, which spares a `dyn Observer` a call at every step.
+    pub wants_events: bool,
 }
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Runs the tests in the state's order, and returns how long they took.
     #[inline(always)]
-    pub fn play(&mut self) -> Result<Nanos> {
+    pub fn simulate(&mut self) -> Result<Nanos> {
         self.restart()?;
-        // At one instant: tasks that are due, then jobs that have ended, then new ones, then deadlines.
+        // At one instant: tasks that are due, then jobs that have ended, then new ones, then
+        // deadlines.
         loop {
             let state = &mut self.state;
             let cursor = if state.is_settled() {
                 if state.dispatch.working == 0 {
+                    debug_assert!(state.is_idle(), "the next run relies on this");
                     return Ok(state.timers.now);
                 }
                 let Some(cursor) = self.tick()? else { continue };
@@ -81,17 +90,23 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     #[inline(always)]
     fn dispatch(&mut self) -> Result<Option<TaskId>> {
         while self.state.timers.due.is_empty() {
-            let started =
-                match (self.state.dispatch.ended.pop(), self.state.dispatch.attention.front()) {
-                    (Some(job), _) => self.finish(job)?,
-                    (None, Some(worker)) => self.advance(worker)?,
-                    (None, None) => break,
-                };
+            let started = match (self.state.dispatch.ended.pop(), self.state.dispatch.ready.front())
+            {
+                (Some(job), _) => self.finish(job)?,
+                (None, Some(worker)) => self.advance(worker)?,
+                (None, None) => break,
+            };
             if started.is_some() {
                 return Ok(started);
             }
         }
         Ok(None)
+    }
+
+    /// Asking the observer again lets the compiler drop all events for one that never wants them.
+    #[inline(always)]
+    pub fn wants_events(&self) -> bool {
+        self.wants_events && self.observer.wants_events()
     }
 
     #[inline(always)]
@@ -109,14 +124,14 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         !BARE && self.state.race.is_some()
     }
 
-    /// Whether a running task may move the clock itself: it has this instant to itself, so that only
-    /// timers can come before it.
+    /// Whether a running task may move the clock itself: it has this instant to itself, so that
+    /// only timers can come before it.
     #[inline(always)]
     pub fn may_skip_ahead(&self) -> bool {
         self.state.is_settled() && !self.cores_are_limited() && self.takes_short_cuts()
     }
 
-    /// The task that `ticket` wakes, if it is still valid. It is not after this.
+    /// Uses up `ticket`, and returns the task that it wakes unless it was void.
     #[inline(always)]
     fn redeem(&mut self, ticket: Ticket) -> Option<Cursor> {
         let task = &mut self.state.tasks[ticket.task()];
@@ -157,16 +172,10 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             race.restart();
         }
         if let Some(load) = &runner.load {
-            let factor = to_number(self.eval_alone(
-                &load.value,
-                load.span,
-                self.state.stream(Purpose::Load),
-            )?);
+            let stream = self.state.stream(Purpose::Load);
+            let factor = to_number(self.eval_alone(&load.value, load.span, stream)?);
             if factor < 0.0 {
-                return Err(Box::new(Halt {
-                    fault: Fault::Invalid("the load is negative"),
-                    span: Some(load.span),
-                }));
+                return Err(Fault::Invalid("the load is negative").at(Some(load.span)));
             }
             self.state.load = Some(factor);
         }
@@ -190,6 +199,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             self.state.timers.clear_until = self.state.timers.first_limit();
             return Ok(None);
         };
+        debug_assert!(time <= timers.first_limit(), "no wake-up passes a deadline");
         if timers.wakeups.is_clear_at(time) && self.takes_short_cuts() {
             return Ok(self.redeem(first).inspect(|_| self.state.timers.now = time));
         }
@@ -227,8 +237,9 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             self.state.timers.expiries.pop();
         } else {
             let deadline = self.first_deadline();
+            debug_assert!(deadline >= timers.first_deadline && deadline >= timers.now);
             if std::mem::replace(&mut self.state.timers.first_deadline, deadline) < deadline {
-                // The deadline in sight was one that no longer stands.
+                // The test or the process that had the earlier deadline has ended.
             } else if deadline <= limits::TIME {
                 self.state.timers.now = deadline;
                 self.enforce_deadlines();
@@ -237,10 +248,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
                 let task = &self.state.tasks[ticket.task()];
                 let step = &self.program.origins
                     [task.pc as usize - usize::from(task.progress == Progress::Fresh)];
-                return Err(Box::new(Halt {
-                    fault: Fault::Time,
-                    span: step.as_ref().map(|step| step.span),
-                }));
+                return Err(Fault::Time.at(step.as_ref().map(|step| step.span)));
             } else if deadline == NEVER {
                 self.break_deadlock();
             } else {
@@ -258,57 +266,45 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
 
     /// Reports what the step that `task` is at did.
     #[inline(always)]
-    pub fn tell(&mut self, task: TaskId, kind: impl FnOnce() -> EventKind) {
-        if self.observer.wants_events() {
-            let event = self.event_of(task, kind());
-            let step = self.program.origins[self.state.tasks[task].pc as usize].clone();
-            self.observer.event(Event {
-                step,
-                seen: std::mem::take(&mut self.state.seen),
-                ..event
-            });
+    pub fn emit(&mut self, task: TaskId, kind: impl FnOnce() -> EventKind) {
+        if self.wants_events() {
+            let mut event = self.event_of(task, kind());
+            event.step = self.program.origins[self.state.tasks[task].pc as usize].clone();
+            event.seen = std::mem::take(&mut self.state.seen);
+            self.observer.event(event);
         }
     }
 
     /// Reports what the runner did with the job of `task`.
     #[inline(always)]
-    pub fn tell_runner(&mut self, task: TaskId, kind: impl FnOnce() -> EventKind) {
-        if self.observer.wants_events() {
+    pub fn emit_for_job(&mut self, task: TaskId, kind: impl FnOnce() -> EventKind) {
+        if self.wants_events() {
             self.observer.event(self.event_of(task, kind()));
         }
     }
 
     #[inline(always)]
-    pub fn tell_process(&mut self, worker: WorkerId, kind: impl FnOnce() -> EventKind) {
-        if self.observer.wants_events() {
+    pub fn emit_for_process(&mut self, worker: WorkerId, kind: impl FnOnce() -> EventKind) {
+        if self.wants_events() {
             self.observer.event(self.event(worker, kind()));
         }
     }
 
     fn event_of(&self, task: TaskId, kind: EventKind) -> Event {
-        Event {
-            actor: Some(self.actor(task)),
-            ..self.event(self.state.jobs[self.state.tasks[task].job].worker, kind)
-        }
+        let worker = self.state.jobs[self.state.tasks[task].job].worker;
+        Event { actor: Some(self.actor(task)), ..self.event(worker, kind) }
     }
 
     fn event(&self, worker: WorkerId, kind: EventKind) -> Event {
         let process = self.state.workers[worker as usize].process.serial;
-        Event {
-            time: self.state.timers.now,
-            worker,
-            process,
-            actor: None,
-            step: None,
-            kind,
-            seen: Vec::new(),
-        }
+        let time = self.state.timers.now;
+        Event { time, worker, process, actor: None, step: None, kind, seen: Vec::new() }
     }
 
     /// Notes a value for the next event.
     #[inline(always)]
-    pub fn see(&mut self, seen: impl FnOnce(&Self) -> Seen) {
-        if self.observer.wants_events() {
+    pub fn note_seen(&mut self, seen: impl FnOnce(&Self) -> Seen) {
+        if self.wants_events() {
             let seen = seen(self);
             self.state.seen.push(seen);
         }
@@ -316,7 +312,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
 
     #[inline(always)]
     pub fn forget_seen(&mut self) {
-        if self.observer.wants_events() {
+        if self.wants_events() {
             self.state.seen.clear();
         }
     }

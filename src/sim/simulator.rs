@@ -1,8 +1,7 @@
 //! The way in to the engine.
 
 use super::{
-    Choices, Observer, Run, RunError, Sampled, Seed, observer::Erased, order::Orderer,
-    run::Purpose, state::State,
+    Choices, Observer, Run, RunError, Sampled, Seed, order::Orderer, run::Purpose, state::State,
 };
 use crate::{
     program::Program,
@@ -12,7 +11,8 @@ use crate::{
 /// Runs one program again and again, reusing its buffers. A run depends on its seed alone.
 ///
 /// ```
-/// use flakesim::{program::Program, scenario::{Outcome, Scenario, TestId}, sim::{Results, Seed, Simulator}};
+/// use flakesim::{program::Program, scenario::{Outcome, Scenario, TestId}, sim::{Results, Seed,
+/// Simulator}};
 ///
 /// let scenario: Scenario = r#"
 ///     resources.dirty = false
@@ -45,8 +45,8 @@ impl<'p> Simulator<'p> {
         simulator
     }
 
-    /// A simulator that settles a random tie by a rank that each task has at each instant, and not by
-    /// a draw. One tie more or less then changes no other, which testing a short cut needs.
+    /// A simulator that settles a random tie by a rank that each task has at each instant, and not
+    /// by a draw. One tie more or less then changes no other, which testing a short cut needs.
     pub fn with_ranked_ties(program: &'p Program) -> Self {
         let mut simulator = Self::new(program);
         simulator.state.ranks_ties = true;
@@ -59,8 +59,8 @@ impl<'p> Simulator<'p> {
         self.run_with(None, seed, &mut Sampled, observer)
     }
 
-    /// Runs just `tests`, each named at most once, as `runner.order` with that list and no `only` or
-    /// `shard` would. The cost does not depend on the tests left out.
+    /// Runs just `tests`, each named at most once, as `runner.order` with that list and no `only`
+    /// or `shard` would. The cost does not depend on the tests left out.
     pub fn run_order(
         &mut self,
         tests: &[TestId],
@@ -82,7 +82,8 @@ impl<'p> Simulator<'p> {
         self.state.steps.saturating_sub(self.program.base_steps)
     }
 
-    /// Runs `tests`, or else the scenario's own order, with these `choices`.
+    /// Runs `tests`, or else the scenario's own order, with these `choices`. All observers share
+    /// this copy of the engine.
     #[inline(never)]
     pub(crate) fn run_with(
         &mut self,
@@ -91,8 +92,8 @@ impl<'p> Simulator<'p> {
         choices: &mut impl Choices,
         observer: &mut dyn Observer,
     ) -> Result<Nanos, RunError> {
-        let (mut took, observer) = (0, &mut Erased::new(observer));
-        self.play::<_, false>(tests, [seed], choices, observer, |_, time| took = time)
+        let mut took = 0;
+        self.simulate::<_, false>(tests, [seed], choices, observer, |_, time| took = time)
             .map(|()| took)
     }
 
@@ -105,13 +106,13 @@ impl<'p> Simulator<'p> {
         ended: impl FnMut(&mut O, Nanos),
     ) -> Result<(), RunError> {
         if self.program.bare {
-            self.play::<_, true>(None, seeds, &mut Sampled, observer, ended)
+            self.simulate::<_, true>(None, seeds, &mut Sampled, observer, ended)
         } else {
-            self.play::<_, false>(None, seeds, &mut Sampled, observer, ended)
+            self.simulate::<_, false>(None, seeds, &mut Sampled, observer, ended)
         }
     }
 
-    fn play<O: Observer, const BARE: bool>(
+    fn simulate<O: Observer + ?Sized, const BARE: bool>(
         &mut self,
         tests: Option<&[TestId]>,
         seeds: impl IntoIterator<Item = Seed>,
@@ -120,17 +121,18 @@ impl<'p> Simulator<'p> {
         ended: impl FnMut(&mut O, Nanos),
     ) -> Result<(), RunError> {
         let (program, state) = (self.program, std::mem::take(&mut self.state));
-        let mut run = Run::<_, _, BARE> { program, state, choices, observer };
-        let result = play_each(&mut run, &mut self.orderer, tests, seeds, ended);
+        let wants_events = observer.wants_events();
+        let mut run = Run::<_, _, BARE> { program, state, choices, observer, wants_events };
+        let result = simulate_each(&mut run, &mut self.orderer, tests, seeds, ended);
         let fresh = || State { ranks_ties: run.state.ranks_ties, ..State::new(program) };
         self.state = if result.is_ok() { run.state } else { fresh() };
         result
     }
 }
 
-/// Out of line, the state is reached through a pointer. As a local it made the speed erratic.
+/// Never inlined: with the state in a local and not behind a pointer, the speed is erratic.
 #[inline(never)]
-fn play_each<O: Observer, const BARE: bool>(
+fn simulate_each<O: Observer + ?Sized, const BARE: bool>(
     run: &mut Run<impl Choices, O, BARE>,
     orderer: &mut Orderer,
     tests: Option<&[TestId]>,
@@ -144,7 +146,7 @@ fn play_each<O: Observer, const BARE: bool>(
         if !std::mem::replace(&mut arranged, is_fixed) {
             arrange(orderer, &mut run.state, tests, seed, run.choices);
         }
-        let took = run.play().map_err(|halt| RunError::new(*halt, seed, scenario))?;
+        let took = run.simulate().map_err(|halt| RunError::new(*halt, seed, scenario))?;
         ended(run.observer, took);
     }
     Ok(())

@@ -5,8 +5,8 @@ use super::{
     kernel::{Cores, Detector, Locks, Task, TaskId, Timers, Watchers},
     memory::Memory,
     pool::Pool,
-    runner::{Dispatch, Job, Lane, Session, Worker},
-    world::Carrier,
+    runner::{Dispatch, Job, OpenGroup, TestQueue, Worker},
+    snapshot::SnapshotTransfer,
 };
 use crate::{
     program::Program,
@@ -16,7 +16,8 @@ use crate::{
 /// Stands in for a task while the runner computes a start value or a setting.
 pub(super) const RUNNER_TASK: TaskId = 0;
 
-/// A run that ends leaves every pool and worker idle, so the next has little to reset.
+/// It serves run after run. Each leaves every pool and worker idle, so the next has little to
+/// reset.
 #[derive(Default)]
 pub(super) struct State {
     /// What the run's streams are keyed by.
@@ -41,14 +42,14 @@ pub(super) struct State {
     pub race: Option<Box<Detector>>,
     pub tasks: Pool<Task>,
     pub jobs: Pool<Job>,
-    pub lanes: Pool<Lane>,
-    pub sessions: Pool<Session>,
+    pub queues: Pool<TestQueue>,
+    pub groups: Pool<OpenGroup>,
     pub workers: Vec<Worker>,
     pub dispatch: Dispatch,
     /// The values used by the step that is running, for a detailed observer.
     pub seen: Vec<Seen>,
-    /// Present in a run that starts from a given world.
-    pub carrier: Option<Box<Carrier>>,
+    /// Present in a run that starts from a given snapshot.
+    pub transfer: Option<Box<SnapshotTransfer>>,
 }
 
 impl State {
@@ -61,7 +62,7 @@ impl State {
             ..Self::default()
         };
         state.tasks.add(Task::default());
-        state.memory.grow(program.layout.image(Scope::Machine).words.len());
+        state.memory.grow(program.layout.start_of(Scope::Machine).words.len());
         state
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     estimate::Sampling,
     lab::graph::{Edge, EdgeKind, Graph, Role, Source},
     program::Program,
-    scenario::{ExprKind, Scenario, TestId},
+    scenario::{Scenario, TestId},
 };
 
 /// A flaky test.
@@ -52,7 +52,7 @@ pub(crate) fn is_deterministic(program: &Program) -> bool {
     let runner = &scenario.runner;
     let settings = runner.load.iter().chain(&runner.clock).map(|setting| &setting.value);
     let mut starts = scenario.resources.iter().map(|resource| &resource.initial).chain(settings);
-    let draws = starts.any(|expr| expr.any(&|kind| matches!(kind, ExprKind::Draw(..))));
+    let draws = starts.any(|expr| expr.is_volatile());
     let mut footprints = scenario.test_ids().flat_map(|test| program.footprints(test));
     !draws
         && runner.threads == 1

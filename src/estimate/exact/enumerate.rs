@@ -1,8 +1,8 @@
 //! Exact rates by running every order, tie and draw.
 
 use super::{
-    ledger::{Fraction, Ledger, Shares},
-    obstacle::{Reach, Reason},
+    fractions::{Fraction, Fractions, Shares},
+    obstacle::{Reason, Result},
     orders::Node,
     paths::Paths,
 };
@@ -47,22 +47,28 @@ impl<'p> Enumerator<'p> {
     }
 
     /// Runs the tests of `tree` in all its orders, or if it is not `shuffled` in its own.
-    pub fn totals(&mut self, tree: &Node, shuffled: bool, ledger: &mut Ledger) -> Reach<Totals> {
+    pub fn totals(
+        &mut self,
+        tree: &Node,
+        shuffled: bool,
+        fractions: &mut Fractions,
+    ) -> Result<Totals> {
         let mut order = Vec::new();
         tree.arrange(None::<&mut Paths>, &mut order);
         let (cost, mut tests) = (self.cost(&order), order.clone());
-        if shuffled && tree.shuffles() * cost as f64 > ledger.left() {
+        let left = fractions.effort.limit.saturating_sub(fractions.effort.spent);
+        if shuffled && tree.shuffles() * cost as f64 > left as f64 {
             return Err(Reason::Orders.into());
         }
         tests.sort_unstable();
         let (results, passes) =
             (RefCell::new(Results::default()), self.program.scenario.runner.count);
-        // The runs of each probability have a tally, so that a run costs only whole sums. It knows a
-        // test by its place in `tests`, as those may be few of many.
+        // The runs of each probability have a tally, so that a run costs only whole sums. It knows
+        // a test by its place in `tests`, as those may be few of many.
         let mut tallies = BTreeMap::<Fraction, Tally>::new();
         let places: Vec<_> = (0..tests.len() as u32).map(TestId).collect();
         let place_of = |test| places[tests.partition_point(|&other| other < test)];
-        let run = |paths: &mut Paths, ledger: &mut Ledger| {
+        let run = |paths: &mut Paths, fractions: &mut Fractions| {
             if shuffled {
                 order.clear();
                 tree.arrange(Some(&mut *paths), &mut order);
@@ -70,10 +76,10 @@ impl<'p> Enumerator<'p> {
             let (simulator, results) = (&mut self.simulator, &mut *results.borrow_mut());
             results.clear();
             let took = simulator.run_with(Some(&order), Seed(0), paths, results)?;
-            ledger.spend(cost + simulator.looped_steps() as usize, Reason::Paths)?;
+            fractions.effort.spend(cost + simulator.looped_steps() as usize, Reason::Paths)?;
             Ok(took)
         };
-        self.paths.explore(ledger, run, |took, weight, _| {
+        self.paths.explore(fractions, run, |took, weight, _| {
             let tally =
                 tallies.entry(weight).or_insert_with(|| Tally::new(places.len(), &places, passes));
             tally.add_run(&results.borrow(), took, place_of);
@@ -81,21 +87,21 @@ impl<'p> Enumerator<'p> {
 
         let mut totals = Totals::default();
         for (weight, tally) in tallies {
-            let accrue = |ledger: &mut Ledger, total: &mut Fraction, sum: u128| {
-                let sum = ledger.ratio(sum, 1u8);
-                ledger.accrue(total, weight, sum);
+            let add_product = |fractions: &mut Fractions, total: &mut Fraction, sum: u128| {
+                let sum = fractions.ratio(sum, 1u8);
+                fractions.add_product(total, weight, sum);
             };
-            accrue(ledger, &mut totals.failed, tally.failed_runs.into());
-            accrue(ledger, &mut totals.nanos, tally.time);
+            add_product(fractions, &mut totals.failed, tally.failed_runs.into());
+            add_product(fractions, &mut totals.nanos, tally.time);
             for (place, &test) in tests.iter().enumerate() {
                 let sums = tally.sums(place, tally.run);
                 let total = totals.tests.entry(test).or_default();
-                accrue(ledger, &mut total.executions, sums.executions.into());
-                accrue(ledger, &mut total.nanos, sums.nanos);
+                add_product(fractions, &mut total.executions, sums.executions.into());
+                add_product(fractions, &mut total.nanos, sums.nanos);
                 for (total, sum) in total.outcomes.iter_mut().zip(sums.outcomes) {
-                    accrue(ledger, total, sum.into());
+                    add_product(fractions, total, sum.into());
                 }
-                ledger.spend(8, Reason::Paths)?;
+                fractions.effort.spend(8, Reason::Paths)?;
             }
         }
         Ok(totals)
@@ -110,15 +116,15 @@ impl Totals {
     }
 
     /// The mean time of an execution of `test`, if it ever runs.
-    pub fn seconds_of(&self, test: TestId, ledger: &Ledger) -> Option<f64> {
+    pub fn seconds_of(&self, test: TestId, fractions: &Fractions) -> Option<f64> {
         let sums = self.tests.get(&test)?;
-        let (nanos, executions) = (&ledger[sums.nanos], &ledger[sums.executions]);
+        let (nanos, executions) = (&fractions[sums.nanos], &fractions[sums.executions]);
         let mean = (!executions.is_zero()).then(|| nanos / executions)?;
         mean.to_f64().map(to_seconds)
     }
 
     /// The mean time of a run.
-    pub fn seconds(&self, ledger: &Ledger) -> Option<f64> {
-        ledger[self.nanos].to_f64().map(to_seconds)
+    pub fn seconds(&self, fractions: &Fractions) -> Option<f64> {
+        fractions[self.nanos].to_f64().map(to_seconds)
     }
 }

@@ -1,7 +1,7 @@
 //! The longest that some steps can take, whatever is drawn.
 
 use crate::{
-    program::Law,
+    program::ConstDistribution,
     scenario::{
         Arithmetic, Binary, Distribution, Expr, ExprKind, Step, Type, Unary, Word,
         analysis::{Pause, Runs},
@@ -72,11 +72,8 @@ fn range(expr: &Expr) -> Option<[Word; 2]> {
         ExprKind::Draw(Distribution::Pick | Distribution::Uniform, _) => {
             extremes(operands.concat())
         }
-        ExprKind::Draw(distribution, arguments) => {
-            let constants: Vec<_> = arguments.iter().map(Expr::constant).collect::<Option<_>>()?;
-            distribution.validate(expr.ty, &constants).ok()?;
-            let second = constants.get(1).copied().unwrap_or(0);
-            let most = greatest_draw(Law::new(*distribution, expr.ty, [constants[0], second])?);
+        ExprKind::Draw(..) => {
+            let most = greatest_draw(ConstDistribution::of(expr)?);
             match expr.ty {
                 Type::Number => most.is_finite().then(|| [0, from_number(most)]),
                 _ => (most < Word::MAX as f64 / 2.0).then(|| [0, most.ceil() as Word]),

@@ -4,7 +4,7 @@
 //! suite of any size is *walked* backwards from each test, over tables that the same engine fills.
 
 mod enumerate;
-mod ledger;
+mod fractions;
 mod longest;
 mod obstacle;
 mod orders;
@@ -21,8 +21,8 @@ use crate::{
     sim::{RunError, Seed},
 };
 use enumerate::Enumerator;
-use ledger::{Ledger, Shares};
-use obstacle::{Obstacle, Reach};
+use fractions::{Fractions, Shares};
+use obstacle::Obstacle;
 use orders::Orders;
 use rustc_hash::FxHashMap;
 use serial::Serial;
@@ -67,26 +67,26 @@ impl Rates {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn exact(program: &Program) -> Result<Self, OutOfReach> {
-        let attempt = Attempt::new(program, u64::MAX);
-        let exact = attempt.either()?;
+        let solver = Solver::new(program, u64::MAX);
+        let exact = solver.either()?;
         let extras = (exact.basis == Basis::Exact(Method::Walk))
-            .then(|| attempt.enumerate(EFFORT_FOR_EXTRAS));
+            .then(|| solver.enumerate(EFFORT_FOR_EXTRAS));
         Ok(extras.and_then(Result::ok).unwrap_or(exact))
     }
 
     /// The rates of `program`, by one method.
     pub fn exact_by(program: &Program, method: Method) -> Result<Self, OutOfReach> {
-        let attempt = Attempt::new(program, u64::MAX);
+        let solver = Solver::new(program, u64::MAX);
         match method {
-            Method::Enumeration => attempt.enumerate(attempt.effort),
-            Method::Walk => attempt.walk(),
+            Method::Enumeration => solver.enumerate(solver.effort),
+            Method::Walk => solver.walk(),
         }
         .map_err(|obstacle| OutOfReach::new(&program.scenario, obstacle, None))
     }
 
     /// The tests' rates, if either method reaches them with `effort`.
     pub(crate) fn exact_within(program: &Program, effort: u64) -> Option<Self> {
-        Attempt::new(program, effort).either().ok()
+        Solver::new(program, effort).either().ok()
     }
 
     /// Looks for failing runs among the first few of the batch with this `seed`. These are real
@@ -114,16 +114,16 @@ impl Rates {
 }
 
 /// What both methods start from.
-struct Attempt<'p> {
+struct Solver<'p> {
     program: &'p Program,
     orders: Orders<'p>,
-    serial: Reach<Serial>,
+    serial: Result<Serial, Obstacle>,
     effort: u64,
 }
 
-impl<'p> Attempt<'p> {
+impl<'p> Solver<'p> {
     fn new(program: &'p Program, most_effort: u64) -> Self {
-        let orders = Orders::new(&program.scenario);
+        let orders = Orders::new(program);
         Self {
             program,
             serial: Serial::new(program, &orders),
@@ -139,14 +139,14 @@ impl<'p> Attempt<'p> {
         })
     }
 
-    fn walk(&self) -> Reach<Rates> {
+    fn walk(&self) -> Result<Rates, Obstacle> {
         let serial = self.serial.as_ref().map_err(Obstacle::clone)?;
-        let mut ledger = Ledger::new(self.effort);
-        let shares = walk::shares(serial, &self.orders, &mut ledger)?;
+        let mut fractions = Fractions::new(self.effort);
+        let shares = walk::shares(serial, &self.orders, &mut fractions)?;
         let mean_seconds = (!serial.takes_time).then_some(0.0);
-        let tests = publish(&ledger, shares.into_iter().map(|own| (own, mean_seconds)));
+        let tests = test_rates(&fractions, shares.into_iter().map(|own| (own, mean_seconds)));
 
-        // Without the joint law of the tests, only the plain cases are known.
+        // Without knowing how the tests' failures coincide, only the plain cases are known.
         let rates = tests.iter().map(TestRates::failures);
         let failing: Vec<_> = rates.filter(|rate| !rate.is_zero()).collect();
         let rate = match failing[..] {
@@ -159,22 +159,22 @@ impl<'p> Attempt<'p> {
     }
 
     /// Enumerates the scenario as it is or, failing that, without the durations that do not matter.
-    fn enumerate(&self, effort: u64) -> Reach<Rates> {
+    fn enumerate(&self, effort: u64) -> Result<Rates, Obstacle> {
         let tree = self.orders.whole();
         let run = |program: &Program, timed: bool| {
-            let mut ledger = Ledger::new(effort);
+            let mut fractions = Fractions::new(effort);
             let mut enumerator = Enumerator::new(program);
-            let totals = enumerator.totals(&tree, self.orders.shuffled, &mut ledger)?;
+            let totals = enumerator.totals(&tree, self.orders.shuffled, &mut fractions)?;
             let tests = program.scenario.test_ids().map(|test| {
-                let seconds = totals.seconds_of(test, &ledger);
+                let seconds = totals.seconds_of(test, &fractions);
                 (totals.shares(test), seconds.filter(|_| timed))
             });
             let suite = SuiteRates {
-                rate: Some(Rate::Exact(ledger[totals.failed].clone())),
+                rate: Some(Rate::Exact(fractions[totals.failed].clone())),
                 first_seed: None,
-                mean_seconds: totals.seconds(&ledger).filter(|_| timed),
+                mean_seconds: totals.seconds(&fractions).filter(|_| timed),
             };
-            Ok(Rates::new(Basis::Exact(Method::Enumeration), suite, publish(&ledger, tests)))
+            Ok(Rates::new(Basis::Exact(Method::Enumeration), suite, test_rates(&fractions, tests)))
         };
         run(self.program, true).or_else(|obstacle| match &self.serial {
             Ok(serial) if serial.differs => run(&serial.program, false),
@@ -184,11 +184,14 @@ impl<'p> Attempt<'p> {
 }
 
 /// The results of the tests with these shares and mean times.
-fn publish(ledger: &Ledger, tests: impl Iterator<Item = (Shares, Option<f64>)>) -> Vec<TestRates> {
+fn test_rates(
+    fractions: &Fractions,
+    tests: impl Iterator<Item = (Shares, Option<f64>)>,
+) -> Vec<TestRates> {
     let mut known = FxHashMap::default();
     let test = |(shares, seconds): (Shares, Option<f64>)| {
         let fractions = known.entry(shares).or_insert_with(|| {
-            let outcomes = shares.0.map(|share| ledger[share].clone());
+            let outcomes = shares.0.map(|share| fractions[share].clone());
             let failures = outcomes[Outcome::Failed as usize..].iter().sum();
             Arc::new((outcomes, failures))
         });

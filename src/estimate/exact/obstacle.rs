@@ -1,4 +1,4 @@
-//! Why exact rates are out of reach.
+//! Why exact rates are out of reach, and the limit on the work of reaching them.
 
 use crate::{
     scenario::{Scenario, Span},
@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// The result of a method, if it gets there.
-pub(super) type Reach<T> = Result<T, Obstacle>;
+pub(super) type Result<T> = std::result::Result<T, Obstacle>;
 
 /// What stops one method, and the step to blame if one is.
 #[derive(Clone, Debug)]
@@ -64,6 +64,25 @@ impl From<Reason> for Obstacle {
 impl From<RunError> for Obstacle {
     fn from(error: RunError) -> Self {
         Reason::Fault(error.fault).at(error.span)
+    }
+}
+
+/// The work that a method has done, in units of roughly 25 ns. It is counted and not timed, so that
+/// what is in reach is the same on every machine.
+pub(super) struct Effort {
+    pub spent: u64,
+    pub limit: u64,
+}
+
+impl Effort {
+    /// Counts `work`, and gives up for `reason` once past the limit.
+    pub fn spend(&mut self, work: usize, reason: Reason) -> Result<()> {
+        self.spent += work as u64;
+        if self.spent > self.limit { Err(reason.into()) } else { Ok(()) }
+    }
+
+    pub fn share_spent(&self) -> f64 {
+        self.spent as f64 / self.limit as f64
     }
 }
 

@@ -1,7 +1,8 @@
 //! The orders that a scenario can run in, as a tree.
 
 use crate::{
-    scenario::{GroupId, Order, Scenario, TestId},
+    program::Program,
+    scenario::{GroupId, Order, Scenario, TestId, analysis::sorted_set},
     sim::{Choices, Stream},
 };
 use rustc_hash::FxHashMap;
@@ -56,17 +57,16 @@ pub(super) struct Orders<'s> {
 }
 
 impl<'s> Orders<'s> {
-    pub fn new(scenario: &'s Scenario) -> Self {
+    pub fn new(program: &'s Program) -> Self {
+        let scenario = &*program.scenario;
         let order = &scenario.runner.order;
-        let (mut running, places): (Vec<_>, _) = match order {
-            Order::List(tests) => (tests.clone(), tests.iter().copied().zip(0..).collect()),
-            _ => (scenario.test_ids().collect(), FxHashMap::default()),
+        let places = match order {
+            Order::List(tests) => tests.iter().copied().zip(0..).collect(),
+            _ => FxHashMap::default(),
         };
-        running.retain(|&test| scenario[test].is_due());
-        running.sort_unstable();
         Self {
             scenario,
-            running,
+            running: sorted_set(program.due_tests()),
             shuffled: order.is_shuffled(),
             scattered: matches!(order, Order::List(_) | Order::Flat),
             places,

@@ -1,8 +1,8 @@
 //! Going through all the choices that a run can make.
 
 use super::{
-    ledger::{Fraction, Ledger},
-    obstacle::{Reach, Reason},
+    fractions::{Fraction, Fractions},
+    obstacle::{Reason, Result},
 };
 use crate::sim::{Choices, Sampled, Stream};
 use num_bigint::BigInt;
@@ -34,28 +34,28 @@ impl Paths {
     /// Calls `run` once for each path, and `record` with its result and its probability.
     pub fn explore<T>(
         &mut self,
-        ledger: &mut Ledger,
-        mut run: impl FnMut(&mut Self, &mut Ledger) -> Reach<T>,
-        mut record: impl FnMut(T, Fraction, &mut Ledger),
-    ) -> Reach<()> {
+        fractions: &mut Fractions,
+        mut run: impl FnMut(&mut Self, &mut Fractions) -> Result<T>,
+        mut record: impl FnMut(T, Fraction, &mut Fractions),
+    ) -> Result<()> {
         self.trail.clear();
-        let mut review = ledger.used() + 1.0 / 16.0;
+        let mut review = fractions.effort.share_spent() + 1.0 / 16.0;
         loop {
             self.depth = 0;
-            let result = run(self, ledger)?;
+            let result = run(self, fractions)?;
             if self.depth > DEEPEST {
                 return Err(Reason::Depth.into());
             }
-            let weight = self.weight(ledger)?;
-            record(result, weight, ledger);
+            let weight = self.weight(fractions)?;
+            record(result, weight, fractions);
 
             while self.trail.pop_if(|fork| fork.taken == fork.last).is_some() {}
             let Some(fork) = self.trail.last_mut() else {
                 return Ok(());
             };
             fork.taken += 1;
-            // A search that has got nowhere with a good part of the budget need not burn the rest.
-            if ledger.used() > review {
+            // A search that has got nowhere with a good part of its effort need not spend the rest.
+            if fractions.effort.share_spent() > review {
                 review = f64::INFINITY;
                 if self.progress() < 1e-3 {
                     return Err(Reason::Paths.into());
@@ -64,18 +64,18 @@ impl Paths {
         }
     }
 
-    fn weight(&mut self, ledger: &mut Ledger) -> Reach<Fraction> {
+    fn weight(&mut self, fractions: &mut Fractions) -> Result<Fraction> {
         let mut weight = Fraction::ONE;
         for fork in &self.trail {
             let factor = match fork.chance {
-                None => ledger.ratio(1u8, u128::from(fork.last) + 1),
+                None => fractions.ratio(1u8, u128::from(fork.last) + 1),
                 Some(chance) => self.chances.entry(chance.to_bits()).or_insert_with(|| {
                     let chance = fraction_for(chance);
-                    [BigRational::one() - &chance, chance].map(|value| ledger.enter(value))
+                    [BigRational::one() - &chance, chance].map(|value| fractions.intern(value))
                 })[fork.taken as usize],
             };
-            weight = ledger.multiply(weight, factor);
-            ledger.spend(1, Reason::Paths)?;
+            weight = fractions.multiply(weight, factor);
+            fractions.effort.spend(1, Reason::Paths)?;
         }
         Ok(weight)
     }

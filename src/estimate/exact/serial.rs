@@ -2,7 +2,7 @@
 
 use super::{
     longest::{greatest, longest},
-    obstacle::{Reach, Reason},
+    obstacle::{Reason, Result},
     orders::Orders,
 };
 use crate::{
@@ -40,7 +40,7 @@ pub(super) fn scripts<'s>(scenario: &'s Scenario, orders: &Orders) -> Vec<&'s Sc
 }
 
 impl Serial {
-    pub fn new(program: &Program, orders: &Orders) -> Reach<Self> {
+    pub fn new(program: &Program, orders: &Orders) -> Result<Self> {
         let (scenario, runner) = (&*program.scenario, &program.scenario.runner);
         let scripts = scripts(scenario, orders);
         let all = Footprint::of(scripts.iter().copied());
@@ -56,7 +56,7 @@ impl Serial {
             all.takes_time() || scripts.iter().any(|script| longest(&script.steps, 1.0) > 0.0);
 
         // Nothing passes between tests through these scopes, not even a wait for a lock or a core.
-        let quiet = |scopes: &[Scope]| {
+        let shares_nothing = |scopes: &[Scope]| {
             let shared = |id: &&ResourceId| scopes.contains(&scenario[**id].scope);
             let varies = |id: &ResourceId| {
                 all.writes.binary_search(id).is_ok() || scenario[*id].initial.constant().is_none()
@@ -66,12 +66,12 @@ impl Serial {
                 && (runner.cores.is_none() || !takes_time)
                 && !runner.fail_fast
         };
-        let steady_hooks = orders.groups().all(|(id, _)| {
+        let hooks_pass = orders.groups().all(|(id, _)| {
             let hooks = &scenario[id].hooks;
             !Footprint::of([&hooks.before_all, &hooks.after_all]).can_fail()
         });
-        let independent = quiet(&[Scope::Process, Scope::Machine])
-            && steady_hooks
+        let independent = shares_nothing(&[Scope::Process, Scope::Machine])
+            && hooks_pass
             && !all.crashes
             && !runner.race;
         let (alone, marked) =
@@ -80,7 +80,8 @@ impl Serial {
         let own_processes =
             alone || runner.isolate == Isolate::Unit && runner.distribute == Distribute::Unit;
         let processes_apart = runner.processes == 1
-            || !all.reads_worker && (independent || own_processes && quiet(&[Scope::Machine]));
+            || !all.reads_worker
+                && (independent || own_processes && shares_nothing(&[Scope::Machine]));
         let threads_apart = runner.threads == 1
             || marked && !holds_back
             || !takes_time && !runner.race
@@ -101,7 +102,7 @@ impl Serial {
         let settings = &mut serial.runner;
         (settings.processes, settings.cores, settings.clock) = (1, None, None);
         (settings.race, settings.process_timeout) = (false, None);
-        settings.load.take_if(|load| load.value.constant().is_none());
+        settings.load.take_if(|load| load.is_drawn());
         Ok(Self {
             program: Program::plain(serial),
             takes_time,
@@ -112,7 +113,7 @@ impl Serial {
 }
 
 /// Removes `work` and `sleep` wherever no draw can make them reach a time limit.
-fn remove_time(scenario: &mut Scenario, orders: &Orders) -> Reach<()> {
+fn remove_time(scenario: &mut Scenario, orders: &Orders) -> Result<()> {
     let runner = scenario.runner.clone();
     let load = runner.load.as_ref().map(|load| &load.value);
     let time = |script: &Script| longest(&script.steps, load.map_or(1.0, greatest));

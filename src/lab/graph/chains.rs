@@ -50,7 +50,7 @@ impl ChainSearch<'_> {
         let mut found = Found { chains: Vec::new(), all_singles: true, all_joint: true };
         let control = self.order(&[]).expect("the earlier chain has been run");
         let others = writers.classes.iter().flat_map(|class| &class.members);
-        let exhaustive = writers.has_stages
+        let exhaustive = writers.has_tracked
             && others.filter(|&&test| test != self.test).nth(FEW_WRITERS).is_none();
         let mut reached = FxHashMap::<u64, Vec<Chain>>::default();
         reached.insert(self.state(&[], &control)?, vec![Chain::new()]);
@@ -145,7 +145,7 @@ impl ChainSearch<'_> {
             }
         }
         let placement = |&test: &TestId| self.suite.class(test).placement;
-        let open = others.last().filter(|_| writers.has_stages).map(placement);
+        let open = others.last().filter(|_| writers.has_tracked).map(placement);
         Ok(digest((states, open)))
     }
 }

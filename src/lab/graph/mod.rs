@@ -213,7 +213,7 @@ fn search_overlaps(
     let eventful = |&test| {
         let mut footprints = once.program().footprints(test);
         footprints.any(|steps| steps.takes_time() || steps.draws || steps.spawns || steps.crashes)
-            || whole_runs::interleaves(scenario) && suite.class(test).placement.stage.is_some()
+            || whole_runs::interleaves(scenario) && suite.class(test).placement.tracked.is_some()
     };
     let predictable =
         own == *once.setup() && !findings.has_gaps() && !suite.tests.iter().any(eventful);

@@ -47,14 +47,14 @@ impl Planner<'_> {
         }
         let (setters, unserved) = self.setters();
         // A set-up that a teardown undoes can still serve a test that runs inside that group.
-        let has_stages: FxHashSet<_> = self
+        let has_tracked: FxHashSet<_> = self
             .writers_of
             .iter()
-            .filter(|(_, writers)| writers.has_stages)
+            .filter(|(_, writers)| writers.has_tracked)
             .map(|(test, _)| test)
             .collect();
         let is_settled =
-            |test: &TestId| self.findings.is_settled(*test) && !has_stages.contains(test);
+            |test: &TestId| self.findings.is_settled(*test) && !has_tracked.contains(test);
         if !unserved.is_empty() && unserved.iter().all(is_settled) {
             return Ok(Passing::Impossible(unserved));
         } else if let Some(ring) = self.pollution_ring() {
@@ -67,10 +67,10 @@ impl Planner<'_> {
                     return Ok(Passing::Unknown);
                 }
                 // Teardown and further passes can fail the start of an order but not the whole.
-                let in_stage =
-                    |&test: &TestId| self.prober.program().tests[test.index()].stage.is_some();
+                let is_tracked =
+                    |&test: &TestId| self.prober.program().tests[test.index()].tracked.is_some();
                 let mut sure =
-                    self.prober.setup().runner.count == 1 && !component.iter().any(in_stage);
+                    self.prober.setup().runner.count == 1 && !component.iter().any(is_tracked);
                 let solved = self.arrange(&mut component, 0, true, &mut sure)?
                     || !sure && {
                         sure = true;
@@ -179,7 +179,7 @@ impl Planner<'_> {
             let cleaned = self.findings.sets(*test, EdgeKind::Cleans).next().is_some();
             if only_writers
                 && !cleaned
-                && !writers.has_stages
+                && !writers.has_tracked
                 && self.suite.class(*test).alone.certain
             {
                 harm.extend(singles.into_iter().map(|polluter| (polluter, *test)));

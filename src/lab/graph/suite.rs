@@ -4,7 +4,7 @@ use super::state::{Effect, EffectRecorder};
 use crate::{
     estimate::Rate,
     experiment::{Harness, Prober, Result, Setup},
-    program::{Program, StageId},
+    program::{Program, TrackedId},
     scenario::{
         Action, GroupId, Isolate, Nanos, ResourceId, RunnerValue, Scenario, Scope, Step, TestId,
         analysis::Flow,
@@ -44,7 +44,7 @@ pub(super) struct EquivalentTests {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Placement {
     /// The innermost group around it that the runner opens and closes, but for the process.
-    pub stage: Option<StageId>,
+    pub tracked: Option<TrackedId>,
     /// Its unit, if units bound processes or crashes.
     pub unit: Option<GroupId>,
     parallel: Option<bool>,
@@ -182,9 +182,9 @@ fn distinct_behaviours(program: &Program, tests: &[TestId]) -> (Vec<Behaviour>, 
             scenario[group].parallel.is_some() || hooks.iter().any(|hook| !hook.steps.is_empty())
         };
         let hooks = scenario.lineage(first.group).find(special);
-        let stage = program.tests[copies[0].index()].stage;
+        let tracked = program.tests[copies[0].index()].tracked;
         let placement = Placement {
-            stage: stage.filter(|&stage| !program.stages[stage as usize].lasting),
+            tracked: tracked.filter(|&tracked| !program.tracked_groups[tracked as usize].lasting),
             unit: None,
             parallel: first.parallel,
         };

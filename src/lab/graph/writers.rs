@@ -20,7 +20,7 @@ pub(super) struct Writers {
     /// How many classes those are.
     pub changing: usize,
     /// Whether a later test can change what earlier ones did, by keeping their group open.
-    pub has_stages: bool,
+    pub has_tracked: bool,
 }
 
 /// Tests that do the same to the resources in question, whatever state they find.
@@ -129,7 +129,7 @@ impl<'a> WriterIndex<'a> {
         let matters = |resource: &ResourceId| resources.binary_search(resource).is_ok();
         let lasting = resources.iter().any(|&id| scenario[id].scope == Scope::Machine);
         let process_bounds = lasting && scenario.runner.isolate != Isolate::None;
-        let (mut classes, mut has_stages) = (Ordered::default(), false);
+        let (mut classes, mut has_tracked) = (Ordered::default(), false);
         for &index in found {
             let class = &self.suite.classes[index];
             let effect =
@@ -137,9 +137,9 @@ impl<'a> WriterIndex<'a> {
                     let writes = effect.iter().filter(|write| matters(&write.resource));
                     writes.copied().collect::<Effect>()
                 });
-            let in_stage = class.placement.stage.is_some() || process_bounds;
-            has_stages |= in_stage || class.flow.crashes;
-            let idle = !in_stage
+            let is_tracked = class.placement.tracked.is_some() || process_bounds;
+            has_tracked |= is_tracked || class.flow.crashes;
+            let idle = !is_tracked
                 && effect.as_ref().is_some_and(|effect| changes_nothing(scenario, effect));
             let key = match effect {
                 Some(effect) if !class.flow.dependent_writes.iter().any(matters) => {
@@ -162,7 +162,7 @@ impl<'a> WriterIndex<'a> {
             changing: classes.partition_point(|key, _| !key.0),
             classes: classes.into_values().collect(),
             resources,
-            has_stages,
+            has_tracked,
         }
     }
 }

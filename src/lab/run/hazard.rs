@@ -47,6 +47,7 @@ pub fn hazards(program: &Program) -> Vec<Hazard> {
     let overlapping: Vec<_> =
         tests.iter().copied().filter(|&test| program.may_overlap(test)).collect();
     let timed = |test| any(test, Footprint::takes_time);
+    let on_machine = |scope| scope == Scope::Machine;
     let mut hazards = Vec::new();
 
     if !runner.order.is_shuffled() {
@@ -58,23 +59,17 @@ pub fn hazards(program: &Program) -> Vec<Hazard> {
     let divisible = runner.distribute == Distribute::Test
         || tests.iter().any(|&test| scenario[test].unit != scenario[tests[0]].unit);
     if runner.processes == 1 && divisible {
-        hazards.extend(
-            conflict(program, &tests, |scope| scope == Scope::Machine, timed)
-                .map(Hazard::OneProcess),
-        );
+        hazards.extend(conflict(program, &tests, on_machine, timed).map(Hazard::OneProcess));
     }
     if !runner.race && !tests.iter().any(|&test| timed(test)) {
-        let by_thread =
-            conflict(program, &overlapping, |scope| runner.threads > 1 && shared(scope), |_| true);
-        let by_process = || {
-            conflict(
-                program,
-                &tests,
-                |scope| runner.processes > 1 && scope == Scope::Machine,
-                |_| true,
-            )
-        };
-        hazards.extend(by_thread.or_else(by_process).map(Hazard::NoTime));
+        let mut found = None;
+        if runner.threads > 1 {
+            found = conflict(program, &overlapping, shared, |_| true);
+        }
+        if runner.processes > 1 {
+            found = found.or_else(|| conflict(program, &tests, on_machine, |_| true));
+        }
+        hazards.extend(found.map(Hazard::NoTime));
     }
     let loaded =
         runner.load.as_ref().is_some_and(|load| load.value.constant() != Some(from_number(1.0)));
@@ -92,39 +87,19 @@ fn conflict(
     in_scope: impl Fn(Scope) -> bool,
     notable: impl Fn(TestId) -> bool,
 ) -> Option<ResourceId> {
-    #[derive(Clone, Copy, Default)]
-    struct Use {
-        first: Option<TestId>,
-        several: bool,
-        read: bool,
-        written: bool,
-        notable: bool,
-    }
-
-    let mut uses = vec![Use::default(); program.scenario.resources.len()];
+    let count = program.scenario.resources.len();
+    let mut first_user = vec![None; count];
+    let [mut several, mut read, mut written, mut noted] = [(); 4].map(|()| vec![false; count]);
     for &test in tests {
         for footprint in program.footprints(test) {
-            let accesses = footprint
-                .reads
-                .iter()
-                .map(|id| (id, false))
-                .chain(footprint.writes.iter().map(|id| (id, true)));
-            for (id, write) in accesses {
-                let used = &mut uses[id.index()];
-                used.several |= *used.first.get_or_insert(test) != test;
-                used.read |= !write;
-                used.written |= write;
-                used.notable = used.notable || notable(test);
+            footprint.reads.iter().for_each(|id| read[id.index()] = true);
+            footprint.writes.iter().for_each(|id| written[id.index()] = true);
+            for id in footprint.touches().map(ResourceId::index) {
+                several[id] |= *first_user[id].get_or_insert(test) != test;
+                noted[id] = noted[id] || notable(test);
             }
         }
     }
-    let conflicts = |&id: &ResourceId| {
-        let used = uses[id.index()];
-        used.several
-            && used.read
-            && used.written
-            && used.notable
-            && in_scope(program.scenario[id].scope)
-    };
-    (0..uses.len() as u32).map(ResourceId).find(conflicts)
+    let conflicts = (0..count).filter(|&id| several[id] && read[id] && written[id] && noted[id]);
+    conflicts.map(|id| ResourceId(id as u32)).find(|&id| in_scope(program.scenario[id].scope))
 }

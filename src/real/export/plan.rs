@@ -5,7 +5,7 @@
 
 use super::{code::Lines, printer::Printer, time_limit};
 use crate::scenario::{
-    Expr, GroupId, Order, Runner, Scenario, Setting, TestId, Type, format_duration,
+    Expr, GroupId, Hook, Order, Runner, Scenario, Setting, TestId, Type, format_duration,
 };
 use toml_writer::{ToTomlKey, ToTomlValue};
 
@@ -63,10 +63,13 @@ impl Plan {
             keys += if resource.atomic { ", atomic = true" } else { "" };
             out.line(format!("{} = {{ {keys} }}", resource.name.to_toml_key()));
         }
-        self.group(&mut out, scenario, "hooks", GroupId::ROOT, false);
+        table(&mut out, "hooks", self.hooks(scenario, GroupId::ROOT));
         for group in &self.groups {
-            let header = format!("groups.{}", group.name.to_toml_key());
-            self.group(&mut out, scenario, &header, group.source, group.parallel);
+            let mut keys = self.hooks(scenario, group.source);
+            if group.parallel {
+                keys.push("parallel = true".into());
+            }
+            table(&mut out, &format!("groups.{}", group.name.to_toml_key()), keys);
         }
         for test in &self.tests {
             self.test(&mut out, scenario, test);
@@ -94,30 +97,18 @@ impl Plan {
         runner
     }
 
-    fn group(
-        &self,
-        out: &mut Lines,
-        scenario: &Scenario,
-        header: &str,
-        id: GroupId,
-        parallel: bool,
-    ) {
-        let names = ["before_all", "after_all", "before_each", "after_each"];
-        let hooks = names.into_iter().zip(scenario[id].hooks.scripts());
-        let mut keys: Vec<_> = (hooks.take(if self.inline_each_hooks { 2 } else { 4 }))
-            .filter(|(_, script)| !script.steps.is_empty())
-            .map(|(name, script)| {
-                let mut printer = Printer::new(scenario, None);
-                printer.script(script);
-                format!("{name} = {}", printer.finish())
-            })
-            .collect();
-        if parallel {
-            keys.push("parallel = true".into());
+    /// The keys for those hooks of `group` that are not written into its tests.
+    fn hooks(&self, scenario: &Scenario, group: GroupId) -> Vec<String> {
+        let all = [Hook::BeforeAll, Hook::AfterAll, Hook::BeforeEach, Hook::AfterEach];
+        let mut keys = Vec::new();
+        for hook in all.into_iter().take(if self.inline_each_hooks { 2 } else { 4 }) {
+            let mut printer = Printer::new(scenario, None);
+            printer.script(scenario[group].hooks.get(hook));
+            if !printer.out.text.is_empty() {
+                keys.push(format!("{hook} = {}", printer.finish()));
+            }
         }
-        if !keys.is_empty() {
-            out.line(format!("\n[{header}]\n{}", keys.join("\n")));
-        }
+        keys
     }
 
     fn test(&self, out: &mut Lines, scenario: &Scenario, planned: &PlannedTest) {
@@ -143,6 +134,12 @@ impl Plan {
                 out.line(format!("{key} = true"));
             }
         }
+    }
+}
+
+fn table(out: &mut Lines, header: &str, keys: Vec<String>) {
+    if !keys.is_empty() {
+        out.line(format!("\n[{header}]\n{}", keys.join("\n")));
     }
 }
 

@@ -50,11 +50,8 @@ pub fn readme(export: &Export, about: Option<&str>) -> String {
             "Other seeds give other orders. A seed fixes only the order: timing and random draws are real.\n"
         );
     }
-    say!(
-        out,
-        "## What to expect\n\nSimulated: {}.\n",
-        escape(&format::conditions(&scenario.runner))
-    );
+    let conditions = escape(&format::conditions(&scenario.runner));
+    say!(out, "## What to expect\n\nSimulated: {conditions}.\n");
     say!(out, "{}", indented(&plain(&rates(export))));
     let source = [SCENARIO_FILE.to_owned()];
     say!(
@@ -80,24 +77,15 @@ fn rates(export: &Export) -> String {
         all.iter().filter(|test| all.len() <= MOST_ROWS || test.first_seed.is_some()).collect();
     for test in &shown {
         let interval = test.rate.as_ref().map(format::interval).unwrap_or_default();
+        let (now, before) = (percent(&test.rate), percent(&test.original_rate));
         table.row(
-            [
-                test.name.clone(),
-                percent(&test.rate),
-                interval,
-                test.original_name.clone(),
-                percent(&test.original_rate),
-            ]
-            .map(Cell::from),
+            [test.name.clone(), now, interval, test.original_name.clone(), before].map(Cell::from),
         );
     }
     let mut out = table.to_string();
     if shown.len() < all.len() {
-        say!(
-            out,
-            "No simulated run failed {}.",
-            format::plural((all.len() - shown.len()) as u64, "other test")
-        );
+        let others = format::plural((all.len() - shown.len()) as u64, "other test");
+        say!(out, "No simulated run failed {others}.");
     }
     out
 }

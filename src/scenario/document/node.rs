@@ -89,26 +89,26 @@ impl Node {
 }
 
 pub fn parse_table(source: u32, text: &str) -> Checked<Table> {
-    let reader = Reader { source, offset: 0 };
-    let table = DeTable::parse(text).map_err(|error| reader.syntax_problem(text, &error))?;
-    reader.table(table.into_inner())
+    let converter = Converter { source, offset: 0 };
+    let table = DeTable::parse(text).map_err(|error| converter.syntax_problem(text, &error))?;
+    converter.table(table.into_inner())
 }
 
 /// Reads `text`, which starts at `offset` in the same source as `key`, as one TOML value.
 pub fn parse_value(key: Span, offset: usize, text: &str) -> Checked<Node> {
     let source = key.source;
-    let reader = Reader { source, offset };
-    let value = DeValue::parse(text).map_err(|error| reader.syntax_problem(text, &error))?;
-    reader.node(key, value)
+    let converter = Converter { source, offset };
+    let value = DeValue::parse(text).map_err(|error| converter.syntax_problem(text, &error))?;
+    converter.node(key, value)
 }
 
 /// Converts the TOML library's values, which start at `offset` in `source`.
-struct Reader {
+struct Converter {
     source: u32,
     offset: usize,
 }
 
-impl Reader {
+impl Converter {
     fn span(&self, bytes: Range<usize>) -> Span {
         Span::new(self.source, bytes.start + self.offset..bytes.end + self.offset)
     }

@@ -2,7 +2,8 @@
 
 use super::Loader;
 use crate::scenario::{
-    Expr, ExprKind, Nanos, Script, Sources, Type,
+    Expr, Nanos, Script, Sources, Type,
+    analysis::Dependency,
     document::{Node, Table, Value},
     error::{Checked, Problem, quote},
     from_number,
@@ -165,10 +166,7 @@ impl<'s> Reader<'s> {
     /// An expression that is computed outside any test, and so can use nothing of one.
     pub fn standalone(&mut self, node: &Node, ty: Option<Type>) -> Checked<Expr> {
         let value = self.expression(node, ty)?;
-        let needs_test = |kind: &ExprKind| {
-            matches!(kind, ExprKind::Resource(_) | ExprKind::Count(_) | ExprKind::Builtin(_))
-        };
-        if value.any(&needs_test) {
+        if value.depends_on(|it| it != Dependency::Draw) {
             return Err(self.expected(node, "only constants, params and draws"));
         }
         Ok(value)

@@ -3,9 +3,9 @@
 mod claims;
 mod definitions;
 mod fields;
-mod layout;
 mod selection;
 mod suite;
+mod tree;
 
 use super::{
     Error, Runner, RunnerKey, Scenario, Sources,

@@ -3,7 +3,7 @@
 use super::{
     Loader,
     fields::{Fields, Reader},
-    layout::Layout,
+    tree::GroupTree,
 };
 use crate::scenario::{
     Group, GroupId, Hooks, Nanos, Script, Span, Test,
@@ -42,22 +42,22 @@ impl Loader<'_> {
             });
             return None;
         };
-        let mut layout = Layout::new();
-        layout.tests.reserve(entries.len());
+        let mut tree = GroupTree::new();
+        tree.tests.reserve(entries.len());
         let no_steps = Arc::default();
-        let declare = |(name, node)| self.declare_test(name, node, &no_steps, &mut layout);
+        let declare = |(name, node)| self.declare_test(name, node, &no_steps, &mut tree);
         let declared: Vec<_> = entries.into_iter().map(declare).collect::<Option<_>>()?;
-        let timeouts = self.groups(file, &mut layout, timeout);
+        let timeouts = self.groups(file, &mut tree, timeout);
         let mut first = 0;
         for (entry, written) in declared.iter().zip(table.keys()) {
             for index in first..first + entry.count {
-                let test = &mut layout.tests[index];
+                let test = &mut tree.tests[index];
                 test.timeout = entry.timeout.unwrap_or(timeouts[test.group.index()]);
-                self.check_unique(&layout.tests[index].name, written, entry.key, table, &layout);
+                self.check_unique(&tree.tests[index].name, written, entry.key, table, &tree);
             }
             first += entry.count;
         }
-        Some(layout.finish())
+        Some(tree.finish())
     }
 
     fn declare_test<'a>(
@@ -65,7 +65,7 @@ impl Loader<'_> {
         name: &'a str,
         node: &Node,
         no_steps: &Arc<Script>,
-        layout: &mut Layout<'a>,
+        tree: &mut GroupTree<'a>,
     ) -> Option<Declared> {
         let fields = self.entry("tests", node, keys::TEST);
         let script =
@@ -80,11 +80,11 @@ impl Loader<'_> {
         };
         let count = copies.unwrap_or(1);
         let (group, unit) = self.problems.attempt(|| {
-            layout.reserve(name, copies, node.key)?;
-            layout.place(name, node.key)
+            tree.reserve(name, copies, node.key)?;
+            tree.place(name, node.key)
         })?;
         for copy in 1..=count {
-            layout.add(Test {
+            tree.add(Test {
                 name: copies.map_or_else(|| name.to_owned(), |_| format!("{name}_{copy}")),
                 group,
                 unit,
@@ -106,11 +106,11 @@ impl Loader<'_> {
         written: &str,
         span: Span,
         table: &Table,
-        layout: &Layout,
+        tree: &GroupTree,
     ) {
         let keeps_its_name =
             |entry: &Node| entry.as_table().is_none_or(|keys| !keys.contains_key("copies"));
-        let fault = if layout.group(name).is_some() {
+        let fault = if tree.group(name).is_some() {
             "both a test and a group"
         } else if name != written && table.get(name).is_some_and(keeps_its_name) {
             "both a test and one of these copies"
@@ -124,15 +124,15 @@ impl Loader<'_> {
     fn groups(
         &mut self,
         file: Fields,
-        layout: &mut Layout,
+        tree: &mut GroupTree,
         timeout: Option<Nanos>,
     ) -> Vec<Option<Nanos>> {
         let process_hooks = self.fields(file.get("hooks"), keys::HOOKS);
-        layout.groups[GroupId::ROOT.index()].hooks = self.hooks(process_hooks);
-        let mut own: Vec<Timeout> = vec![None; layout.groups.len()];
+        tree.groups[GroupId::ROOT.index()].hooks = self.hooks(process_hooks);
+        let mut own: Vec<Timeout> = vec![None; tree.groups.len()];
         for (name, node) in self.section(file, "groups") {
-            let Some(id) = layout.group(name) else {
-                let names = layout.groups.iter().map(|group| &*group.name);
+            let Some(id) = tree.group(name) else {
+                let names = tree.groups.iter().map(|group| &*group.name);
                 self.report(|| {
                     unknown("group", name, names.filter(|name| !name.is_empty()))
                         .at(node.key)
@@ -141,13 +141,13 @@ impl Loader<'_> {
                 continue;
             };
             let fields = self.fields(Some(node), keys::GROUP);
-            let group = &mut layout.groups[id.index()];
+            let group = &mut tree.groups[id.index()];
             group.hooks = self.hooks(fields);
             group.parallel = self.read(fields, "parallel", Reader::bool);
             own[id.index()] = self.read(fields, "timeout", Reader::time_limit);
         }
         let mut timeouts = Vec::with_capacity(own.len());
-        for (group, own) in layout.groups.iter().zip(own) {
+        for (group, own) in tree.groups.iter().zip(own) {
             let inherited = group.parent.map_or(timeout, |parent| timeouts[parent.index()]);
             timeouts.push(own.unwrap_or(inherited));
         }

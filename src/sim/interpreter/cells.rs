@@ -4,6 +4,7 @@ use crate::{
     program::{Write, name_key},
     scenario::{
         Arithmetic, Binary, Change, Outcome, Place, ResourceId, Scope, TestId, Type, Unary, Word,
+        analysis::sorted_set,
     },
     sim::{
         Access, Cause, Choices, EventKind, Input, Location, Observer, Run, Seen, Stream,
@@ -11,7 +12,7 @@ use crate::{
     },
 };
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     #[inline]
     pub(super) fn address(&self, task: TaskId, resource: ResourceId) -> Address {
         self.state.tasks[task].bases.of(self.program.layout.cell(resource))
@@ -22,67 +23,54 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         place.key.as_ref().map(|key| self.eval(task, key)).transpose()
     }
 
-    pub(super) fn location(
-        &self,
-        task: TaskId,
-        resource: ResourceId,
-        key: Option<Word>,
-    ) -> Location {
+    pub(super) fn location(&self, task: TaskId, id: ResourceId, key: Option<Word>) -> Location {
         let job = &self.state.jobs[self.state.tasks[task].job];
-        let owner = match self.program.layout.cell(resource).scope {
+        let owner = match self.program.layout.cell(id).scope {
             Scope::Test => job.serial,
             Scope::Process => self.state.workers[job.worker as usize].process.serial,
             Scope::Machine => 0,
         };
-        Location { resource, key, owner }
+        Location { resource: id, key, owner }
     }
 
     #[inline]
-    pub(super) fn read(&mut self, task: TaskId, place: &Place, ty: Type) -> Result<Word> {
+    pub(super) fn read(&mut self, task: TaskId, place: &Place) -> Result<Word> {
         let key = self.key(task, place)?;
         let value = self.state.memory.get(self.address(task, place.resource), key);
-        self.see(|run| Seen {
-            input: Input::Resource(run.location(task, place.resource, key)),
-            ty,
-            value,
-        });
+        self.note_seen_cell(task, place.resource, key, value);
         self.touch(task, place.resource, key, false);
         Ok(value)
+    }
+
+    #[inline(always)]
+    fn note_seen_cell(&mut self, task: TaskId, id: ResourceId, key: Option<Word>, value: Word) {
+        self.note_seen(|run| {
+            let input = Input::Resource(run.location(task, id, key));
+            Seen { input, ty: run.program.scenario[id].initial.ty, value }
+        });
     }
 
     pub(super) fn count(&mut self, task: TaskId, resource: ResourceId) -> Word {
         let address = self.address(task, resource);
         let value = self.state.memory.count(address) as Word;
-        self.see(|run| Seen {
-            input: Input::Count(run.location(task, resource, None)),
-            ty: Type::Integer,
-            value,
-        });
+        let input = |run: &Self| Input::Count(run.location(task, resource, None));
+        self.note_seen(|run| Seen { input: input(run), ty: Type::Integer, value });
         if self.detects_races() {
-            let mut keys: Vec<_> =
-                self.state.memory.changed_keys(address).map(Some).chain([None]).collect();
-            keys.sort_unstable();
+            let keys = sorted_set(self.state.memory.changed_keys(address).map(Some).chain([None]));
             keys.into_iter().for_each(|key| self.touch(task, resource, key, false));
         }
         value
     }
 
-    pub(super) fn write(
-        &mut self,
-        task: TaskId,
-        Write { place, change, value }: &Write,
-    ) -> Result<()> {
+    pub(super) fn write(&mut self, task: TaskId, write: &Write) -> Result<()> {
+        let Write { place, change, value } = write;
         let key = self.key(task, place)?;
         let address = self.address(task, place.resource);
         let (ty, operand) = (value.ty, self.eval(task, value)?);
         let (own_type, old) =
             (self.program.scenario[place.resource].initial.ty, self.state.memory.get(address, key));
         if *change != Change::Set {
-            self.see(|run| Seen {
-                input: Input::Resource(run.location(task, place.resource, key)),
-                ty: own_type,
-                value: old,
-            });
+            self.note_seen_cell(task, place.resource, key, old);
         }
         let combine = |arithmetic| match (own_type, ty) {
             (Type::Integer, Type::Number) => Unary::Floor
@@ -96,9 +84,9 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             Change::Subtract => combine(Arithmetic::Subtract)?,
         };
         self.state.memory.set(address, key, value)?;
-        if self.observer.wants_events() {
+        if self.wants_events() {
             let location = self.location(task, place.resource, key);
-            self.tell(task, || EventKind::Write { location, value });
+            self.emit(task, || EventKind::Write { location, value });
         }
         self.touch(task, place.resource, key, true);
         self.notify(address);
@@ -116,7 +104,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             self.state.memory.clear_table(address);
         }
         let location = self.location(task, place.resource, key);
-        self.tell(task, || EventKind::Reset { location });
+        self.emit(task, || EventKind::Reset { location });
         self.touch(task, place.resource, key, true);
         self.notify(address);
         Ok(())
@@ -150,7 +138,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
                 job.outcome = job.outcome.max(Outcome::Failed);
                 job.serial
             });
-            self.tell(task, || EventKind::Fail(Cause::Race { location, other, blamed }));
+            self.emit(task, || EventKind::Fail(Cause::Race { location, other, blamed }));
         }
     }
 
@@ -174,7 +162,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         tests: usize,
         test: impl Fn(&Self, usize) -> TestId,
     ) -> Result<()> {
-        if self.program.layout.image(scope).words.is_empty() {
+        if self.program.layout.start_of(scope).words.is_empty() {
             return Ok(());
         }
         self.fill_scope(scope, base, ordinal, tests, test)
@@ -190,22 +178,19 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         test: impl Fn(&Self, usize) -> TestId,
     ) -> Result<()> {
         let program = self.program;
-        let image = program.layout.image(scope);
+        let cells = program.layout.start_of(scope);
         let begin = |run: &mut Self, resource: ResourceId| {
             let stream = |run: &Self| {
-                Stream::new(
-                    run.state.key,
-                    name_key(&program.scenario[resource].name).rotate_left(1),
-                    ordinal.into(),
-                )
+                let key = name_key(&program.scenario[resource].name).rotate_left(1);
+                Stream::new(run.state.key, key, ordinal.into())
             };
             run.begin(resource, base + program.layout.cell(resource).slot, stream)
         };
-        let is_cheap = image.words.len() + 16 * image.special.len() <= 256 + 32 * tests;
+        let is_cheap = cells.words.len() + 16 * cells.special.len() <= 256 + 32 * tests;
         if is_cheap || !self.takes_short_cuts() {
-            self.state.memory.words[base as usize..][..image.words.len()]
-                .copy_from_slice(&image.words);
-            image.special.iter().try_for_each(|&resource| begin(self, resource))?;
+            self.state.memory.words[base as usize..][..cells.words.len()]
+                .copy_from_slice(&cells.words);
+            cells.special.iter().try_for_each(|&resource| begin(self, resource))?;
         } else {
             (0..tests).try_for_each(|index| {
                 let touched =
@@ -215,9 +200,9 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
                     .try_for_each(|resource| begin(self, resource))
             })?;
         }
-        if self.state.carrier.is_some() {
+        if self.state.transfer.is_some() {
             let tests: Vec<_> = (0..tests).map(|index| test(self, index)).collect();
-            self.carry_in(scope, base, &tests)?;
+            self.load_snapshot(scope, base, &tests)?;
         }
         Ok(())
     }

@@ -2,9 +2,10 @@
 
 use super::Cursor;
 use crate::{
-    program::{Amount, Condition, Law, Pc},
+    program::{Amount, Condition, ConstDistribution, Pc},
     scenario::{
-        Arithmetic, Binary, Builtin, Distribution, Expr, ExprKind, Nanos, Span, Type, Word,
+        Arithmetic, Binary, Builtin, Distribution, Expr, ExprKind, Nanos, Parallelism, Span, Type,
+        Word,
     },
     sim::{
         Choices, Fault, Input, Observer, Run, Seen, Stream, Subject, draw::draw, error::Result,
@@ -12,7 +13,7 @@ use crate::{
     },
 };
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     #[inline]
     pub(super) fn eval(&mut self, task: TaskId, expr: &Expr) -> Result<Word> {
         match expr.kind {
@@ -30,27 +31,14 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             ExprKind::Binary(operator, pair) => {
                 return Ok(operator.apply(self.eval(task, &pair[0])?, self.eval(task, &pair[1])?)?);
             }
-            ExprKind::And(pair) => {
-                return if self.eval(task, &pair[0])? == 0 {
-                    Ok(0)
-                } else {
-                    self.eval(task, &pair[1])
-                };
-            }
-            ExprKind::Or(pair) => {
-                return if self.eval(task, &pair[0])? == 0 {
-                    self.eval(task, &pair[1])
-                } else {
-                    Ok(1)
-                };
-            }
-            ExprKind::Resource(place) => return self.read(task, place, expr.ty),
+            ExprKind::And(pair) if self.eval(task, &pair[0])? == 0 => return Ok(0),
+            ExprKind::Or(pair) if self.eval(task, &pair[0])? != 0 => return Ok(1),
+            ExprKind::And(pair) | ExprKind::Or(pair) => return self.eval(task, &pair[1]),
+            ExprKind::Resource(place) => return self.read(task, place),
             ExprKind::Count(resource) => return Ok(self.count(task, *resource)),
             ExprKind::Local(local) => {
-                let running = &self.state.tasks[task];
-                let first = self.program.origins[running.pc as usize]
-                    .as_ref()
-                    .map_or(0, |origin| origin.first_local);
+                let origin = &self.program.origins[self.state.tasks[task].pc as usize];
+                let first = origin.as_ref().map_or(0, |origin| origin.first_local);
                 (Input::Local(first + local.0), *self.local(task, first + local.0))
             }
             ExprKind::Builtin(builtin) => (Input::Builtin(*builtin), self.builtin(task, *builtin)?),
@@ -58,7 +46,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
                 (Input::Draw(*distribution), self.draw(task, *distribution, expr.ty, arguments)?)
             }
         };
-        self.see(|_| Seen { input, ty: expr.ty, value });
+        self.note_seen(|_| Seen { input, ty: expr.ty, value });
         Ok(value)
     }
 
@@ -78,10 +66,9 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             Builtin::Attempt => job.turn.attempt.into(),
             Builtin::Failed => self.has_failed(job).into(),
             Builtin::Parallel => {
-                let marked = runner.parallel == crate::scenario::Parallelism::Marked;
-                (test.is_some_and(|test| self.program.may_overlap(test))
-                    && (marked || runner.threads > 1))
-                    .into()
+                let marked = runner.parallel == Parallelism::Marked;
+                let may_overlap = test.is_some_and(|test| self.program.may_overlap(test));
+                (may_overlap && (marked || runner.threads > 1)).into()
             }
         })
     }
@@ -103,15 +90,16 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             *word = self.eval(task, argument)?;
         }
         distribution.validate(ty, &words[..arguments.len()]).map_err(Fault::Invalid)?;
-        let law = Law::new(distribution, ty, words).expect("only `pick` has no law");
-        Ok(draw(&law, ty, self.choices, &mut self.state.tasks[task].stream)?)
+        let known =
+            ConstDistribution::new(distribution, ty, words).expect("`pick` was handled above");
+        Ok(draw(&known, ty, self.choices, &mut self.state.tasks[task].stream)?)
     }
 
     #[inline(always)]
     pub(super) fn holds(&mut self, at: Cursor, condition: &Condition) -> Result<bool> {
         match condition {
-            Condition::Quick(guard) => {
-                Ok(guard.holds(&self.state.memory.words, &self.state.memory.bases))
+            Condition::Quick(range) => {
+                Ok(range.holds(&self.state.memory.words, &self.state.memory.bases))
             }
             Condition::Computed(expr) => Ok(self.compute_at(at.task, at.pc, expr)? != 0),
         }
@@ -127,8 +115,8 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     pub(super) fn duration(&mut self, at: Cursor, amount: &Amount) -> Result<Nanos> {
         let duration = match amount {
             Amount::Fixed(duration) => return Ok(*duration),
-            Amount::Drawn(law) => {
-                draw(law, Type::Duration, self.choices, &mut self.state.tasks[at.task].stream)?
+            Amount::Drawn(known) => {
+                draw(known, Type::Duration, self.choices, &mut self.state.tasks[at.task].stream)?
             }
             Amount::Computed(expr) => self.compute_at(at.task, at.pc, expr)?,
         };

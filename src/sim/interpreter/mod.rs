@@ -15,7 +15,7 @@ use super::{
     memory::{Bases, Memory},
 };
 use crate::{
-    program::{Guard, Op, Pc},
+    program::{Op, Pc, RangeCheck},
     scenario::{Word, limits},
 };
 
@@ -37,7 +37,7 @@ impl Cursor {
 
 /// What a task does after an instruction.
 #[derive(Clone, Copy)]
-enum Flow {
+enum Control {
     Next,
     Goto(Pc),
     /// It has ended, and this task runs next.
@@ -46,7 +46,7 @@ enum Flow {
     Stop,
 }
 
-impl Guard {
+impl RangeCheck {
     #[inline(always)]
     fn holds(&self, words: &[Word], bases: &Bases) -> bool {
         self.admits(words[bases.of(self.cell) as usize])
@@ -65,12 +65,12 @@ pub(super) fn run_quick(op: &Op, words: &mut [Word], bases: &Bases) -> bool {
             let word = &mut words[bases.of(cell) as usize];
             word.checked_add(value).map(|sum| *word = sum).is_some()
         }
-        Op::Check(ref guard) => guard.holds(words, bases),
+        Op::Check(ref range) => range.holds(words, bases),
         _ => false,
     }
 }
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     #[inline(always)]
     pub(super) fn cursor(&mut self, task: TaskId) -> Cursor {
         Cursor::enter(task, &self.state.tasks[task], &mut self.state.memory)
@@ -92,22 +92,22 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             if self.cores_are_limited() && !self.claim_core(at.task) {
                 return Ok(());
             }
-            self.tell(at.task, || EventKind::Resume);
+            self.emit(at.task, || EventKind::Resume);
             loop {
-                if self.observer.wants_events() {
+                if self.wants_events() {
                     self.save(at);
                 }
-                // Each arm follows its own flow, which compiles to plain jumps.
+                // A macro gives each arm its own copy of this match, which compiles to plain jumps.
                 macro_rules! follow {
                     ($flow:expr) => {
                         match $flow.map_err(|halt| self.locate(halt, at.pc))? {
-                            Flow::Next => at.pc + 1,
-                            Flow::Goto(target) => target,
-                            Flow::Switch(next) => {
+                            Control::Next => at.pc + 1,
+                            Control::Goto(target) => target,
+                            Control::Switch(next) => {
                                 at = self.cursor(next);
                                 continue 'tasks;
                             }
-                            Flow::Stop => return Ok(()),
+                            Control::Stop => return Ok(()),
                         }
                     };
                 }
@@ -126,7 +126,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
                     Op::Sleep(amount) => follow!(self.spend(at, amount, false)),
                     Op::Wait(wait) => follow!(self.wait(at, wait)),
                     Op::Spawn { end, head_start } => {
-                        follow!(self.spawn(at, *head_start).map(|()| Flow::Goto(*end)))
+                        follow!(self.spawn(at, *head_start).map(|()| Control::Goto(*end)))
                     }
                     _ => follow!(self.execute(at, op)),
                 };
@@ -142,9 +142,9 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
 
     /// Gives up the core of a task that something else will wake.
     #[inline(always)]
-    fn block(&mut self, task: TaskId) -> Flow {
+    fn block(&mut self, task: TaskId) -> Control {
         self.release_core(task);
-        Flow::Stop
+        Control::Stop
     }
 
     /// Counts `steps` towards the limits.

@@ -1,6 +1,6 @@
 //! The instructions that are not inlined into the interpreter's loop.
 
-use super::{Cursor, Flow};
+use super::{Control, Cursor};
 use crate::{
     program::Op,
     scenario::{ArithmeticError, Word},
@@ -12,9 +12,9 @@ use crate::{
     },
 };
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     #[inline(never)]
-    pub(super) fn execute(&mut self, at: Cursor, op: &Op) -> Result<Flow> {
+    pub(super) fn execute(&mut self, at: Cursor, op: &Op) -> Result<Control> {
         let (Cursor { task, pc }, job) = (at, self.save(at).job);
         match op {
             Op::Add(..) => return Err(ArithmeticError::Overflow.into()),
@@ -22,18 +22,13 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             Op::Write(write) => self.write(task, write)?,
             Op::Reset(place) => self.reset(task, place)?,
             Op::Read { local, name, value } => {
-                let (ty, value) = (value.ty, self.eval(task, value)?);
-                *self.local(task, *local) = value;
-                self.tell(task, || EventKind::Read {
-                    local: *local,
-                    name: name.clone(),
-                    ty,
-                    value,
-                });
+                let (local, ty, value) = (*local, value.ty, self.eval(task, value)?);
+                *self.local(task, local) = value;
+                self.emit(task, || EventKind::Read { local, name: name.clone(), ty, value });
             }
             Op::Expect { condition, message } => match self.eval(task, condition)? {
                 0 => return Ok(self.fail(task, || Cause::Expect(message.clone()))),
-                _ => self.tell(task, || EventKind::Expect),
+                _ => self.emit(task, || EventKind::Expect),
             },
             Op::Join => return Ok(self.join(task)),
             Op::Cancel => self.cancel(task),
@@ -50,31 +45,37 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             Op::Unlock => self.unlock(task),
             Op::Defer { end } => {
                 self.state.tasks[task].defers.push(pc + 1);
-                return Ok(Flow::Goto(*end));
+                return Ok(Control::Goto(*end));
             }
             Op::Cleanup { end } => {
                 self.register_cleanup(task, pc + 1);
-                return Ok(Flow::Goto(*end));
+                return Ok(Control::Goto(*end));
             }
             Op::After(hook) => self.state.jobs[job].teardown.push(Teardown::Hook(*hook)),
             Op::Call(hook) => {
                 self.state.tasks[task].return_to = pc + 1;
-                return Ok(Flow::Goto(*hook));
+                return Ok(Control::Goto(*hook));
             }
-            Op::Return => return Ok(Flow::Goto(self.state.tasks[task].return_to)),
-            Op::Jump(to) => return Ok(Flow::Goto(*to)),
+            Op::Return => return Ok(Control::Goto(self.state.tasks[task].return_to)),
+            Op::Jump(to) => return Ok(Control::Goto(*to)),
             Op::Unless { condition, to } => {
-                return Ok(if self.holds(at, condition)? { Flow::Next } else { Flow::Goto(*to) });
+                return Ok(if self.holds(at, condition)? {
+                    Control::Next
+                } else {
+                    Control::Goto(*to)
+                });
             }
             Op::Count { counter, times } => match self.eval(task, times)? {
                 ..0 => return Err(Fault::Invalid("`repeat` got a negative number").into()),
                 times => *self.local(task, *counter) = times,
             },
             Op::Next { counter, end } => match self.local(task, *counter) {
-                0 => return Ok(Flow::Goto(*end)),
+                0 => return Ok(Control::Goto(*end)),
                 left => *left -= 1,
             },
-            Op::Loop { to, steps } => return self.charge(task, *steps).map(|()| Flow::Goto(*to)),
+            Op::Loop { to, steps } => {
+                return self.charge(task, *steps).map(|()| Control::Goto(*to));
+            }
             Op::Crash(message) => return Ok(self.crash(task, || Cause::Crash(message.clone()))),
             Op::End
             | Op::Set(..)
@@ -83,10 +84,10 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             | Op::Sleep(_)
             | Op::Wait(_)
             | Op::Spawn { .. } => {
-                unreachable!("run before this")
+                unreachable!("`resume` runs these itself")
             }
         }
-        Ok(Flow::Next)
+        Ok(Control::Next)
     }
 
     pub(super) fn local(&mut self, task: TaskId, local: u32) -> &mut Word {

@@ -1,13 +1,13 @@
 //! Spawning, joining, cancelling and ending tasks.
 
-use super::{Cursor, Flow};
+use super::{Control, Cursor};
 use crate::{
     program::UNWIND,
     scenario::limits,
     sim::{
         Choices, EventKind, Fault, Observer, Run, Stream,
         error::Result,
-        kernel::{Task, TaskId},
+        kernel::{Task, TaskId, Ticket},
         pool::Pool,
         runner::{JobId, JobState},
     },
@@ -20,7 +20,7 @@ fn copy_locals(tasks: &mut Pool<Task>, from: TaskId, to: TaskId) {
     tasks[to].locals = locals;
 }
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     #[inline(always)]
     pub(super) fn spawn(&mut self, parent: Cursor, head_start: bool) -> Result<()> {
         if self.state.live_tasks >= limits::ITEMS {
@@ -28,7 +28,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         }
         let child = Cursor { task: self.state.tasks.take(), pc: parent.pc + 1 };
         let (stream, number) = self.fork(parent.task, child, child.task);
-        self.tell(parent.task, || EventKind::Spawn { task: number });
+        self.emit(parent.task, || EventKind::Spawn { task: number });
         // A head start may have to undo a draw, which is possible only when draws are sampled.
         if !(head_start && C::CONTINUOUS && self.start_asleep(child, stream)) {
             self.make_due(child.task);
@@ -71,7 +71,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         (stream, number)
     }
 
-    pub(super) fn join(&mut self, task: TaskId) -> Flow {
+    pub(super) fn join(&mut self, task: TaskId) -> Control {
         let id = self.state.tasks[task].job;
         let job = &self.state.jobs[id];
         // A spawned task does not wait for itself, nor for others that are joining too.
@@ -80,9 +80,9 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             if let Some(race) = &mut self.state.race {
                 race.join(task, job.serial);
             }
-            return Flow::Next;
+            return Control::Next;
         }
-        self.tell(task, || EventKind::Join);
+        self.emit(task, || EventKind::Join);
         let ticket = self.issue(task);
         self.state.jobs[id].joiners.push(ticket);
         self.block(task)
@@ -91,17 +91,14 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     /// Whether all but `others` of the job's live tasks are blocked in `join`.
     fn only_joiners_are_left(&self, job: JobId, others: usize) -> bool {
         let job = &self.state.jobs[job];
-        let joining = job
-            .joiners
-            .iter()
-            .filter(|&&ticket| self.is_valid(ticket) && ticket.task() != job.main);
+        let is_joining = |it: &&Ticket| self.is_valid(**it) && it.task() != job.main;
         job.live as usize <= job.joiners.len() + others
-            && job.live as usize <= joining.count() + others
+            && job.live as usize <= job.joiners.iter().filter(is_joining).count() + others
     }
 
     pub(super) fn cancel(&mut self, task: TaskId) {
         self.stop_tasks(self.state.tasks[task].job, Some(task), |run, stopped| {
-            run.tell(stopped, || EventKind::Cancelled)
+            run.emit(stopped, || EventKind::Cancelled)
         });
     }
 
@@ -127,10 +124,11 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         self.state.jobs[job].spawned = spawned;
     }
 
-    /// Frees a spawned task that holds nothing.
+    /// Frees a spawned task.
     #[inline(always)]
     pub(super) fn end_task(&mut self, task: TaskId, id: JobId) {
         let state = &mut self.state;
+        debug_assert!(state.tasks[task].live && state.tasks[task].holds_nothing());
         state.tasks[task].live = false;
         state.tasks.free(task);
         state.live_tasks -= 1;

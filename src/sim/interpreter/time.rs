@@ -1,6 +1,6 @@
 //! The `work` and `sleep` steps.
 
-use super::{Cursor, Flow};
+use super::{Control, Cursor};
 use crate::{
     program::{Amount, Op},
     scenario::Nanos,
@@ -22,26 +22,26 @@ impl State {
     }
 }
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Lets time pass before the next instruction: a `sleep`, or `work` on unlimited cores.
     #[inline(always)]
-    pub(super) fn spend(&mut self, at: Cursor, amount: &Amount, working: bool) -> Result<Flow> {
+    pub(super) fn spend(&mut self, at: Cursor, amount: &Amount, working: bool) -> Result<Control> {
         let duration = self.time_for(at, amount, working)?;
         self.announce(at.task, duration, working);
         let until = self.state.timers.after(duration);
         // With nothing else to happen first, the task need not stop at all.
         if self.state.timers.is_quiet_until(until) && self.may_skip_ahead() {
             self.state.timers.now = until;
-            self.tell(at.task, || EventKind::Resume);
-            return Ok(Flow::Next);
+            self.emit(at.task, || EventKind::Resume);
+            return Ok(Control::Next);
         }
         self.state.suspend(at, until);
         Ok(self.block(at.task))
     }
 
-    /// The head start: takes a new task's first step for it, a `sleep` or a `work`, which saves running
-    /// it just for that. If the step takes no time or has a fault, the task must take it in its own
-    /// turn: this then undoes any draw by restoring `stream`, and returns false.
+    /// The head start: takes a new task's first step for it, a `sleep` or a `work`, which saves
+    /// running it just for that. If the step takes no time or has a fault, the task must take it in
+    /// its own turn: this then undoes any draw by restoring `stream`, and returns false.
     #[inline(always)]
     pub(super) fn start_asleep(&mut self, at: Cursor, stream: Stream) -> bool {
         let op = &self.program.code[at.pc as usize];
@@ -60,7 +60,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
 
     #[inline(always)]
     fn announce(&mut self, task: TaskId, duration: Nanos, working: bool) {
-        self.tell(task, || {
+        self.emit(task, || {
             if working { EventKind::Work { duration } } else { EventKind::Sleep { duration } }
         });
     }
@@ -79,11 +79,13 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
 
     /// `work` on limited cores, which comes back to this step after each slice.
     #[inline(never)]
-    pub(super) fn work_in_slices(&mut self, at: Cursor, amount: &Amount) -> Result<Flow> {
+    pub(super) fn work_in_slices(&mut self, at: Cursor, amount: &Amount) -> Result<Control> {
         let task = at.task;
         let left = match std::mem::take(&mut self.save(at).progress) {
-            Progress::Working { until } if until == self.state.timers.now => return Ok(Flow::Next),
-            Progress::Preempted { left: 0 } => return Ok(Flow::Next),
+            Progress::Working { until } if until == self.state.timers.now => {
+                return Ok(Control::Next);
+            }
+            Progress::Preempted { left: 0 } => return Ok(Control::Next),
             Progress::Working { until } => until - self.state.timers.now,
             Progress::Preempted { left } => self.charge(task, 1).map(|()| left)?,
             _ => self
@@ -91,6 +93,6 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
                 .inspect(|&duration| self.announce(task, duration, true))?,
         };
         self.work_on_core(task, left);
-        Ok(Flow::Stop)
+        Ok(Control::Stop)
     }
 }

@@ -1,47 +1,47 @@
 //! Failures, and the teardown that follows the end of a body.
 
-use super::Flow;
+use super::Control;
 use crate::{
     program::{Pc, UNWIND},
     scenario::Outcome,
     sim::{
         Cause, Choices, EventKind, Observer, Run,
         kernel::TaskId,
-        runner::{JobId, JobState, Reach, Teardown},
+        runner::{JobId, JobState, Teardown, Unwinding},
     },
 };
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Ends the block that `task` is in, as a failure.
     #[inline(always)]
-    pub(super) fn fail(&mut self, task: TaskId, cause: impl FnOnce() -> Cause) -> Flow {
+    pub(super) fn fail(&mut self, task: TaskId, cause: impl FnOnce() -> Cause) -> Control {
         let (job, abandoned) = (self.state.tasks[task].job, self.state.tasks[task].abandoned);
-        self.tell(task, || EventKind::Fail(cause()));
+        self.emit(task, || EventKind::Fail(cause()));
         let job = &mut self.state.jobs[job];
         // The runners that let a timed-out body run on also ignore how it ends.
         if job.state == JobState::Over && !abandoned {
             let worker = job.worker;
             self.kill_process(worker);
-            return Flow::Stop;
+            return Control::Stop;
         }
         job.outcome = job.outcome.max(Outcome::Failed);
         if !self.state.tasks[task].locks.is_empty() {
             self.unlock_all(task);
         }
-        Flow::Goto(UNWIND)
+        Control::Goto(UNWIND)
     }
 
-    pub(super) fn crash(&mut self, task: TaskId, cause: impl FnOnce() -> Cause) -> Flow {
-        self.tell(task, || EventKind::Fail(cause()));
+    pub(super) fn crash(&mut self, task: TaskId, cause: impl FnOnce() -> Cause) -> Control {
+        self.emit(task, || EventKind::Fail(cause()));
         let job = &mut self.state.jobs[self.state.tasks[task].job];
         if self.program.scenario.runner.crash_unwinds && job.main == task {
-            (job.outcome, job.reach, job.relay) = (Outcome::Crashed, Reach::Crash, None);
+            (job.outcome, job.reach, job.handoff) = (Outcome::Crashed, Unwinding::Crash, None);
             self.unlock_all(task);
-            return Flow::Goto(UNWIND);
+            return Control::Goto(UNWIND);
         }
         let worker = job.worker;
         self.kill_process(worker);
-        Flow::Stop
+        Control::Stop
     }
 
     pub(super) fn register_cleanup(&mut self, id: TaskId, entry: Pc) {
@@ -57,7 +57,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
 
     /// A block has ended: goes on to the next one of the teardown, or stops the task.
     #[inline(always)]
-    pub(super) fn unwind(&mut self, id: TaskId) -> Flow {
+    pub(super) fn unwind(&mut self, id: TaskId) -> Control {
         let task = &self.state.tasks[id];
         let (job, is_main) = (task.job, !task.live);
         if !task.defers.is_empty() || is_main && !self.state.jobs[job].teardown.is_empty() {
@@ -67,32 +67,32 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     }
 
     #[inline(never)]
-    fn tear_down(&mut self, id: TaskId, job: JobId, is_main: bool) -> Flow {
-        self.next_teardown(id, is_main).map_or_else(|| self.stop(id, job, is_main), Flow::Goto)
+    fn tear_down(&mut self, id: TaskId, job: JobId, is_main: bool) -> Control {
+        self.next_teardown(id, is_main).map_or_else(|| self.stop(id, job, is_main), Control::Goto)
     }
 
     #[inline(always)]
-    fn stop(&mut self, id: TaskId, job: JobId, is_main: bool) -> Flow {
+    fn stop(&mut self, id: TaskId, job: JobId, is_main: bool) -> Control {
         self.release_core(id);
         if !is_main {
-            self.tell(id, || EventKind::TaskEnd);
+            self.emit(id, || EventKind::TaskEnd);
             self.end_task(id, job);
         } else if let Some((next, entry)) = self.hand_over(job) {
             let same = next == id && !self.cores_are_limited();
-            return if same { Flow::Goto(entry) } else { Flow::Switch(next) };
+            return if same { Control::Goto(entry) } else { Control::Switch(next) };
         }
-        Flow::Stop
+        Control::Stop
     }
 
     fn next_teardown(&mut self, id: TaskId, is_main: bool) -> Option<Pc> {
         let task = &mut self.state.tasks[id];
         let job = &mut self.state.jobs[task.job];
-        let reach = if is_main { job.reach } else { Reach::Defers };
-        let (entry, kind) = match (reach >= Reach::Defers).then(|| task.defers.pop())? {
+        let reach = if is_main { job.reach } else { Unwinding::Defers };
+        let (entry, kind) = match (reach >= Unwinding::Defers).then(|| task.defers.pop())? {
             Some(entry) => (entry, EventKind::Defer),
             None => loop {
-                match (reach >= Reach::All).then(|| job.teardown.pop())?? {
-                    Teardown::Hook(_) if reach == Reach::Crash => {}
+                match (reach >= Unwinding::All).then(|| job.teardown.pop())?? {
+                    Teardown::Hook(_) if reach == Unwinding::Crash => {}
                     Teardown::Hook(entry) => return Some(entry),
                     Teardown::Cleanup(entry) => break (entry, EventKind::Cleanup),
                     Teardown::FromTask(entry, locals) => {
@@ -105,7 +105,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             },
         };
         task.pc = entry - 1;
-        self.tell(id, || kind);
+        self.emit(id, || kind);
         Some(entry)
     }
 }

@@ -1,6 +1,6 @@
 //! The `wait` step, and skipping the polls that cannot succeed.
 
-use super::{Cursor, Flow};
+use super::{Control, Cursor};
 use crate::{
     program::{Amount, NEVER, Op, Wait},
     scenario::{Nanos, Ties, limits},
@@ -36,21 +36,21 @@ impl State {
     }
 }
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     #[inline(always)]
-    pub(super) fn wait(&mut self, at: Cursor, wait: &Wait) -> Result<Flow> {
+    pub(super) fn wait(&mut self, at: Cursor, wait: &Wait) -> Result<Control> {
         let task = at.task;
         let progress = std::mem::take(&mut self.save(at).progress);
         if self.holds(at, &wait.condition)? {
-            self.tell(task, || EventKind::WaitOver);
-            return Ok(Flow::Next);
+            self.emit(task, || EventKind::WaitOver);
+            return Ok(Control::Next);
         }
         let deadline = match progress {
             Progress::Waiting { deadline } if self.state.timers.now <= deadline => {
                 self.charge(task, 1).map(|()| deadline)?
             }
             Progress::Fresh => {
-                self.tell(task, || EventKind::Wait);
+                self.emit(task, || EventKind::Wait);
                 match &wait.timeout {
                     Some(timeout) => self
                         .duration(at, timeout)
@@ -120,15 +120,16 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         }
     }
 
-    /// Whether enough polls have failed to pay for a look at the whole agenda.
+    /// Whether enough polls have failed to pay for a look at the whole queue.
     #[inline]
     pub(in crate::sim) fn polls_are_piling_up(&self) -> bool {
         let timers = &self.state.timers;
         timers.polls > 8 && timers.polls > 8 + timers.wakeups.len() && self.takes_short_cuts()
     }
 
-    /// Whether nothing is to come but polls that cannot succeed, and no limit will end them. This is
-    /// asked before the clock moves, so such a deadlock has the time of the last thing that happened.
+    /// Whether nothing is to come but polls that cannot succeed, and no limit will end them. This
+    /// is asked before the clock moves, so such a deadlock has the time of the last thing that
+    /// happened.
     #[inline(always)]
     pub(in crate::sim) fn is_polling_in_vain(&mut self) -> bool {
         !BARE
@@ -192,7 +193,8 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             if to == tick {
                 staying.push((tick, ticket));
             } else {
-                // Where the last to wait goes first, pollers that keep step swap places at each tick.
+                // Where the last to wait goes first, pollers that keep step swap places at each
+                // tick.
                 let swaps = self.state.ties == Ties::Last && (to - tick) / every % 2 == 1;
                 skipped.push((
                     to - every,
@@ -220,7 +222,8 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             return None;
         };
         let every = wait.every.as_ref().filter(|_| wait.steady)?;
-        // This look is not the task's own: it races with nothing, and a fault can wait for the poll.
+        // This look is not the task's own: it races with nothing, and a fault can wait for the
+        // poll.
         let race = self.state.race.take();
         let interval = self
             .holds(at, &wait.condition)

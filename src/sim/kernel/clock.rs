@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-/// A line of accesses, each ordered after the one before.
+/// An entry of a vector clock: a sequence of accesses, each ordered after the one before.
 pub(super) type Strand = u32;
 
 const TICKS: usize = 32;

@@ -43,7 +43,7 @@ fn slice_end(since: Nanos, now: Nanos) -> Nanos {
     since + ((now - since - 1).max(0) / SLICE + 1) * SLICE
 }
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Whether `task` has a core. If not, it is queued for one.
     #[inline(never)]
     pub(in crate::sim) fn claim_core(&mut self, task: TaskId) -> bool {
@@ -64,7 +64,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     }
 
     fn queue_for_core(&mut self, task: TaskId) {
-        self.tell(task, || EventKind::Queued);
+        self.emit(task, || EventKind::Queued);
         let ticket = self.issue(task);
         self.state.cores.queue.push_back(ticket);
         for index in 0..self.state.cores.undisturbed.len() {

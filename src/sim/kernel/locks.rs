@@ -13,7 +13,7 @@ pub(in crate::sim) struct Lock {
     queue: VecDeque<Ticket>,
 }
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Whether `task` got the mutex. If not, it is woken once it holds it.
     pub(in crate::sim) fn lock(&mut self, task: TaskId, location: Location) -> bool {
         let ticket = self.issue(task);
@@ -27,7 +27,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
                 held.get_mut().queue.push_back(ticket);
                 let holder = held.get().holder;
                 let holder = self.actor(holder);
-                self.tell(task, || EventKind::LockWait { location, holder });
+                self.emit(task, || EventKind::LockWait { location, holder });
                 false
             }
         }
@@ -38,13 +38,13 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         if let Some(race) = &mut self.state.race {
             race.acquire_lock(task, location);
         }
-        self.tell(task, || EventKind::Lock { location });
+        self.emit(task, || EventKind::Lock { location });
     }
 
     /// Frees the mutex that `task` took last.
     pub(in crate::sim) fn unlock(&mut self, task: TaskId) {
         let location = self.state.tasks[task].locks.pop().expect("only a held lock is freed");
-        self.tell(task, || EventKind::Unlock { location });
+        self.emit(task, || EventKind::Unlock { location });
         if let Some(race) = &mut self.state.race {
             race.release_lock(task, location);
         }

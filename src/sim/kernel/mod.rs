@@ -1,10 +1,10 @@
 //! Tasks and what they block on: time, cores, locks and writes.
 
-mod agenda;
 mod clock;
 mod cores;
 mod locks;
 mod race;
+mod timer_queue;
 mod timers;
 
 pub(super) use cores::Cores;
@@ -50,6 +50,12 @@ pub(super) struct Task {
     pub locks: Vec<Location>,
 }
 
+impl Task {
+    pub fn holds_nothing(&self) -> bool {
+        self.locks.is_empty() && self.defers.is_empty() && self.core.is_none()
+    }
+}
+
 /// How far a task is with the step at its `pc`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Progress {
@@ -74,7 +80,7 @@ pub(super) enum Progress {
 /// The tasks to wake when a cell is written.
 pub(super) type Watchers = FxHashMap<Address, Vec<Ticket>>;
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// A new ticket for `task`, which voids its earlier one.
     #[inline(always)]
     pub(super) fn issue(&mut self, task: TaskId) -> Ticket {

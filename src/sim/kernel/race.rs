@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
 #[derive(Clone, Copy)]
-struct Mark {
+struct StampedAccess {
     strand: Strand,
     tick: u32,
     access: Access,
@@ -21,8 +21,8 @@ struct Mark {
 /// The accesses to a location that a later one must be ordered after.
 #[derive(Default)]
 struct History {
-    write: Option<Mark>,
-    reads: FxHashMap<Strand, Mark>,
+    write: Option<StampedAccess>,
+    reads: FxHashMap<Strand, StampedAccess>,
 }
 
 /// What the runner of one process has seen end.
@@ -127,21 +127,16 @@ impl Detector {
         access: Access,
     ) -> Option<Access> {
         let (strand, clock) = &self.tasks[&task];
-        let mark = Mark { strand: *strand, tick: clock.tick(*strand), access };
+        let stamped = StampedAccess { strand: *strand, tick: clock.tick(*strand), access };
         let history = self.histories.entry((process, location)).or_default();
         let reads = access.write.then(|| history.reads.values()).into_iter().flatten();
-        let unordered = history
-            .write
-            .iter()
-            .chain(reads)
-            .filter(|earlier| clock.tick(earlier.strand) < earlier.tick);
-        let rival = unordered
-            .map(|mark| mark.access)
-            .min_by_key(|rival| (rival.time, rival.actor.job, rival.actor.task, !rival.write));
+        let earlier = history.write.iter().chain(reads);
+        let unordered = earlier.filter(|it| clock.tick(it.strand) < it.tick).map(|it| it.access);
+        let rival = unordered.min_by_key(|it| (it.time, it.actor.job, it.actor.task, !it.write));
         if access.write {
-            *history = History { write: Some(mark), reads: FxHashMap::default() };
+            *history = History { write: Some(stamped), reads: FxHashMap::default() };
         } else {
-            history.reads.insert(mark.strand, mark);
+            history.reads.insert(stamped.strand, stamped);
         }
         rival
     }
@@ -149,10 +144,8 @@ impl Detector {
     /// A task takes over the strand of one that it knows to have just ended, if there is one, which
     /// keeps the clocks of a long suite short.
     fn begin(&mut self, task: TaskId, mut clock: Clock) {
-        let vacant = (0..self.ended.len())
-            .rev()
-            .take(self.look_back)
-            .find(|&at| clock.tick(self.ended[at].0) == self.ended[at].1);
+        let mut recent = (0..self.ended.len()).rev().take(self.look_back);
+        let vacant = recent.find(|&at| clock.tick(self.ended[at].0) == self.ended[at].1);
         let strand = vacant.map_or(self.strands, |at| self.ended.swap_remove(at).0);
         self.strands += Strand::from(vacant.is_none());
         clock.advance(strand);

@@ -1,10 +1,10 @@
 //! The clock, and who is due when.
 
-use super::{TaskId, agenda::Agenda};
+use super::{TaskId, timer_queue::TimerQueue};
 use crate::{
     program::NEVER,
     scenario::{Nanos, Ties, limits},
-    sim::{Choices, Stream, queue::Queue, state::State},
+    sim::{Choices, Stream, small_queue::SmallQueue, state::State},
 };
 
 /// The right to wake a task once. Tickets are never withdrawn from a queue; they are voided, and
@@ -26,28 +26,29 @@ impl Ticket {
 pub(in crate::sim) struct Timers {
     pub now: Nanos,
     /// Due at this instant, in order of issue unless ties are random.
-    pub due: Queue<Ticket>,
+    pub due: SmallQueue<Ticket>,
     /// Ends of sleeps and of work, and polls.
-    pub wakeups: Agenda,
+    pub wakeups: TimerQueue,
     /// The deadlines of `wait` steps, which fire after all else at their instant.
-    pub expiries: Agenda,
+    pub expiries: TimerQueue,
     /// No test's or process's deadline comes before this. Few ever fire, so none is queued.
     pub first_deadline: Nanos,
-    /// The clock can go this far with no deadline of any kind to think of.
+    /// No deadline of any kind comes before this. Setting it to 0 forces a look at idle polls.
     pub clear_until: Nanos,
     /// Polls that have failed since idle ones were last skipped.
     pub polls: usize,
     /// While this ticket is valid, there is no deadlock to look for.
     pub sure_to_come: Option<Ticket>,
-    /// Settles ties, and the order in which Go resumes tests.
+    /// Settles ties, and the order in which tests that were held back resume.
     pub stream: Stream,
     issued: u64,
 }
 
 impl Timers {
-    /// Nothing is due when a run ends, but void tickets may be left for later times.
+    /// Drops the void tickets that the last run left for later times.
     #[inline(always)]
     pub fn restart(&mut self, stream: Stream) {
+        debug_assert!(self.due.is_empty());
         self.wakeups.clear();
         self.expiries.clear();
         (self.now, self.first_deadline, self.clear_until) = (0, NEVER, limits::TIME);
@@ -60,15 +61,17 @@ impl Timers {
         Ticket(self.issued | u64::from(task))
     }
 
-    /// The instant `duration` from now. Neither is negative.
+    /// The instant `duration` from now.
     #[inline(always)]
     pub fn after(&self, duration: Nanos) -> Nanos {
+        debug_assert!(self.now >= 0 && duration >= 0);
         (self.now as u64 + duration as u64).min(NEVER as u64) as Nanos
     }
 
     /// A ticket that wakes `task` at `time`.
     #[inline(always)]
     pub fn arm(&mut self, task: TaskId, time: Nanos) -> Ticket {
+        debug_assert!(time >= self.now);
         let ticket = self.issue(task);
         if time == self.now {
             self.due.push(ticket)

@@ -1,6 +1,10 @@
 //! Starting and finishing the attempts at a test.
 
-use super::{JobId, Move, Position, Reach, WorkerId, job::Turn, sole};
+use super::{
+    JobId, Move, Position, Unwinding, WorkerId,
+    job::{Thread, Turn},
+    zero_if,
+};
 use crate::{
     program::{Pc, Sharing, TestCode},
     scenario::{Isolate, Outcome, TestId},
@@ -14,33 +18,34 @@ fn attempt_stream(run_key: u64, test: &TestCode, pass: u32, attempt: u32) -> Str
     Stream::new(run_key, test.key, u64::from(pass) << 32 | u64::from(attempt))
 }
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
-    /// Gives a thread to the test at the head of its lane, and runs it from `entry`.
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
+    /// Gives a thread to the test at the head of its queue, and runs it from `entry`.
     #[inline(always)]
     pub(super) fn start_test(&mut self, worker: WorkerId, turn: Turn, entry: Pc) -> Move {
         self.take_turn(worker, turn);
         if self.program.tests[turn.test.index()].sharing != Sharing::Free {
-            self.block_lane(worker, turn.lane);
+            self.block_queue(worker, turn.queue);
         }
-        if !BARE && let Some(session) = turn.session {
-            self.state.sessions[session].active += 1;
+        if !BARE && let Some(group) = turn.group {
+            self.state.groups[group].active += 1;
         }
         let busy = &mut self.state.workers[worker as usize].busy;
         *busy += 1;
+        debug_assert!(*busy <= self.state.threads);
         if *busy == self.state.threads {
             self.rest(worker);
         }
         Move::Run(self.start_attempt(worker, turn, entry))
     }
 
-    /// Takes a test off the head of its lane.
+    /// Takes a test off the head of its queue.
     #[inline(always)]
     pub(super) fn take_turn(&mut self, worker: WorkerId, turn: Turn) {
-        self.state.lanes[turn.lane].skip(1);
+        self.state.queues[turn.queue].skip(1);
         if BARE || turn.attempt == 1 {
             self.observer.started(turn.test);
         } else {
-            self.state.workers[worker as usize].redo = None;
+            self.state.workers[worker as usize].retry = None;
         }
     }
 
@@ -52,20 +57,21 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         let stream = attempt_stream(self.state.key, code, pass, turn.attempt);
         let (job, task) =
             self.new_job(worker, Subject::Test(turn.test), turn, entry, stream, code.timeout);
-        self.state.jobs[job].relay = code.relay;
+        self.state.jobs[job].handoff = code.handoff;
         if self.detects_races() {
-            self.order_start(job);
+            self.tell_detector(job, Thread::Taken);
         }
-        self.tell_runner(task, || EventKind::Start { attempt: turn.attempt, pass: pass + 1 });
+        self.emit_for_job(task, || EventKind::Start { attempt: turn.attempt, pass: pass + 1 });
         task
     }
 
-    /// Deals with a job whose task has stopped. Returns the task of a job that takes over its thread.
+    /// Deals with a job whose task has stopped. Returns the task of a job that takes over its
+    /// thread.
     #[inline(always)]
     pub(in crate::sim) fn finish(&mut self, id: JobId) -> Result<Option<TaskId>> {
         let job = &self.state.jobs[id];
         match job.subject {
-            _ if job.reach == Reach::Crash => self.unwind_groups(id),
+            _ if job.reach == Unwinding::Crash => self.unwind_groups(id),
             Subject::Group(_) if !BARE => self.hook_stopped(id),
             _ => return self.finish_attempt(id),
         }
@@ -77,42 +83,41 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         let runner = &self.program.scenario.runner;
         let job = &self.state.jobs[id];
         let (task, live, mut outcome) = (job.main, job.live, job.outcome);
-        let (worker, turn) = (sole::<BARE>(job.worker), job.turn);
+        let (worker, turn) = (zero_if::<BARE>(job.worker), job.turn);
         if !BARE && runner.leaks && live > 0 {
             outcome = outcome.max(Outcome::Failed);
-            self.tell_runner(task, || EventKind::Fail(Cause::Leak(live)));
+            self.emit_for_job(task, || EventKind::Fail(Cause::Leak(live)));
         }
         if !BARE && turn.attempt > 1 && outcome == Outcome::Passed {
             outcome = Outcome::PassedOnRetry;
         }
         let retrying = !BARE && turn.attempt <= runner.retries && outcome.is_failure();
-        self.tell_runner(task, || EventKind::Finish { outcome, retrying });
+        self.emit_for_job(task, || EventKind::Finish { outcome, retrying });
         if self.detects_races() {
-            self.order_finish(id);
+            self.tell_detector(id, Thread::Freed);
         }
         self.retire(id);
 
-        let retry = Turn { attempt: turn.attempt + 1, ..turn };
         if !retrying {
             self.report(turn, outcome);
         } else if runner.profile.tool().retries_in_fresh_process && runner.isolate == Isolate::Test
         {
-            self.state.workers[worker as usize].redo = Some(retry);
+            self.state.workers[worker as usize].retry = Some(turn.retry());
         } else {
-            let task =
-                self.start_attempt(worker, retry, self.program.tests[turn.test.index()].entry);
-            return self
-                .charge(task, self.program.scenario[turn.test].script.steps.len() as u32)
-                .map(|()| Some(task));
+            let entry = self.program.tests[turn.test.index()].entry;
+            let task = self.start_attempt(worker, turn.retry(), entry);
+            self.charge(task, self.program.scenario[turn.test].script.steps.len() as u32)?;
+            return Ok(Some(task));
         }
         self.free_thread(worker, turn);
-        self.attend(worker);
+        self.wake_worker(worker);
         Ok(None)
     }
 
-    /// The task of a job has stopped. If nothing stands between it and the next test of its lane,
-    /// reports the one and starts the other on its thread. That is the usual case, and it spares
-    /// freeing the thread and asking for it again. Returns the task to run, and from where.
+    /// The handoff: the task of a job has stopped. If nothing stands between it and the next test
+    /// of its queue, reports the one and starts the other on its thread. That is the usual case,
+    /// and it spares freeing the thread and asking for it again. Returns the task to run, and from
+    /// where.
     #[inline(always)]
     pub(in crate::sim) fn hand_over(&mut self, id: JobId) -> Option<(TaskId, Pc)> {
         let job = &self.state.jobs[id];
@@ -122,20 +127,20 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             // A test that does not share freely blocks its own queue. So can a group's teardown.
             let own = self.program.tests[job.turn.test.index()].sharing != Sharing::Free;
             !dispatch.stopped
-                && self.state.lanes[job.turn.lane].waiting == u32::from(own)
-                && self.state.workers[job.worker as usize].winding.is_empty()
+                && self.state.queues[job.turn.queue].waiting == u32::from(own)
+                && self.state.workers[job.worker as usize].tearing_down.is_empty()
         };
-        if let Some(relay) = job.relay
-            && !self.observer.wants_events()
+        if let Some(handoff) = job.handoff
+            && !self.wants_events()
             && self.state.is_settled()
             && dispatch.lost.is_empty()
             && (BARE || is_final && unopposed())
         {
-            match self.state.lanes[sole::<BARE>(job.turn.lane)].peek() {
+            match self.state.queues[zero_if::<BARE>(job.turn.queue)].peek() {
                 Some(position) => {
                     let test = dispatch.order[position as usize];
-                    if self.program.tests[test.index()].relay == Some(relay) {
-                        return Some(self.relay(id, position, test));
+                    if self.program.tests[test.index()].handoff == Some(handoff) {
+                        return Some(self.reuse_thread(id, position, test));
                     }
                 }
                 None if BARE => {
@@ -164,11 +169,11 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     }
 
     #[inline(always)]
-    fn relay(&mut self, id: JobId, position: Position, test: TestId) -> (TaskId, Pc) {
+    fn reuse_thread(&mut self, id: JobId, position: Position, test: TestId) -> (TaskId, Pc) {
         let (next, state) = (&self.program.tests[test.index()], &mut self.state);
         let (job, dispatch) = (&mut state.jobs[id], &mut state.dispatch);
-        let lane = &mut state.lanes[sole::<BARE>(job.turn.lane)];
-        lane.skip(1);
+        let queue = &mut state.queues[zero_if::<BARE>(job.turn.queue)];
+        queue.skip(1);
         let (finished, outcome, mut task) = (job.turn, job.outcome, job.main);
         let since = state.timers.now;
         if job.live == 0 && job.tables.is_empty() {
@@ -179,11 +184,9 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             (main.pc, main.stream) = (next.entry, attempt_stream(state.key, next, pass, 1));
         } else {
             // A job that leaves tasks or keys behind keeps its slot.
-            let Turn { lane, session, .. } = finished;
-            let (worker, turn) = (
-                sole::<BARE>(job.worker),
-                Turn { test, attempt: 1, position, lane, session, since },
-            );
+            let Turn { queue, group, .. } = finished;
+            let worker = zero_if::<BARE>(job.worker);
+            let turn = Turn { test, attempt: 1, position, queue, group, since };
             self.retire(id);
             task = self.start_attempt(worker, turn, next.entry);
         }
@@ -196,10 +199,10 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     fn free_thread(&mut self, worker: WorkerId, turn: Turn) {
         self.state.workers[worker as usize].busy -= 1;
         if self.program.tests[turn.test.index()].sharing != Sharing::Free {
-            self.unblock(worker, turn.lane);
+            self.unblock(worker, turn.queue);
         }
-        if !BARE && let Some(session) = turn.session {
-            self.leave(worker, session);
+        if !BARE && let Some(group) = turn.group {
+            self.leave(worker, group);
         }
     }
 
@@ -212,18 +215,18 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         }
         self.state.dispatch.stopped |=
             self.program.scenario.runner.fail_fast && outcome.is_failure();
-        let mut around = turn.session;
+        let mut around = turn.group;
         while let Some(id) = around {
-            let session = &mut self.state.sessions[id];
-            session.latest = Some(turn.test);
-            session.failed |= outcome.is_failure();
-            around = session.parent;
+            let group = &mut self.state.groups[id];
+            group.latest = Some(turn.test);
+            group.failed |= outcome.is_failure();
+            around = group.parent;
         }
     }
 
     /// Fails a test that has finished, for the teardown of its group.
     pub(super) fn blame(&mut self, hook: JobId, test: TestId, outcome: Outcome) {
-        self.tell_runner(self.state.jobs[hook].main, || EventKind::HookFailed { test, outcome });
+        self.emit_for_job(self.state.jobs[hook].main, || EventKind::HookFailed { test, outcome });
         self.observer.blamed(test, outcome);
         self.state.dispatch.stopped |= self.program.scenario.runner.fail_fast;
     }

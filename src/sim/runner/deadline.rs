@@ -7,15 +7,11 @@ use crate::{
     sim::{Cause, Choices, EventKind, Observer, Run, Subject},
 };
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// The earliest deadline that still stands.
     pub(in crate::sim) fn first_deadline(&self) -> Nanos {
-        let processes = self
-            .state
-            .workers
-            .iter()
-            .filter(|worker| worker.process.alive)
-            .map(|worker| worker.process.deadline);
+        let processes = self.state.workers.iter().map(|worker| &worker.process);
+        let processes = processes.filter(|it| it.alive).map(|it| it.deadline);
         processes.chain(self.state.jobs.slots().map(|(_, job)| job.deadline)).min().unwrap_or(NEVER)
     }
 
@@ -25,7 +21,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         for worker in 0..self.state.workers.len() {
             let process = &self.state.workers[worker].process;
             if process.alive && process.deadline <= now {
-                self.tell_process(worker as u32, || EventKind::Fail(Cause::ProcessTimeout));
+                self.emit_for_process(worker as u32, || EventKind::Fail(Cause::ProcessTimeout));
                 self.kill_process(worker as u32);
             }
         }
@@ -40,9 +36,10 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     }
 
     fn time_out(&mut self, jobs: &[JobId], cause: &Cause) {
-        // All are reported before any lets go of a lock, so that the report shows who waited for what.
+        // All are reported before any lets go of a lock, so that the report shows who waited for
+        // what.
         for &job in jobs {
-            self.tell_runner(self.state.jobs[job].main, || EventKind::Fail(cause.clone()));
+            self.emit_for_job(self.state.jobs[job].main, || EventKind::Fail(cause.clone()));
         }
         for &id in jobs {
             let job = &mut self.state.jobs[id];
@@ -58,7 +55,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
                 self.state.tasks[body].pc = UNWIND;
             } else {
                 let task = self.abandon(id);
-                self.tell_runner(self.state.jobs[id].main, || EventKind::Abandoned { task });
+                self.emit_for_job(self.state.jobs[id].main, || EventKind::Abandoned { task });
             }
             self.make_due(self.state.jobs[id].main);
         }

@@ -1,8 +1,10 @@
 //! A body with its cells, its tasks and its teardown.
 
-use super::{Dispatch, Position, WorkerId, lane::LaneId, session::SessionId, sole};
+use super::{
+    Dispatch, Position, Worker, WorkerId, open_group::OpenId, test_queue::QueueId, zero_if,
+};
 use crate::{
-    program::{NEVER, Pc, Relay},
+    program::{HandoffKey, NEVER, Pc},
     scenario::{Nanos, Outcome, Scope, TestId, Word},
     sim::{
         Choices, Observer, Run, Stream, Subject,
@@ -19,16 +21,16 @@ pub(in crate::sim) struct Job {
     /// Numbers the jobs of a run in order of starting.
     pub serial: u32,
     pub worker: WorkerId,
-    /// For a group, that of the test which opened it, but with the group's own session.
+    /// For a group, that of the test which opened it, but with its own group.
     pub turn: Turn,
     /// The pass of `count`, from 0.
     pub pass: u32,
-    /// That of its test; none for a group, and after a crash.
-    pub relay: Option<Relay>,
+    /// The handoff key of its test; none for a group, and after a crash.
+    pub handoff: Option<HandoffKey>,
     /// The task that runs the body and the teardown. It stays with the job's slot.
     pub main: TaskId,
     pub state: JobState,
-    pub reach: Reach,
+    pub reach: Unwinding,
     pub outcome: Outcome,
     pub deadline: Nanos,
     pub steps: u32,
@@ -49,10 +51,16 @@ pub(in crate::sim) struct Turn {
     pub test: TestId,
     pub attempt: u32,
     pub(super) position: Position,
-    pub(super) lane: LaneId,
-    pub(super) session: Option<SessionId>,
+    pub(super) queue: QueueId,
+    pub(super) group: Option<OpenId>,
     /// When the first attempt began.
     pub(super) since: Nanos,
+}
+
+impl Turn {
+    pub(super) fn retry(self) -> Self {
+        Self { attempt: self.attempt + 1, ..self }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,13 +77,19 @@ pub(in crate::sim) enum JobState {
 
 /// How far a job's task unwinds when it comes to the end of a block.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::sim) enum Reach {
+pub(in crate::sim) enum Unwinding {
     /// Not at all: a `before_all`.
     Body,
     Defers,
     All,
     /// Through defers and cleanups but not hooks, after which the process dies.
     Crash,
+}
+
+#[derive(PartialEq)]
+pub(super) enum Thread {
+    Taken,
+    Freed,
 }
 
 /// Something to run after the body and its defers.
@@ -105,7 +119,7 @@ impl Job {
     }
 }
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// A job whose task is ready to run from `entry`.
     #[inline(always)]
     pub(super) fn new_job(
@@ -122,8 +136,8 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         let id = owner.spare_jobs.pop().unwrap_or_else(|| self.add_job_slot(worker));
         let state = &mut self.state;
         let job = &mut state.jobs[id];
-        (job.turn, job.pass, job.relay) = (turn, pass, None);
-        (job.state, job.reach) = (JobState::Running, Reach::All);
+        (job.turn, job.pass, job.handoff) = (turn, pass, None);
+        (job.state, job.reach) = (JobState::Running, Unwinding::All);
         job.begin(subject, &mut state.dispatch, state.timers.deadline_in(limit));
         let task = &mut state.tasks[job.main];
         (task.pc, task.stream) = (entry, stream);
@@ -133,9 +147,9 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     #[cold]
     fn add_job_slot(&mut self, worker: WorkerId) -> JobId {
         let turn =
-            Turn { test: TestId(0), attempt: 0, position: 0, lane: 0, session: None, since: 0 };
+            Turn { test: TestId(0), attempt: 0, position: 0, queue: 0, group: None, since: 0 };
         let state = &mut self.state;
-        let cells = state.memory.grow(self.program.layout.image(Scope::Test).words.len());
+        let cells = state.memory.grow(self.program.layout.start_of(Scope::Test).words.len());
         let bases = Bases([cells, state.workers[worker as usize].cells, 0]);
         let main = state.tasks.add(Task { bases, ..Task::default() });
         let id = state.jobs.add(Job {
@@ -144,10 +158,10 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             worker,
             turn,
             pass: 0,
-            relay: None,
+            handoff: None,
             main,
             state: JobState::Free,
-            reach: Reach::All,
+            reach: Unwinding::All,
             outcome: Outcome::Passed,
             deadline: NEVER,
             steps: 0,
@@ -177,29 +191,27 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     pub(in crate::sim) fn free_job(&mut self, id: JobId) {
         let state = &mut self.state;
         let job = &mut state.jobs[id];
+        debug_assert!(job.live == 0 && job.state == JobState::Over);
         job.state = JobState::Free;
         job.joiners.clear();
         if !job.teardown.is_empty() || !job.tables.is_empty() {
             job.discard(&mut state.memory);
         }
-        state.workers[sole::<BARE>(job.worker) as usize].spare_jobs.push(id);
+        state.workers[zero_if::<BARE>(job.worker) as usize].spare_jobs.push(id);
     }
 
     /// The jobs in use that `keep` accepts, in order of starting.
     pub(super) fn jobs_where(&self, keep: impl Fn(&Job) -> bool) -> Vec<JobId> {
-        self.jobs_among(self.state.jobs.slots().map(|(id, _)| id), keep)
+        self.jobs_among(&self.state.workers, keep)
     }
 
     /// The same, for one worker.
     pub(super) fn jobs_of(&self, worker: WorkerId, keep: impl Fn(&Job) -> bool) -> Vec<JobId> {
-        self.jobs_among(self.state.workers[worker as usize].jobs.iter().copied(), keep)
+        self.jobs_among(&self.state.workers[worker as usize..][..1], keep)
     }
 
-    fn jobs_among(
-        &self,
-        slots: impl Iterator<Item = JobId>,
-        keep: impl Fn(&Job) -> bool,
-    ) -> Vec<JobId> {
+    fn jobs_among(&self, workers: &[Worker], keep: impl Fn(&Job) -> bool) -> Vec<JobId> {
+        let slots = workers.iter().flat_map(|worker| worker.jobs.iter().copied());
         let all = &self.state.jobs;
         let mut jobs: Vec<_> =
             slots.filter(|&id| all[id].state != JobState::Free && keep(&all[id])).collect();
@@ -218,49 +230,27 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
 
     /// The value of `failed`. A group has failed if its hooks or any of its tests have.
     pub(in crate::sim) fn has_failed(&self, job: &Job) -> bool {
-        let own_session = job
-            .turn
-            .session
-            .filter(|_| matches!(job.subject, Subject::Group(_)) && job.state != JobState::Over);
-        job.outcome.is_failure()
-            || own_session.is_some_and(|session| self.state.sessions[session].failed)
+        let is_open_group = matches!(job.subject, Subject::Group(_)) && job.state != JobState::Over;
+        let own = job.turn.group.filter(|_| is_open_group);
+        job.outcome.is_failure() || own.is_some_and(|id| self.state.groups[id].failed)
     }
 
-    /// Tells the race detector that `job` takes a thread, which is counted as busy.
+    /// Tells the race detector, if there is one, that a job takes a thread or gives it back. The
+    /// thread counts as busy.
     #[inline(never)]
-    pub(super) fn order_start(&mut self, job: JobId) {
-        if self.detects_races() {
-            let (task, process, overlaps) = self.ordering_of(job);
-            let busy = self.state.workers[self.state.jobs[job].worker as usize].busy;
-            let spare = if overlaps && self.state.jobs[job].turn.attempt == 1 {
-                self.state.threads - busy
-            } else {
-                0
-            };
-            let now = self.state.timers.now;
-            self.state
-                .race
-                .iter_mut()
-                .for_each(|race| race.start_job(task, process, now, spare as usize));
+    pub(super) fn tell_detector(&mut self, id: JobId, thread: Thread) {
+        let (state, tests) = (&mut self.state, &self.program.tests);
+        let Some(race) = &mut state.race else { return };
+        let job = &state.jobs[id];
+        let (worker, now) = (&state.workers[job.worker as usize], state.timers.now);
+        let overlaps =
+            matches!(job.subject, Subject::Test(test) if tests[test.index()].sharing.overlaps());
+        if thread == Thread::Taken {
+            let spare =
+                if overlaps && job.turn.attempt == 1 { state.threads - worker.busy } else { 0 };
+            race.start_job(job.main, worker.process.serial, now, spare as usize);
+        } else {
+            race.finish_job(job.main, worker.process.serial, now, overlaps);
         }
-    }
-
-    /// Tells the race detector that `job` gives its thread back.
-    #[inline(never)]
-    pub(super) fn order_finish(&mut self, job: JobId) {
-        if self.detects_races() {
-            let ((task, process, overlaps), now) = (self.ordering_of(job), self.state.timers.now);
-            self.state
-                .race
-                .iter_mut()
-                .for_each(|race| race.finish_job(task, process, now, overlaps));
-        }
-    }
-
-    fn ordering_of(&self, job: JobId) -> (TaskId, u32, bool) {
-        use crate::program::Sharing::{Free, Held};
-        let job = &self.state.jobs[job];
-        let overlaps = matches!(job.subject, Subject::Test(test) if matches!(self.program.tests[test.index()].sharing, Free | Held));
-        (job.main, self.state.workers[job.worker as usize].process.serial, overlaps)
     }
 }

@@ -1,30 +1,30 @@
 //! The test runner: a state machine that owns processes, threads, groups and retries.
 //!
-//! A [`Worker`] claims tests from the run's order and has one process at a time. Its [`Lane`] walks
-//! through them, opening a [`Session`] for each group that needs one. Every attempt at a test, and
-//! every group's pair of hooks, is a [`Job`].
+//! A [`Worker`] claims tests from the run's order and has one process at a time. It starts them
+//! from its [`TestQueue`], with an [`OpenGroup`] for each group that has hooks or holds tests back.
+//! Every attempt at a test, and every group's pair of hooks, is a [`Job`].
 
 mod attempt;
 mod deadline;
 mod job;
-mod lane;
+mod open_group;
 mod process;
-mod session;
+mod test_queue;
 mod worker;
 
-pub(super) use job::{Job, JobId, JobState, Reach, Teardown};
-pub(super) use lane::Lane;
-pub(super) use session::Session;
+pub(super) use job::{Job, JobId, JobState, Teardown, Unwinding};
+pub(super) use open_group::OpenGroup;
+pub(super) use test_queue::TestQueue;
 pub(super) use worker::{Worker, WorkerId};
 
-use super::{kernel::TaskId, queue::Queue};
+use super::{kernel::TaskId, small_queue::SmallQueue};
 use crate::scenario::{GroupId, TestId};
 use rustc_hash::FxHashSet;
 
 /// An index into the run's order.
 type Position = u32;
 
-/// Where a lane stands once it has been through its tests, and once its process is to exit.
+/// Where a queue stands once it has been through its tests, and once its process is to exit.
 const END_OF_PASS: Position = Position::MAX - 1;
 const END_OF_PROCESS: Position = Position::MAX;
 
@@ -33,14 +33,14 @@ const END_OF_PROCESS: Position = Position::MAX;
 pub(super) struct Dispatch {
     pub order: Vec<TestId>,
     /// Jobs whose task has stopped. They finish once the other tasks due at this instant have run.
-    pub ended: Queue<JobId>,
+    pub ended: SmallQueue<JobId>,
     /// Workers that may have something to start.
-    pub attention: Queue<WorkerId>,
+    pub ready: SmallQueue<WorkerId>,
     /// Workers that have not run out of tests.
     pub working: u32,
     /// The first test that no worker has claimed.
     unclaimed: Position,
-    /// For each stage, where its last test stands.
+    /// For each tracked group, where its last test stands.
     last: Vec<Position>,
     /// Units whose remaining tests were lost with a process.
     lost: FxHashSet<GroupId>,
@@ -54,13 +54,14 @@ impl Dispatch {
     /// Whether the runner has nothing to do at this instant.
     #[inline(always)]
     pub fn is_idle(&self) -> bool {
-        self.ended.is_empty() && self.attention.is_empty()
+        self.ended.is_empty() && self.ready.is_empty()
     }
 }
 
-/// `id`, of a worker or a lane. A bare program has just one of each, which saves looking for it.
+/// `id`, of a worker or a queue. A bare program has just one of each, which saves looking for it.
 #[inline(always)]
-const fn sole<const BARE: bool>(id: u32) -> u32 {
+const fn zero_if<const BARE: bool>(id: u32) -> u32 {
+    debug_assert!(!BARE || id == 0);
     if BARE { 0 } else { id }
 }
 

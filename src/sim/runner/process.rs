@@ -1,6 +1,6 @@
 //! The start, exit and death of a process.
 
-use super::{JobId, JobState, Reach, WorkerId, job::Turn, session::Phase};
+use super::{JobId, JobState, Unwinding, WorkerId, job::Thread, open_group::Phase};
 use crate::{
     program::NEVER,
     scenario::{Distribute, Isolate, Nanos, Outcome, Scope, TestId},
@@ -17,7 +17,7 @@ pub(in crate::sim) struct Process {
     pub(super) deadline: Nanos,
 }
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Starts a process, whose first test is `first`.
     #[inline(always)]
     pub(super) fn start_process(&mut self, id: WorkerId, first: TestId) -> Result<()> {
@@ -28,7 +28,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         let (serial, cells, all) = (dispatch.processes, worker.cells, dispatch.order.len());
         dispatch.processes += 1;
         worker.process = Process { serial, alive: true, closing: false, deadline };
-        self.tell_process(id, || EventKind::ProcessStart);
+        self.emit_for_process(id, || EventKind::ProcessStart);
         let own = match scenario.runner.isolate {
             _ if BARE => None,
             Isolate::None => None,
@@ -37,23 +37,18 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             }
             Isolate::Test => Some(first.0..first.0 + 1),
         };
-        self.begin_scope(
-            Scope::Process,
-            cells,
-            serial,
-            own.as_ref().map_or(all, |own| own.len()),
-            move |run, index| match &own {
-                Some(own) => TestId(own.start + index as u32),
-                None => run.state.dispatch.order[index],
-            },
-        )
+        let tests = own.as_ref().map_or(all, |own| own.len());
+        self.begin_scope(Scope::Process, cells, serial, tests, move |run, index| match &own {
+            Some(own) => TestId(own.start + index as u32),
+            None => run.state.dispatch.order[index],
+        })
     }
 
     /// Ends the worker's process, if it has one, and any tasks that leaked in it.
     #[inline(always)]
     pub(super) fn exit_process(&mut self, worker: WorkerId) {
         if self.state.workers[worker as usize].process.alive {
-            self.tell_process(worker, || EventKind::ProcessExit);
+            self.emit_for_process(worker, || EventKind::ProcessExit);
             self.end_process(worker);
         }
     }
@@ -85,15 +80,14 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
     pub(super) fn unwind_groups(&mut self, id: JobId) {
         let job = &mut self.state.jobs[id];
         job.deadline = NEVER;
-        let (worker, sessions) = (job.worker, &self.state.sessions);
-        let mut groups =
-            std::iter::successors(job.turn.session, |&session| sessions[session].parent)
-                .filter_map(|session| sessions[session].job);
+        let (worker, groups) = (job.worker, &self.state.groups);
+        let mut groups = std::iter::successors(job.turn.group, |&group| groups[group].parent)
+            .filter_map(|group| groups[group].job);
         match groups.find(|&group| self.state.jobs[group].state == JobState::Parked) {
             Some(group) => {
-                self.order_finish(id);
+                self.tell_detector(id, Thread::Freed);
                 self.state.tasks[self.state.jobs[group].main].defers.clear();
-                self.run_hook(group, Reach::Crash);
+                self.run_hook(group, Unwinding::Crash);
                 self.make_due(self.state.jobs[group].main);
             }
             None => self.kill_process(worker),
@@ -102,9 +96,9 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
 
     /// Ends a process abruptly. The worker goes on with a fresh one.
     pub(in crate::sim) fn kill_process(&mut self, id: WorkerId) {
-        self.tell_process(id, || EventKind::ProcessDied);
-        if let Some(carrier) = &mut self.state.carrier {
-            carrier.lose_process(self.state.workers[id as usize].cells);
+        self.emit_for_process(id, || EventKind::ProcessDied);
+        if let Some(transfer) = &mut self.state.transfer {
+            transfer.lose_process(self.state.workers[id as usize].cells);
         }
         let mut retrying = false;
         for job in self.jobs_of(id, |job| job.state == JobState::Running) {
@@ -118,45 +112,44 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         self.state.dispatch.ended.retain(|&job| jobs[job].worker != id);
         self.end_process(id);
 
-        // The tests that had not started go back into the worker's own lane.
-        let own = self.state.workers[id as usize].lane;
-        let mut unstarted: Vec<_> = self.state.lanes[own].drain().collect();
-        while let Some((_, session)) = self.state.workers[id as usize].sessions.pop() {
-            let open = &mut self.state.sessions[session];
+        // The tests that had not started go back into the worker's own queue.
+        let own = self.state.workers[id as usize].queue;
+        let mut unstarted: Vec<_> = self.state.queues[own].drain().collect();
+        while let Some((_, group)) = self.state.workers[id as usize].groups.pop() {
+            let open = &mut self.state.groups[group];
             unstarted.extend(open.held.drain(..).map(|(_, position)| position..position + 1));
-            open.released.iter().for_each(|&lane| unstarted.extend(self.state.lanes[lane].drain()));
-            self.free_session(session);
+            open.released
+                .iter()
+                .for_each(|&queue| unstarted.extend(self.state.queues[queue].drain()));
+            self.free_open_group(group);
         }
         unstarted.sort_unstable_by_key(|span| span.start);
-        let (worker, lane) = (&mut self.state.workers[id as usize], &mut self.state.lanes[own]);
-        unstarted.into_iter().for_each(|span| lane.push(span));
-        (lane.waiting, worker.busy) = (0, 0);
-        worker.ready.clear();
-        worker.winding.clear();
-        self.attend(id);
+        let (worker, queue) = (&mut self.state.workers[id as usize], &mut self.state.queues[own]);
+        unstarted.into_iter().for_each(|span| queue.push(span));
+        (queue.waiting, worker.busy) = (0, 0);
+        worker.released.clear();
+        worker.tearing_down.clear();
+        self.wake_worker(id);
     }
 
-    /// Marks the test of a job that was running as crashed. Returns whether it gets a retry instead.
+    /// Marks the test of a job that was running as crashed. Returns whether it gets a retry
+    /// instead.
     fn lose_job(&mut self, id: JobId) -> bool {
         let scenario = &*self.program.scenario;
         let job = &self.state.jobs[id];
         let (task, worker, turn) = (job.main, job.worker, job.turn);
-        let session = turn
-            .session
-            .filter(|_| matches!(job.subject, Subject::Group(_)))
-            .map(|session| &self.state.sessions[session]);
+        let own = turn.group.filter(|_| matches!(job.subject, Subject::Group(_)));
+        let group = own.map(|id| &self.state.groups[id]);
         let may_retry =
             scenario.runner.isolate == Isolate::Test && turn.attempt <= scenario.runner.retries;
         let (mut victim, mut retrying) = (turn.test, false);
-        match session.map(|session| (session.phase, session.latest)) {
+        match group.map(|group| (group.phase, group.latest)) {
             None => {
                 retrying = may_retry;
-                self.tell_runner(task, || EventKind::Finish {
-                    outcome: Outcome::Crashed,
-                    retrying,
-                });
+                let outcome = Outcome::Crashed;
+                self.emit_for_job(task, || EventKind::Finish { outcome, retrying });
                 if !retrying {
-                    self.report(turn, Outcome::Crashed);
+                    self.report(turn, outcome);
                 }
             }
             Some((Phase::Opening, _)) if may_retry => {
@@ -168,13 +161,13 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
                 victim = latest;
                 self.blame(id, latest, Outcome::Crashed);
             }
-            // The group runs its cleanups for a member that crashed, or none of its members has run.
+            // The group runs its cleanups for a member that crashed, or none of its members has
+            // run.
             Some((Phase::Deferring, None)) => {}
             Some(_) => return false,
         }
         if retrying {
-            self.state.workers[worker as usize].redo =
-                Some(Turn { attempt: turn.attempt + 1, ..turn });
+            self.state.workers[worker as usize].retry = Some(turn.retry());
         } else if scenario.runner.isolate != Isolate::Test
             && scenario.runner.distribute == Distribute::Unit
         {

@@ -1,11 +1,11 @@
 //! Workers: claiming tests, filling threads, and going through `count` passes.
 
 use super::{
-    END_OF_PASS, JobId, Move, Position, job::Turn, lane::LaneId, process::Process,
-    session::SessionId, sole,
+    END_OF_PASS, JobId, Move, Position, job::Turn, open_group::OpenId, process::Process,
+    test_queue::QueueId, zero_if,
 };
 use crate::{
-    program::StageId,
+    program::TrackedId,
     scenario::{Distribute, Isolate, Scope},
     sim::{Choices, Observer, Run, error::Result, kernel::TaskId, memory::Address},
 };
@@ -26,27 +26,33 @@ pub(in crate::sim) struct Worker {
     pub(super) spare_jobs: Vec<JobId>,
     /// The threads in use.
     pub(super) busy: u32,
-    pub(super) lane: LaneId,
-    /// The released lanes that can move.
-    pub(super) ready: VecDeque<LaneId>,
-    pub(super) sessions: IndexMap<StageId, SessionId, FxBuildHasher>,
+    pub(super) queue: QueueId,
+    /// The released queues that can move.
+    pub(super) released: VecDeque<QueueId>,
+    pub(super) groups: IndexMap<TrackedId, OpenId, FxBuildHasher>,
     /// Groups whose teardown can take its next step.
-    pub(super) winding: VecDeque<SessionId>,
+    pub(super) tearing_down: VecDeque<OpenId>,
     /// A retry that needs a fresh process.
-    pub(super) redo: Option<Turn>,
+    pub(super) retry: Option<Turn>,
     /// The pass of `count`, from 0.
     pub(super) pass: u32,
     /// Tests that it has taken from the run's order but not yet given to a process.
     claim: Range<Position>,
     /// The tests of the present process, for later passes.
     list: Vec<Range<Position>>,
-    /// Whether it is in the queue for attention.
+    /// Whether it is among the dispatch's ready workers.
     listed: bool,
-    /// Whether it has claimed tests since it came to the front of that queue.
+    /// Whether it has claimed tests since it became the first of those.
     claimed: bool,
 }
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
+impl Worker {
+    pub(in crate::sim) fn is_idle(&self) -> bool {
+        !self.process.alive && self.busy == 0 && self.spare_jobs.len() == self.jobs.len()
+    }
+}
+
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Sets the workers going on the run's order.
     #[inline(always)]
     pub(in crate::sim) fn start_workers(&mut self) {
@@ -56,72 +62,70 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         (dispatch.unclaimed, dispatch.stopped, dispatch.processes, dispatch.jobs) =
             (0, false, 0, 0);
         dispatch.lost.clear();
-        if !BARE && !program.stages.is_empty() {
-            dispatch.last.resize(program.stages.len(), 0);
+        if !BARE && !program.tracked_groups.is_empty() {
+            dispatch.last.resize(program.tracked_groups.len(), 0);
             for (position, test) in (0..).zip(&dispatch.order) {
-                for stage in std::iter::successors(program.tests[test.index()].stage, |&stage| {
-                    program.stages[stage as usize].parent
-                }) {
-                    dispatch.last[stage as usize] =
-                        if program.stages[stage as usize].lasting { END_OF_PASS } else { position };
+                for tracked in program.tracked_from(program.tests[test.index()].tracked) {
+                    let lasting = program.tracked_groups[tracked as usize].lasting;
+                    dispatch.last[tracked as usize] = if lasting { END_OF_PASS } else { position };
                 }
             }
         }
         while state.workers.len() < dispatch.working as usize {
             std::hint::cold_path();
-            let cells = state.memory.grow(program.layout.image(Scope::Process).words.len());
-            state.workers.push(Worker { cells, lane: state.lanes.take(), ..Worker::default() });
+            let cells = state.memory.grow(program.layout.start_of(Scope::Process).words.len());
+            state.workers.push(Worker { cells, queue: state.queues.take(), ..Worker::default() });
         }
         if !BARE {
             for worker in 0..dispatch.working {
                 self.state.workers[worker as usize].claim = 0..0;
-                self.attend(worker);
+                self.wake_worker(worker);
             }
         } else if dispatch.working > 0 {
             // There is nobody to share the order with.
-            state.lanes[0].push(0..dispatch.order.len() as Position);
-            self.attend(0);
+            state.queues[0].push(0..dispatch.order.len() as Position);
+            self.wake_worker(0);
         }
     }
 
     /// Notes that `worker` may have something to start.
     #[inline(always)]
-    pub(super) fn attend(&mut self, worker: WorkerId) {
+    pub(super) fn wake_worker(&mut self, worker: WorkerId) {
         if !std::mem::replace(&mut self.state.workers[worker as usize].listed, true) {
-            self.state.dispatch.attention.push(worker);
+            self.state.dispatch.ready.push(worker);
         }
     }
 
-    /// Takes the worker at the front out of the queue for attention.
+    /// Takes the first of the ready workers off that list.
     #[inline(always)]
     pub(super) fn rest(&mut self, worker: WorkerId) {
-        self.state.dispatch.attention.pop();
+        let front = self.state.dispatch.ready.pop();
+        debug_assert_eq!(front, Some(worker));
         let worker = &mut self.state.workers[worker as usize];
         (worker.listed, worker.claimed) = (false, false);
     }
 
-    /// Lets the worker at the front of the queue move until it has started a job, or cannot.
+    /// Lets the first of the ready workers move until it has started a job, or cannot.
     #[inline(always)]
     pub(in crate::sim) fn advance(&mut self, id: WorkerId) -> Result<Option<TaskId>> {
-        let id = sole::<BARE>(id);
+        let id = zero_if::<BARE>(id);
         loop {
             let worker = &mut self.state.workers[id as usize];
-            let own = sole::<BARE>(worker.lane);
+            let own = zero_if::<BARE>(worker.queue);
             let next = if worker.busy >= self.state.threads {
                 Move::Rest
-            } else if !BARE && let Some(session) = worker.winding.pop_front() {
-                self.wind_down(id, session)
+            } else if !BARE && let Some(group) = worker.tearing_down.pop_front() {
+                self.continue_teardown(id, group)
             } else {
-                match if self.state.lanes[own].waiting == 0 {
-                    Some(own)
-                } else {
-                    worker.ready.front().copied().filter(|_| !BARE)
-                } {
+                let released = || worker.released.front().copied().filter(|_| !BARE);
+                let queue =
+                    if self.state.queues[own].waiting == 0 { Some(own) } else { released() };
+                match queue {
                     None => Move::Rest,
-                    Some(lane) => match self.state.lanes[lane].peek() {
-                        Some(position) => self.offer(id, lane, position)?,
-                        None if BARE || lane == own => self.refill(id),
-                        None => self.end_lane(id, lane),
+                    Some(queue) => match self.state.queues[queue].peek() {
+                        Some(position) => self.start_next(id, queue, position)?,
+                        None if BARE || queue == own => self.refill(id),
+                        None => self.end_queue(id, queue),
                     },
                 }
             };
@@ -137,10 +141,10 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         }
     }
 
-    /// The worker's own lane is empty: finds it more tests, another pass or a fresh process.
+    /// The worker's own queue is empty: finds it more tests, another pass or a fresh process.
     #[inline(always)]
     fn refill(&mut self, id: WorkerId) -> Move {
-        if !BARE && !self.state.workers[id as usize].sessions.is_empty() && self.sweep_all(id) {
+        if !BARE && !self.state.workers[id as usize].groups.is_empty() && self.check_all_done(id) {
             return Move::Again;
         }
         if self.next_for_process(id).is_some() {
@@ -153,13 +157,13 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             && !state.dispatch.stopped;
         if worker.busy > 0 {
             return Move::Rest;
-        } else if another_pass && !worker.list.is_empty() && worker.redo.is_none() {
+        } else if another_pass && !worker.list.is_empty() && worker.retry.is_none() {
             worker.pass += 1;
-            worker.list.iter().for_each(|span| state.lanes[worker.lane].push(span.clone()));
-        } else if !BARE && !worker.sessions.is_empty() {
+            worker.list.iter().for_each(|span| state.queues[worker.queue].push(span.clone()));
+        } else if !BARE && !worker.groups.is_empty() {
             worker.process.closing = true;
-        } else if !BARE && let Some(redo) = worker.redo {
-            state.lanes[worker.lane].push(redo.position..redo.position + 1);
+        } else if !BARE && let Some(retry) = worker.retry {
+            state.queues[worker.queue].push(retry.position..retry.position + 1);
             self.exit_process(id);
         } else {
             worker.list.clear();
@@ -184,7 +188,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         let next = if worker.claim.is_empty() { dispatch.unclaimed } else { worker.claim.start };
         let test = *dispatch.order.get(next as usize).filter(|_| !dispatch.stopped)?;
         let fits = worker.list.first().is_none_or(|first| match scenario.runner.isolate {
-            _ if worker.pass > 0 || worker.process.closing || worker.redo.is_some() => false,
+            _ if worker.pass > 0 || worker.process.closing || worker.retry.is_some() => false,
             Isolate::None => true,
             Isolate::Unit => {
                 scenario[test].unit == scenario[dispatch.order[first.start as usize]].unit
@@ -206,10 +210,11 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
                 .unwrap_or(span.end)
         };
         if worker.claim.is_empty() {
-            // Workers that are free at the same instant take turns, even if their tests take no time.
-            if std::mem::replace(&mut worker.claimed, true) && dispatch.attention.len() > 1 {
+            // Workers that are free at the same instant take turns, even if their tests take no
+            // time.
+            if std::mem::replace(&mut worker.claimed, true) && dispatch.ready.len() > 1 {
                 self.rest(id);
-                self.attend(id);
+                self.wake_worker(id);
                 return Move::Yield;
             }
             let rest = dispatch.unclaimed..order.len() as Position;
@@ -227,7 +232,7 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         };
         let span = std::mem::replace(&mut worker.claim.start, end)..end;
         worker.list.push(span.clone());
-        state.lanes[worker.lane].push(span);
+        state.queues[worker.queue].push(span);
         Move::Again
     }
 }

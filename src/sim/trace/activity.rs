@@ -138,16 +138,9 @@ impl Builder {
     }
 
     fn begin(&mut self, actor: Actor, event: &Event, doing: Doing) -> usize {
+        let (&Event { worker, process, time: start, .. }, end) = (event, Nanos::MAX);
         let thread = self.thread_of[&actor.job];
-        self.activities.push(Activity {
-            actor,
-            worker: event.worker,
-            process: event.process,
-            thread,
-            doing,
-            start: event.time,
-            end: Nanos::MAX,
-        });
+        self.activities.push(Activity { actor, worker, process, thread, doing, start, end });
         self.activities.len() - 1
     }
 
@@ -178,10 +171,9 @@ impl Builder {
         let tasks =
             self.tasks.extract_if((event.process, 0, 0)..(event.process + 1, 0, 0), |_, _| true);
         for ((_, job, _), task) in tasks {
-            task.open
-                .iter()
-                .chain(self.jobs.get(&job))
-                .for_each(|&open| self.activities[open].end = event.time);
+            for &open in task.open.iter().chain(self.jobs.get(&job)) {
+                self.activities[open].end = event.time;
+            }
         }
     }
 }

@@ -77,11 +77,7 @@ pub struct Evidence {
 impl Failure {
     /// The write most likely to blame: the first in the evidence that another task made.
     pub fn guilty_write(&self) -> Option<&Event> {
-        let changes = self
-            .evidence
-            .iter()
-            .flat_map(|evidence| [&evidence.source, &evidence.earlier])
-            .flatten();
+        let changes = self.evidence.iter().flat_map(|it| [&it.source, &it.earlier]).flatten();
         let foreign = |change: &&Event| {
             change.actor != self.event.actor
                 && !matches!(change.kind, super::EventKind::Read { .. })
@@ -111,15 +107,8 @@ impl Trace {
         let mut recorder = Recorder::default();
         let took = simulator.run_with(tests, seed, &mut Sampled, &mut recorder)?;
         let Recorder { results, events, omitted, failures, .. } = recorder;
-        Ok(Self {
-            scenario: simulator.program.scenario.clone(),
-            seed,
-            took,
-            results,
-            events,
-            omitted,
-            failures,
-        })
+        let scenario = simulator.program.scenario.clone();
+        Ok(Self { scenario, seed, took, results, events, omitted, failures })
     }
 
     /// What each job and task was doing when, in order of beginning.

@@ -71,7 +71,8 @@ impl Observer for Recorder {
             EventKind::Fail(cause) if self.failures.len() < Trace::MOST_FAILURES => {
                 self.explain(cause, &event)
             }
-            // No `crash` came first, so the cause is a task that has just failed after its test ended.
+            // No `crash` came first, so the cause is a task that has just failed after its test
+            // ended.
             EventKind::ProcessDied if !self.failures.is_empty() => {
                 _ = self.fatal.entry(event.process).or_insert(self.failures.len() - 1)
             }
@@ -101,12 +102,8 @@ impl Recorder {
                         || matches!(seen.input, Input::Local(_))
                 });
                 let previous = keys.remove(&location.key).filter(|_| builds_on);
-                let earlier = previous.and_then(|previous| {
-                    if previous.event.actor == event.actor {
-                        previous.earlier
-                    } else {
-                        Some(previous.event)
-                    }
+                let earlier = previous.and_then(|it| {
+                    if it.event.actor == event.actor { it.earlier } else { Some(it.event) }
                 });
                 if location.key.is_none() {
                     keys.clear();
@@ -168,14 +165,13 @@ impl Recorder {
         match (cause, event.actor) {
             (Cause::ProcessTimeout, _) => {
                 failure.blocked =
-                    self.blocked_among(0, u32::MAX, |blocked| blocked.process == event.process)
+                    self.blocked_among([0, u32::MAX], |it| it.process == event.process)
             }
             (Cause::Timeout | Cause::Deadlock, Some(Actor { job, .. })) => {
-                failure.blocked = self.blocked_among(job, job, |_| true)
+                failure.blocked = self.blocked_among([job; 2], |_| true)
             }
             (Cause::Leak(_), Some(Actor { job, .. })) => {
-                failure.blocked =
-                    self.blocked_among(job, job, |blocked| blocked.actor != event.actor)
+                failure.blocked = self.blocked_among([job; 2], |it| it.actor != event.actor)
             }
             (&Cause::Race { blamed: Some(job), .. }, Some(actor)) if actor.job != job => {
                 self.of_job.entry(job).or_default().push(index)
@@ -196,14 +192,8 @@ impl Recorder {
         self.failures.push(failure);
     }
 
-    fn blocked_among(
-        &self,
-        first_job: u32,
-        last_job: u32,
-        keep: impl Fn(&Event) -> bool,
-    ) -> Vec<Event> {
-        let events =
-            self.blocked.range((first_job, 0)..=(last_job, u32::MAX)).map(|(_, event)| event);
+    fn blocked_among(&self, [first, last]: [u32; 2], keep: impl Fn(&Event) -> bool) -> Vec<Event> {
+        let events = self.blocked.range((first, 0)..=(last, u32::MAX)).map(|(_, event)| event);
         let mut events: Vec<_> =
             events.filter(|event| keep(event)).take(MOST_DETAILS).cloned().collect();
         for event in &mut events {
@@ -214,7 +204,7 @@ impl Recorder {
         events
     }
 
-    /// Lays the outcome of `test` at the door of the failures that led to `event`.
+    /// Names `test` as a victim of the failures that led to `event`.
     fn attribute(&mut self, event: &Event, test: TestId, outcome: Outcome, retried: bool) {
         let own = event.actor.and_then(|actor| self.of_job.get(&actor.job)).into_iter().flatten();
         let fatal = self.fatal.get(&event.process).filter(|_| outcome == Outcome::Crashed);
@@ -235,14 +225,9 @@ impl Recorder {
         let direct = event.seen.iter().map(|seen| {
             let (source, earlier) = match seen.input {
                 Input::Resource(location) => {
-                    let change = self
-                        .changes
-                        .get(&whole(location))
-                        .and_then(|keys| keys.get(&location.key).or(keys.get(&None)));
-                    (
-                        change.map(|change| &change.event),
-                        change.and_then(|change| change.earlier.clone()),
-                    )
+                    let keys = self.changes.get(&whole(location));
+                    let change = keys.and_then(|keys| keys.get(&location.key).or(keys.get(&None)));
+                    (change.map(|it| &it.event), change.and_then(|it| it.earlier.clone()))
                 }
                 Input::Count(location) => (self.latest_changes.get(&location), None),
                 _ => (local(seen).map(|(read, _)| read), None),

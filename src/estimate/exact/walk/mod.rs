@@ -1,62 +1,96 @@
 //! Exact rates for a serial suite of any size.
 //!
 //! A run is a sequence of *pieces*: tests, and the hooks and restarts between them. Each test
-//! depends on a *slice* of the resources, which few pieces write. The engine tabulates what those do
-//! to the slice, and the walk goes backwards from the test through all their orders at once.
+//! depends on a *slice* of the resources, which few pieces write. The engine tabulates what those
+//! do to the slice, and the walk goes backwards from the test through all their orders at once.
+//!
+//! # An example
+//!
+//! ```
+//! # use flakesim::{estimate::{Method, Rates}, program::Program, scenario::Scenario};
+//! let scenario: Scenario = r#"
+//!     runner.order = "shuffle"
+//!     resources = { rows = 0, log = 0 }
+//!     [tests]
+//!     victim = "expect rows < 2"
+//!     adds = { steps = "write rows += 1", copies = 3 }
+//!     cleans = "reset rows"
+//!     others = { steps = "write log += 1", copies = 1000 }
+//! "#.parse()?;
+//! let rates = Rates::exact_by(&Program::compile(scenario), Method::Walk)?;
+//! assert_eq!(rates.tests[0].failures().fraction().unwrap().to_string(), "3/10");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! 1. `slice.rs`: `victim` depends on `rows` alone. Only `adds` and `cleans` write it, so the 1,000
+//!    `others` drop out. What is left of a uniform shuffle is still uniform.
+//! 2. `states.rs`: the engine runs those two from each state, and finds that `rows` can be 0 to 3.
+//!    Each gets a table from state to state. The *outcome by state* of `victim` is to fail from 2 up.
+//! 3. `backward.rs`: of the five tests, what comes just before `victim`? Nothing, with chance 1/5:
+//!    `rows` is 0, and it passes. `cleans`, with chance 1/5: it passes whatever came earlier, so the
+//!    walk stops there. One of `adds`, with chance 3/5: it fails if `rows` ≥ 1 before that one.
+//! 4. That still depends on the state, so the walk takes another step back, among the three tests
+//!    left. Nothing (1/4) and `cleans` (1/4) pass. Another of `adds` (2/4) fails in every state.
+//!
+//! So `victim` fails in 3/5 × 2/4 = 3/10 of the runs, and none of the 1,005! orders was run.
 
 mod backward;
-mod bench;
-mod effect;
 mod idle;
+mod piece_runner;
 mod slice;
 mod states;
 mod suite;
+mod summary;
 
 use super::{
     enumerate::Enumerator,
-    ledger::{Ledger, Shares},
-    obstacle::Reach,
+    fractions::{Fractions, Shares},
+    obstacle::Result,
     orders::{Node, Orders},
     serial::Serial,
 };
 use crate::scenario::{GroupId, Isolate, Outcome, TestId};
-use backward::{Backward, Past, Stretch};
-use bench::{Bench, Programs};
+use backward::{Backward, OutcomeByState, Prefix, Segment};
+use piece_runner::{PieceRunner, Programs};
 use rustc_hash::FxHashMap;
 use slice::Slice;
 use states::States;
 use std::collections::BTreeMap;
-use suite::{Piece, Suite};
+use suite::{Piece, SerialSuite};
 
 /// The outcomes of every test, in declared order.
-pub(super) fn shares(serial: &Serial, orders: &Orders, ledger: &mut Ledger) -> Reach<Vec<Shares>> {
-    let suite = Suite::new(serial, orders)?;
+pub(super) fn shares(
+    serial: &Serial,
+    orders: &Orders,
+    fractions: &mut Fractions,
+) -> Result<Vec<Shares>> {
+    let suite = SerialSuite::new(serial, orders)?;
     let runner = &suite.scenario.runner;
     let mut shares = vec![Shares::always(Outcome::NotRun); suite.scenario.tests.len()];
-    let slices = slice::all(&suite, ledger)?;
+    let slices = slice::all(&suite, &mut fractions.effort)?;
     if runner.count > 1 && runner.isolate != Isolate::Test {
         let mut enumerator = Enumerator::new(&serial.program);
         for slice in &slices {
-            enumerate_passes(slice, &mut enumerator, ledger, &mut shares)?;
+            enumerate_passes(slice, &mut enumerator, fractions, &mut shares)?;
         }
         return Ok(shares);
     }
     let programs = Programs::new(&suite);
-    let mut bench = Bench::new(&suite, &programs);
+    let mut piece_runner = PieceRunner::new(&suite, &programs);
     for slice in &slices {
         let tree = slice.tree(&slice.victims)?;
         let mut walk = Walk {
-            states: States::explore(slice, &tree, &mut bench, ledger)?,
+            states: States::explore(slice, &tree, &mut piece_runner, fractions)?,
             slice,
-            bench: &mut bench,
-            ledger,
+            piece_runner: &mut piece_runner,
+            fractions,
             backward: Backward::default(),
-            stretches: FxHashMap::default(),
+            segments: FxHashMap::default(),
             pieces: FxHashMap::default(),
-            prospects: FxHashMap::default(),
+            by_state: FxHashMap::default(),
             shares: &mut shares,
         };
-        walk.visit(&tree, Past::START)?;
+        walk.visit(&tree, Prefix::START)?;
     }
     Ok(shares)
 }
@@ -66,22 +100,25 @@ pub(super) fn shares(serial: &Serial, orders: &Orders, ledger: &mut Ledger) -> R
 fn enumerate_passes(
     slice: &Slice,
     enumerator: &mut Enumerator,
-    ledger: &mut Ledger,
+    fractions: &mut Fractions,
     shares: &mut [Shares],
-) -> Reach<()> {
+) -> Result<()> {
     let (suite, mut known) = (slice.suite, FxHashMap::default());
     for &victim in &slice.victims {
         // In a shuffle, tests of one group with the same steps fare alike.
-        let twin = (suite.model(victim), suite.scenario[victim].group);
-        let bystander = slice.members.binary_search(&victim).is_err();
-        let key = (suite.orders.shuffled || slice.members.is_empty()).then_some((twin, bystander));
+        let alike = (suite.representative(victim), suite.scenario[victim].group);
+        let writes_nothing = slice.members.binary_search(&victim).is_err();
+        let key =
+            (suite.orders.shuffled || slice.members.is_empty()).then_some((alike, writes_nothing));
         shares[victim.index()] = match key.and_then(|key| known.get(&key)) {
             Some(&shares) => shares,
             None => enumerator
-                .totals(&slice.tree(&[victim])?, suite.orders.shuffled, ledger)?
+                .totals(&slice.tree(&[victim])?, suite.orders.shuffled, fractions)?
                 .shares(victim),
         };
-        known.extend(key.map(|key| (key, shares[victim.index()])));
+        if let Some(key) = key {
+            known.insert(key, shares[victim.index()]);
+        }
     }
     Ok(())
 }
@@ -89,82 +126,83 @@ fn enumerate_passes(
 /// Goes down the tree of one slice, and works out what can come before each test.
 struct Walk<'a, 'b> {
     slice: &'a Slice<'b>,
-    bench: &'a mut Bench<'b>,
-    ledger: &'a mut Ledger,
+    piece_runner: &'a mut PieceRunner<'b>,
+    fractions: &'a mut Fractions,
     states: States,
     backward: Backward,
-    stretches: FxHashMap<GroupId, Option<Stretch>>,
-    pieces: FxHashMap<Piece, Option<Stretch>>,
-    /// For each model test, how it fares in each state.
-    prospects: FxHashMap<TestId, backward::Prospect>,
+    segments: FxHashMap<GroupId, Option<Segment>>,
+    pieces: FxHashMap<Piece, Option<Segment>>,
+    /// For each representative test, how it fares in each state.
+    by_state: FxHashMap<TestId, OutcomeByState>,
     shares: &'a mut [Shares],
 }
 
 impl Walk<'_, '_> {
-    fn visit(&mut self, node: &Node, mut past: Past) -> Reach<()> {
+    fn visit(&mut self, node: &Node, mut prefix: Prefix) -> Result<()> {
         let (group, members) = match node {
-            Node::Test(test) => return self.settle(*test, past),
+            Node::Test(test) => return self.visit_test(*test, prefix),
             Node::Group(group, members) => (*group, members),
         };
         for piece in self.slice.around(group).before {
-            let stretch = self.of_piece(piece);
-            past = self.backward.after(past, stretch);
+            let segment = self.of_piece(piece);
+            prefix = self.backward.after(prefix, segment);
         }
-        let (stretches, mut bag) = self.of_members(members);
+        let (segments, mut bag) = self.of_members(members);
         // Only units come in such numbers that this pays.
         if group == GroupId::ROOT && self.slice.suite.orders.shuffled {
-            self.backward.drop_idle(past, &mut bag, self.ledger)?;
+            self.backward.drop_idle(prefix, &mut bag, &mut self.fractions.effort)?;
         }
-        let mut pasts = FxHashMap::default();
-        for (member, stretch) in members.iter().zip(stretches) {
+        let mut prefixes = FxHashMap::default();
+        for (member, segment) in members.iter().zip(segments) {
             if self.slice.suite.orders.shuffled {
-                let past = *pasts.entry(stretch).or_insert_with(|| {
-                    let others = self.backward.ahead_of(&bag, stretch);
-                    self.backward.after(past, others)
+                let prefix = *prefixes.entry(segment).or_insert_with(|| {
+                    let others = self.backward.ahead_of(&bag, segment);
+                    self.backward.after(prefix, others)
                 });
-                self.visit(member, past)?;
+                self.visit(member, prefix)?;
             } else {
-                self.visit(member, past)?;
-                past = self.backward.after(past, stretch);
+                self.visit(member, prefix)?;
+                prefix = self.backward.after(prefix, segment);
             }
         }
         Ok(())
     }
 
-    fn settle(&mut self, test: TestId, past: Past) -> Reach<()> {
+    fn visit_test(&mut self, test: TestId, prefix: Prefix) -> Result<()> {
         if self.slice.victims.binary_search(&test).is_err() {
             return Ok(());
         }
-        let model = self.slice.suite.model(test);
-        let prospect = match self.prospects.get(&model) {
-            Some(&prospect) => prospect,
+        let representative = self.slice.suite.representative(test);
+        let outcome = match self.by_state.get(&representative) {
+            Some(&outcome) => outcome,
             None => {
-                let outcomes = self.states.outcomes(model, self.bench, self.ledger)?;
-                let prospect = self.backward.prospect(outcomes);
-                *self.prospects.entry(model).or_insert(prospect)
+                let outcomes =
+                    self.states.outcomes(representative, self.piece_runner, self.fractions)?;
+                let outcome = self.backward.outcome_by_state(outcomes);
+                *self.by_state.entry(representative).or_insert(outcome)
             }
         };
-        self.shares[test.index()] = self.backward.settle(past, prospect, self.ledger)?;
+        self.shares[test.index()] = self.backward.outcome_after(prefix, outcome, self.fractions)?;
         Ok(())
     }
 
     /// What each member does, and how many of them do the same.
-    fn of_members(&mut self, members: &[Node]) -> (Vec<Option<Stretch>>, BTreeMap<Stretch, u32>) {
-        let stretches: Vec<_> = members.iter().map(|member| self.of_node(member)).collect();
+    fn of_members(&mut self, members: &[Node]) -> (Vec<Option<Segment>>, BTreeMap<Segment, u32>) {
+        let segments: Vec<_> = members.iter().map(|member| self.of_node(member)).collect();
         let mut bag = BTreeMap::new();
-        for &stretch in stretches.iter().flatten() {
-            *bag.entry(stretch).or_default() += 1;
+        for &segment in segments.iter().flatten() {
+            *bag.entry(segment).or_default() += 1;
         }
-        (stretches, bag)
+        (segments, bag)
     }
 
     /// What all of `node` does to the slice; none if nothing.
-    fn of_node(&mut self, node: &Node) -> Option<Stretch> {
+    fn of_node(&mut self, node: &Node) -> Option<Segment> {
         let (group, members) = match node {
             Node::Test(test) => return self.of_piece(self.slice.piece(*test)?),
             Node::Group(group, members) => (*group, members),
         };
-        if let Some(&known) = self.stretches.get(&group) {
+        if let Some(&known) = self.segments.get(&group) {
             return known;
         }
         let (mut inside, bag) = self.of_members(members);
@@ -175,12 +213,12 @@ impl Walk<'_, '_> {
         let mut parts: Vec<_> = around.before.iter().map(|&p| self.of_piece(p)).collect();
         parts.extend(inside);
         parts.extend(around.after.iter().map(|&piece| self.of_piece(piece)));
-        let stretch = self.backward.sequence(parts.into_iter().flatten().collect());
-        self.stretches.insert(group, stretch);
-        stretch
+        let segment = self.backward.sequence(parts.into_iter().flatten().collect());
+        self.segments.insert(group, segment);
+        segment
     }
 
-    fn of_piece(&mut self, piece: Piece) -> Option<Stretch> {
+    fn of_piece(&mut self, piece: Piece) -> Option<Segment> {
         *self
             .pieces
             .entry(piece)

@@ -1,13 +1,13 @@
 //! The resources that a test's outcome depends on, and the pieces that write them.
 
 use super::{
-    effect::Effect,
-    suite::{Piece, Suite},
+    suite::{Piece, SerialSuite},
+    summary::PieceSummary,
 };
 use crate::{
     estimate::exact::{
-        ledger::{Interner, Ledger},
-        obstacle::{Reach, Reason},
+        fractions::Interner,
+        obstacle::{Effort, Reason, Result},
         orders::Node,
         serial::scripts,
     },
@@ -22,12 +22,13 @@ use std::collections::BTreeMap;
 
 /// All that matters to some tests.
 pub(super) struct Slice<'a> {
-    pub suite: &'a Suite<'a>,
+    pub suite: &'a SerialSuite<'a>,
     /// Sorted. What is written to them depends on no other resource.
     pub resources: Vec<ResourceId>,
     /// The tests whose outcomes depend on just these resources, sorted.
     pub victims: Vec<TestId>,
-    /// The tests that write them or can crash, and one from each group whose hooks write them; sorted.
+    /// The tests that write them or can crash, and one from each group whose hooks write them;
+    /// sorted.
     pub members: Vec<TestId>,
     /// The root, or a unit that nothing outside can reach.
     scope: GroupId,
@@ -45,28 +46,28 @@ pub(super) struct Around {
 /// Who can change each resource, and depending on what.
 #[derive(Default)]
 struct Influence {
-    /// Sorted. A group's hooks go by its first test.
+    /// Sorted. A group's first test stands for its hooks.
     writers: FxHashMap<ResourceId, Vec<TestId>>,
     sources: FxHashMap<ResourceId, FxHashSet<ResourceId>>,
     crashers: Vec<TestId>,
-    /// What decides whether a test crashes, which every other test may feel.
+    /// What decides whether a test crashes, which can affect every other test.
     crash_sources: FxHashSet<ResourceId>,
     resets: FxHashSet<ResourceId>,
 }
 
 /// Divides the running tests among slices.
-pub(super) fn all<'a>(suite: &'a Suite<'a>, ledger: &mut Ledger) -> Reach<Vec<Slice<'a>>> {
-    let (scenario, influence) = (suite.scenario, Influence::new(suite, ledger)?);
+pub(super) fn all<'a>(suite: &'a SerialSuite<'a>, effort: &mut Effort) -> Result<Vec<Slice<'a>>> {
+    let (scenario, influence) = (suite.scenario, Influence::new(suite, effort)?);
     let (mut closures, mut known) = (Interner::default(), FxHashMap::default());
     let mut victims = BTreeMap::<_, Vec<TestId>>::new();
     for &id in &suite.orders.running {
-        let (test, effect) = (&scenario[id], suite.effect(Piece::Test(suite.model(id))));
-        let own = effect.reads.iter().filter(|_| effect.can_fail).copied();
-        let reads: Vec<_> = own.chain(gates(suite, test.group)).collect();
+        let (test, summary) = (&scenario[id], suite.summary(Piece::Test(suite.representative(id))));
+        let own = summary.reads.iter().filter(|_| summary.can_fail).copied();
+        let reads: Vec<_> = own.chain(setup_reads(suite, test.group)).collect();
         let closure = match known.get(&reads) {
             Some(&closure) => closure,
             None => {
-                let resources = influence.close(suite, &reads, ledger)?;
+                let resources = influence.close(suite, &reads, effort)?;
                 *known.entry(reads).or_insert(closures.insert_full(resources).0)
             }
         };
@@ -83,7 +84,7 @@ pub(super) fn all<'a>(suite: &'a Suite<'a>, ledger: &mut Ledger) -> Reach<Vec<Sl
         let writers = resources.iter().filter_map(|id| influence.writers.get(id));
         let writers = writers.flat_map(|tests| suite.orders.within(tests, scope));
         let members: Vec<_> = writers.chain(crashers).copied().collect();
-        ledger.spend(4 * (members.len() + resources.len()), Reason::States)?;
+        effort.spend(4 * (members.len() + resources.len()), Reason::States)?;
 
         Ok(Slice {
             suite,
@@ -98,22 +99,22 @@ pub(super) fn all<'a>(suite: &'a Suite<'a>, ledger: &mut Ledger) -> Reach<Vec<Sl
 }
 
 /// What decides whether the `before_all` hooks of `group` and around it let its members run.
-fn gates(suite: &Suite, group: GroupId) -> impl Iterator<Item = ResourceId> {
+fn setup_reads(suite: &SerialSuite, group: GroupId) -> impl Iterator<Item = ResourceId> {
     let hooks = suite.scenario.lineage(group);
-    let hooks = hooks.map(|group| suite.effect(Piece::Open(group)));
+    let hooks = hooks.map(|group| suite.summary(Piece::Open(group)));
     hooks.filter(|hook| hook.can_fail).flat_map(|hook| hook.reads.iter().copied())
 }
 
 impl Influence {
-    fn new(suite: &Suite, ledger: &mut Ledger) -> Reach<Self> {
+    fn new(suite: &SerialSuite, effort: &mut Effort) -> Result<Self> {
         let (scenario, orders, mut influence) = (suite.scenario, suite.orders, Self::default());
         for &test in &orders.running {
-            let (effect, group) =
-                (suite.effect(Piece::Test(suite.model(test))), scenario[test].group);
-            influence.add(suite, effect, group, test, ledger)?;
-            if suite.crashes && effect.crashes {
+            let (summary, group) =
+                (suite.summary(Piece::Test(suite.representative(test))), scenario[test].group);
+            influence.add(suite, summary, group, test, effort)?;
+            if suite.crashes && summary.crashes {
                 influence.crashers.push(test);
-                let sources = effect.reads.iter().copied().chain(gates(suite, group));
+                let sources = summary.reads.iter().copied().chain(setup_reads(suite, group));
                 influence.crash_sources.extend(sources);
             }
         }
@@ -123,7 +124,7 @@ impl Influence {
                 && scenario[group].parent == Some(GroupId::ROOT);
             for group in starts_process.then_some(GroupId::ROOT).into_iter().chain([group]) {
                 for piece in [Piece::Open(group), Piece::Close(group)] {
-                    influence.add(suite, suite.effect(piece), group, first, ledger)?;
+                    influence.add(suite, suite.summary(piece), group, first, effort)?;
                 }
             }
         }
@@ -140,21 +141,21 @@ impl Influence {
         Ok(influence)
     }
 
-    /// Notes the writes of `effect`, which `test` in `group` stands for.
+    /// Notes the writes of `summary`, which `test` in `group` stands for.
     fn add(
         &mut self,
-        suite: &Suite,
-        effect: &Effect,
+        suite: &SerialSuite,
+        summary: &PieceSummary,
         group: GroupId,
         test: TestId,
-        ledger: &mut Ledger,
-    ) -> Reach<()> {
-        for write in effect.writes.iter().filter(|write| suite.is_shared(write.resource)) {
+        effort: &mut Effort,
+    ) -> Result<()> {
+        for write in summary.writes.iter().filter(|write| suite.is_shared(write.resource)) {
             self.writers.entry(write.resource).or_default().push(test);
-            let reads = if write.blind { &[] } else { &effect.reads[..] };
+            let reads = if write.independent { &[] } else { &summary.reads[..] };
             let sources = self.sources.entry(write.resource).or_default();
-            sources.extend(reads.iter().copied().chain(gates(suite, group)));
-            ledger.spend(1 + reads.len(), Reason::States)?;
+            sources.extend(reads.iter().copied().chain(setup_reads(suite, group)));
+            effort.spend(1 + reads.len(), Reason::States)?;
         }
         Ok(())
     }
@@ -162,14 +163,14 @@ impl Influence {
     /// Those of `reads` that can vary, and all that they depend on, sorted.
     fn close(
         &self,
-        suite: &Suite,
+        suite: &SerialSuite,
         reads: &[ResourceId],
-        ledger: &mut Ledger,
-    ) -> Reach<Vec<ResourceId>> {
+        effort: &mut Effort,
+    ) -> Result<Vec<ResourceId>> {
         let mut pending: Vec<_> = reads.iter().chain(&self.crash_sources).copied().collect();
         let mut found = FxHashSet::default();
         while let Some(id) = pending.pop() {
-            ledger.spend(2, Reason::States)?;
+            effort.spend(2, Reason::States)?;
             if (suite.is_drawn(id) || self.writers.contains_key(&id)) && found.insert(id) {
                 pending.extend(self.sources.get(&id).into_iter().flatten());
             }
@@ -189,7 +190,7 @@ impl Influence {
 
 impl Slice<'_> {
     /// The orders of the members together with `victims`, which are sorted.
-    pub fn tree(&self, victims: &[TestId]) -> Reach<Node> {
+    pub fn tree(&self, victims: &[TestId]) -> Result<Node> {
         let (scenario, orders) = (self.suite.scenario, self.suite.orders);
         let tests = sorted_set([&self.members, victims].concat());
         let innermost = orders.innermost(self.scope);
@@ -219,9 +220,9 @@ impl Slice<'_> {
 
     /// The piece for `test`, if it matters to others.
     pub fn piece(&self, test: TestId) -> Option<Piece> {
-        let piece = Piece::Test(self.suite.model(test));
-        let effect = self.suite.effect(piece);
-        (effect.writes_any(&self.resources) || self.suite.crashes && effect.crashes)
+        let piece = Piece::Test(self.suite.representative(test));
+        let summary = self.suite.summary(piece);
+        (summary.writes_any(&self.resources) || self.suite.crashes && summary.crashes)
             .then_some(piece)
     }
 
@@ -242,7 +243,9 @@ impl Slice<'_> {
         match scenario[group].parent {
             None => {
                 around.before.extend(draws(Scope::Machine));
-                around.before.extend((!per_unit).then(process).into_iter().flat_map(|p| p.0));
+                if !per_unit {
+                    around.before.extend(process().0);
+                }
             }
             Some(GroupId::ROOT) if per_unit => {
                 let (own, (start, end)) = (self.hooks(group), process());
@@ -251,8 +254,9 @@ impl Slice<'_> {
             }
             Some(_) => {
                 around = self.hooks(group);
-                let lost = self.suite.loses_units() && self.crashing.contains(&group);
-                around.after.extend(lost.then_some(Piece::Recover));
+                if self.suite.loses_units() && self.crashing.contains(&group) {
+                    around.after.push(Piece::Recover);
+                }
             }
         }
         around
@@ -260,9 +264,9 @@ impl Slice<'_> {
 
     fn hooks(&self, group: GroupId) -> Around {
         let [open, close] = [Piece::Open(group), Piece::Close(group)];
-        let gates = self.suite.effect(open).can_fail;
+        let can_fail = self.suite.summary(open).can_fail;
         let matters =
-            |piece: &Piece| gates || self.suite.effect(*piece).writes_any(&self.resources);
+            |piece: &Piece| can_fail || self.suite.summary(*piece).writes_any(&self.resources);
         Around {
             before: Some(open).into_iter().filter(matters).collect(),
             after: Some(close).into_iter().filter(matters).collect(),

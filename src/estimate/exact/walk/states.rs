@@ -2,21 +2,22 @@
 
 use super::{
     backward::Table,
-    bench::{Bench, State},
+    piece_runner::{PieceRunner, State},
     slice::Slice,
     suite::Piece,
 };
 use crate::{
     estimate::exact::{
-        ledger::{Fraction, Interner, Ledger, Shares},
-        obstacle::{Reach, Reason},
+        fractions::{Fraction, Fractions, Interner, Shares},
+        obstacle::{Reason, Result},
         orders::Node,
     },
     scenario::{TestId, analysis::sorted_set},
 };
 use std::collections::{BTreeMap, VecDeque};
 
-/// Every state that some order reaches, and perhaps more. The first is the one that a run starts in.
+/// Every state that some order reaches, and perhaps more. The first is the one that a run starts
+/// in.
 pub(super) struct States {
     states: Interner<State>,
     /// A row is empty if no order runs the piece in that state.
@@ -26,51 +27,55 @@ pub(super) struct States {
 impl States {
     /// Applies the pieces in `tree` to the start state and to all that follow, in any order.
     ///
-    /// That would never end for a counter. So each state keeps, for each resource, the fewest computed
-    /// writes that lead to it, and no path takes more of them than the tree has.
+    /// That would never end for a counter. So each state keeps, for each resource, the fewest
+    /// computed writes that lead to it, and no path takes more of them than the tree has.
     pub fn explore(
         slice: &Slice,
         tree: &Node,
-        bench: &mut Bench,
-        ledger: &mut Ledger,
-    ) -> Reach<Self> {
+        piece_runner: &mut PieceRunner,
+        fractions: &mut Fractions,
+    ) -> Result<Self> {
         let mut counts = BTreeMap::new();
         count(slice, tree, &mut counts);
         let mut most = vec![0u32; slice.resources.len()];
         let mut pieces = Vec::new();
         for (piece, count) in counts {
-            let writes = slice.suite.effect(piece).writes.iter();
+            let writes = slice.suite.summary(piece).writes.iter();
             let computed = writes.filter(|write| !write.constant);
-            let meters = sorted_set(
+            let counted = sorted_set(
                 computed.filter_map(|write| slice.resources.binary_search(&write.resource).ok()),
             );
-            meters.iter().for_each(|&meter| most[meter] += count);
-            ledger.spend(2 * count as usize, Reason::States)?;
-            pieces.push((piece, meters, Table::new()));
+            counted.iter().for_each(|&at| most[at] += count);
+            fractions.effort.spend(2 * count as usize, Reason::States)?;
+            pieces.push((piece, counted, Table::new()));
         }
 
         let mut states = Interner::from_iter([State::default()]);
         let (mut fewest, mut pending) = (vec![vec![0; most.len()]], VecDeque::from([0]));
         while let Some(from) = pending.pop_front() {
-            for (piece, meters, table) in &mut pieces {
-                ledger.spend(12 + most.len(), Reason::States)?;
+            for (piece, counted, table) in &mut pieces {
+                fractions.effort.spend(12 + most.len(), Reason::States)?;
                 let mut used = fewest[from].clone();
-                meters.iter().for_each(|&meter| used[meter] += 1);
-                if meters.iter().any(|&meter| used[meter] > most[meter]) {
+                counted.iter().for_each(|&at| used[at] += 1);
+                if counted.iter().any(|&at| used[at] > most[at]) {
                     continue;
                 }
                 table.resize(table.len().max(from + 1), Vec::new());
                 if table[from].is_empty() {
                     let mut row = BTreeMap::new();
-                    let successors =
-                        bench.successors(*piece, &states[from], &slice.resources, ledger)?;
+                    let successors = piece_runner.successors(
+                        *piece,
+                        &states[from],
+                        &slice.resources,
+                        fractions,
+                    )?;
                     for (weight, state) in successors {
                         let (to, new) = states.insert_full(state);
                         if new {
                             fewest.push(used.clone());
                             pending.push_back(to);
                         }
-                        ledger.accrue(row.entry(to).or_default(), weight, Fraction::ONE);
+                        fractions.add_product(row.entry(to).or_default(), weight, Fraction::ONE);
                     }
                     table[from] = row.into_iter().collect();
                 }
@@ -104,12 +109,12 @@ impl States {
     pub fn outcomes(
         &self,
         test: TestId,
-        bench: &mut Bench,
-        ledger: &mut Ledger,
-    ) -> Reach<Vec<Shares>> {
-        ledger.spend(self.states.len(), Reason::States)?;
+        piece_runner: &mut PieceRunner,
+        fractions: &mut Fractions,
+    ) -> Result<Vec<Shares>> {
+        fractions.effort.spend(self.states.len(), Reason::States)?;
         let states = self.states.iter();
-        states.map(|state| bench.outcomes(test, state, ledger)).collect()
+        states.map(|state| piece_runner.outcomes(test, state, fractions)).collect()
     }
 }
 

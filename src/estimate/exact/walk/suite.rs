@@ -1,9 +1,9 @@
 //! A serial suite, cut into the pieces that a run is made of.
 
-use super::effect::{Effect, Setting};
+use super::summary::{PieceSummary, RunMode};
 use crate::{
     estimate::exact::{
-        obstacle::{Reach, Reason},
+        obstacle::{Reason, Result},
         orders::Orders,
         serial::Serial,
     },
@@ -19,8 +19,8 @@ use rustc_hash::FxHashMap;
 /// Something that happens in a run, with nothing else in between.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Piece {
-    /// All attempts at a [model](Suite::model) test, with its `*_each` hooks. A test with a process
-    /// of its own is all of that process.
+    /// All attempts at a [representative](SerialSuite::representative) test, with its `*_each`
+    /// hooks. A test with a process of its own is all of that process.
     Test(TestId),
     /// A group's `before_all`.
     Open(GroupId),
@@ -34,20 +34,20 @@ pub(super) enum Piece {
     Recover,
 }
 
-pub(super) struct Suite<'a> {
+pub(super) struct SerialSuite<'a> {
     pub program: &'a Program,
     pub scenario: &'a Scenario,
     pub orders: &'a Orders<'a>,
     /// Whether a process that other tests share can crash.
     pub crashes: bool,
-    models: Vec<TestId>,
-    /// For the model tests, and for the hooks that have steps.
-    effects: FxHashMap<Piece, Effect>,
-    nothing: Effect,
+    representatives: Vec<TestId>,
+    /// For the representative tests, and for the hooks that have steps.
+    summaries: FxHashMap<Piece, PieceSummary>,
+    nothing: PieceSummary,
 }
 
-impl<'a> Suite<'a> {
-    pub fn new(serial: &'a Serial, orders: &'a Orders<'a>) -> Reach<Self> {
+impl<'a> SerialSuite<'a> {
+    pub fn new(serial: &'a Serial, orders: &'a Orders<'a>) -> Result<Self> {
         let (program, scenario) = (&serial.program, &*serial.program.scenario);
         if scenario.runner.fail_fast {
             return Err(Reason::FailFast.into());
@@ -61,9 +61,9 @@ impl<'a> Suite<'a> {
             scenario,
             orders,
             crashes: shares_processes && footprints.any(|footprint| footprint.crashes),
-            models: scenario.test_ids().collect(),
-            effects: FxHashMap::default(),
-            nothing: Effect::default(),
+            representatives: scenario.test_ids().collect(),
+            summaries: FxHashMap::default(),
+            nothing: PieceSummary::default(),
         };
         for (group, _) in orders.groups().filter(|_| shares_processes) {
             suite.add_hooks(group)?;
@@ -72,10 +72,10 @@ impl<'a> Suite<'a> {
         Ok(suite)
     }
 
-    fn add_hooks(&mut self, group: GroupId) -> Reach<()> {
+    fn add_hooks(&mut self, group: GroupId) -> Result<()> {
         let hooks = &self.scenario[group].hooks;
         check_separable(self.scenario, hooks)?;
-        let once = Setting { retried: false, opaque: false };
+        let once = RunMode { retried: false, opaque: false };
         for (piece, script) in
             [(Piece::Open(group), &hooks.before_all), (Piece::Close(group), &hooks.after_all)]
         {
@@ -86,15 +86,15 @@ impl<'a> Suite<'a> {
             if self.crashes && (self.orders.scattered || !self.loses_units()) {
                 return Err(Reason::Restart.at(first.span));
             }
-            self.effects.insert(piece, Effect::new(&[], script, &[], once));
+            self.summaries.insert(piece, PieceSummary::new(&[], script, &[], once));
         }
         Ok(())
     }
 
     fn add_tests(&mut self) {
-        let (scenario, mut models) = (self.scenario, FxHashMap::default());
+        let (scenario, mut representatives) = (self.scenario, FxHashMap::default());
         let alone = scenario.runner.isolate == Isolate::Test;
-        let setting = Setting { retried: scenario.runner.retries > 0, opaque: alone };
+        let mode = RunMode { retried: scenario.runner.retries > 0, opaque: alone };
         for &id in &self.orders.running {
             let test = &scenario[id];
             let (mut setup, mut teardown, mut hooked) = (Vec::new(), Vec::new(), None);
@@ -119,27 +119,27 @@ impl<'a> Suite<'a> {
                 (text, hooked, numbered.then_some(test.copy)),
                 (test.timeout, self.program.may_overlap(id), self.lost_as(id)),
             );
-            self.models[id.index()] = *models.entry(key).or_insert_with(|| {
-                let mut effect = Effect::new(&setup, &test.script, &teardown, setting);
+            self.representatives[id.index()] = *representatives.entry(key).or_insert_with(|| {
+                let mut summary = PieceSummary::new(&setup, &test.script, &teardown, mode);
                 let scripts = setup.iter().copied().chain([&*test.script]);
-                effect.skip_fixtures(scenario, scripts.flat_map(|script| &script.steps));
-                self.effects.insert(Piece::Test(id), effect);
+                summary.skip_fixtures(scenario, scripts.flat_map(|script| &script.steps));
+                self.summaries.insert(Piece::Test(id), summary);
                 id
             });
         }
     }
 
     /// The first test that does just what `test` does, in every state.
-    pub fn model(&self, test: TestId) -> TestId {
-        self.models[test.index()]
+    pub fn representative(&self, test: TestId) -> TestId {
+        self.representatives[test.index()]
     }
 
-    pub fn effect(&self, piece: Piece) -> &Effect {
+    pub fn summary(&self, piece: Piece) -> &PieceSummary {
         let piece = match piece {
             Piece::Recover => Piece::Open(GroupId::ROOT),
             piece => piece,
         };
-        self.effects.get(&piece).unwrap_or(&self.nothing)
+        self.summaries.get(&piece).unwrap_or(&self.nothing)
     }
 
     /// Whether a crash takes the rest of its unit with it.
@@ -169,7 +169,7 @@ impl<'a> Suite<'a> {
 
 /// Checks that `before_all` and `after_all` can run as two scripts that share only resources, and
 /// that neither can be blamed on a test for being the first or the last.
-fn check_separable(scenario: &Scenario, hooks: &Hooks) -> Reach<()> {
+fn check_separable(scenario: &Scenario, hooks: &Hooks) -> Result<()> {
     let (before, after) = (&hooks.before_all, &hooks.after_all);
     if let Some(span) = find(&before.steps, |step| step.crashes) {
         return Err(Reason::Restart.at(span));

@@ -65,25 +65,21 @@ pub fn fits_test_main(scenario: &Scenario, group: GroupId) -> bool {
 }
 
 pub fn plan(scenario: &Scenario) -> Plan {
-    let mut layout = Layout {
-        scenario,
-        groups: Vec::new(),
-        tests: Vec::new(),
-        namer: Namer::avoiding("suite::TestMain"),
-    };
+    let namer = Namer::avoiding("suite::TestMain");
+    let mut planner = Planner { scenario, groups: Vec::new(), tests: Vec::new(), namer };
     let mut folders = Namer::avoiding(&format!("{KEYWORDS} {SPECIAL_FOLDERS}"));
     let alone = scenario[GroupId::ROOT].members.len() == 1;
     for unit in scenario[GroupId::ROOT].subgroups() {
         let group = &scenario[unit];
         if !alone && !has_packages(scenario) {
-            layout.place(Member::Group(unit), "suite", "", true);
+            planner.place(Member::Group(unit), "suite", "", true);
             continue;
         }
         if packaging(scenario) == Some(Packaging::Test) {
             for test in group.tests.clone().map(TestId) {
                 let package = folders.unique(&names::file_stem(&scenario[test].name));
-                layout.namer.reserve(format!("{package}::TestMain"));
-                layout.place(Member::Test(test), &package, "", true);
+                planner.namer.reserve(format!("{package}::TestMain"));
+                planner.place(Member::Test(test), &package, "", true);
             }
             continue;
         }
@@ -93,26 +89,19 @@ pub fn plan(scenario: &Scenario) -> Plan {
             }
             _ => folders.unique("suite"),
         };
-        layout.namer.reserve(format!("{package}::TestMain"));
+        planner.namer.reserve(format!("{package}::TestMain"));
         // TestMain runs once for all passes, and a group's hooks once in each.
         let repeats = scenario.runner.count > 1 && group.hooks.has_all_hooks();
-        if fits_test_main(scenario, unit) && !repeats && !layout.is_marked(group.parallel) {
-            layout.groups.push(PlannedGroup {
-                source: unit,
-                name: package.clone(),
-                parallel: false,
-            });
-            group.members.iter().for_each(|&member| layout.place(member, &package, "", true));
+        if fits_test_main(scenario, unit) && !repeats && !planner.is_marked(group.parallel) {
+            let name = package.clone();
+            planner.groups.push(PlannedGroup { source: unit, name, parallel: false });
+            group.members.iter().for_each(|&member| planner.place(member, &package, "", true));
         } else {
-            layout.place(Member::Group(unit), &package, "", true);
+            planner.place(Member::Group(unit), &package, "", true);
         }
     }
-    Plan {
-        runner: runner(scenario),
-        groups: layout.groups,
-        tests: layout.tests,
-        inline_each_hooks: true,
-    }
+    let Planner { groups, tests, .. } = planner;
+    Plan { runner: runner(scenario), groups, tests, inline_each_hooks: true }
 }
 
 fn runner(scenario: &Scenario) -> Runner {
@@ -131,7 +120,7 @@ fn runner(scenario: &Scenario) -> Runner {
     }
 }
 
-struct Layout<'a> {
+struct Planner<'a> {
     scenario: &'a Scenario,
     groups: Vec<PlannedGroup>,
     tests: Vec<PlannedTest>,
@@ -139,7 +128,7 @@ struct Layout<'a> {
     namer: Namer,
 }
 
-impl Layout<'_> {
+impl Planner<'_> {
     /// Places a member in a package (`top`) or a parent test. `prefix` names the dissolved groups.
     fn place(&mut self, member: Member, parent: &str, prefix: &str, top: bool) {
         let scenario = self.scenario;

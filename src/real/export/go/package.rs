@@ -101,13 +101,11 @@ pub(super) fn files(scenario: &Scenario, unit: GroupId) -> Vec<File> {
     // Not named after the package, since a name such as `x_windows` would be a build constraint.
     let tests =
         File::new("flake_test.go", format!("package {name}\n\n{imports}\n{}", parts.join("\n")));
-    let helpers =
-        HELPERS.iter().filter(|(file, _)| package.helpers.contains(file)).map(|(file, text)| {
-            File::new(
-                format!("{file}_test.go"),
-                text.replacen("package helpers", &format!("package {name}"), 1),
-            )
-        });
+    let used = HELPERS.iter().filter(|(file, _)| package.helpers.contains(file));
+    let helpers = used.map(|(file, text)| {
+        let text = text.replacen("package helpers", &format!("package {name}"), 1);
+        File::new(format!("{file}_test.go"), text)
+    });
     [tests].into_iter().chain(helpers).collect()
 }
 
@@ -128,11 +126,9 @@ impl<'a> Package<'a> {
         let mut namer = Namer::avoiding(&format!("{KEYWORDS} {RESERVED}"));
         let mut name = |id: ResourceId, suffix| {
             // A variable must not take the name of a test.
-            let name = names::camel(&scenario[id].name).replacen(
-                "Test",
-                "test",
-                usize::from(scenario[id].name.starts_with("Test")),
-            );
+            let is_like_a_test = scenario[id].name.starts_with("Test");
+            let name =
+                names::camel(&scenario[id].name).replacen("Test", "test", is_like_a_test.into());
             (id, namer.unique(&(name + suffix)))
         };
         Self {

@@ -93,18 +93,12 @@ impl Function<'_, '_> {
                     None => Code::Atom(format!("&{}", self.package.mutex_of(place.resource))),
                 };
                 self.package.helpers.insert("shared");
-                let context = match self.context {
-                    Context::Goroutine { cancellable, .. } => {
-                        Context::Goroutine { cancellable, nested: true }
-                    }
-                    other => other,
-                };
-                self.closure(
-                    format!("locked({}, func() {{", arguments(&[mutex])),
-                    context,
-                    body,
-                    "})",
-                );
+                let mut context = self.context;
+                if let Context::Goroutine { nested, .. } = &mut context {
+                    *nested = true;
+                }
+                let head = format!("locked({}, func() {{", arguments(&[mutex]));
+                self.closure(head, context, body, "})");
             }
             Action::Defer(body) => self.closure("defer func() {".into(), self.context, body, "}()"),
             Action::Cleanup(body) => self.cleanup(body),
@@ -165,11 +159,10 @@ impl Function<'_, '_> {
             }
             (_, Change::Set, _) => alone(&cell.method("Store", [value])),
             (_, Change::Add, _) => alone(&self.helper("shared", "add", [cell, value])),
-            (_, Change::Subtract, _) => alone(&self.helper(
-                "shared",
-                "add",
-                [cell, Code::atom(0).infix(Operator::Sum('-'), value)],
-            )),
+            (_, Change::Subtract, _) => {
+                let negated = Code::atom(0).infix(Operator::Sum('-'), value);
+                alone(&self.helper("shared", "add", [cell, negated]))
+            }
         };
         self.changed(place, line);
     }

@@ -1,11 +1,11 @@
 //! Runs one piece from one state, on the engine.
 
-use super::suite::{Piece, Suite};
+use super::suite::{Piece, SerialSuite};
 use crate::{
     estimate::exact::{
         enumerate::Enumerator,
-        ledger::{Fraction, Ledger, Shares},
-        obstacle::{Reach, Reason},
+        fractions::{Fraction, Fractions, Shares},
+        obstacle::{Reason, Result},
         paths::Paths,
     },
     program::Program,
@@ -14,7 +14,7 @@ use crate::{
         Action, Change, ExprKind, Group, GroupId, Isolate, Outcome, Place, ResourceId, Scenario,
         Script, Step, Test, TestId,
     },
-    sim::{Results, Seed, World},
+    sim::{Results, Seed, Snapshot},
 };
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -22,8 +22,8 @@ use std::collections::BTreeMap;
 /// All that one piece leaves for the next.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct State {
-    world: World,
-    /// The [marks](Suite::lost_as) of the units that a crash has ended, sorted.
+    snapshot: Snapshot,
+    /// The [marks](SerialSuite::lost_as) of the units that a crash has ended, sorted.
     lost: Vec<GroupId>,
     /// The depth of the open group whose `before_all` failed.
     broken: Option<usize>,
@@ -39,29 +39,22 @@ pub(super) struct Programs {
 }
 
 impl Programs {
-    pub fn new(suite: &Suite) -> Self {
+    pub fn new(suite: &SerialSuite) -> Self {
         let original = suite.scenario;
         let mut scripts = Vec::new();
         let mut resources = original.resources.clone();
         for (id, resource) in (0..).map(ResourceId).zip(&mut resources) {
             if suite.is_drawn(id) {
-                let draw = Step {
-                    action: Action::Write {
-                        place: Place { resource: id, key: None },
-                        change: Change::Set,
-                        value: resource.initial.clone(),
-                    },
-                    span: resource.span,
-                    text: "".into(),
-                };
-                let (steps, locals) = (vec![draw], Vec::new());
-                scripts.push((Piece::Draw(id), Script { steps, locals }));
+                let (place, value) = (Place { resource: id, key: None }, resource.initial.clone());
+                let action = Action::Write { place, change: Change::Set, value };
+                let steps = vec![Step { action, span: resource.span, text: "".into() }];
+                scripts.push((Piece::Draw(id), Script { steps, locals: Vec::new() }));
                 resource.initial.kind = ExprKind::Const(0);
             }
         }
         let mut groups = original.groups.clone();
         if original.runner.isolate != Isolate::Test {
-            for (id, Group { hooks, .. }) in (0..).map(GroupId).zip(&mut groups) {
+            for (id, Group { hooks, .. }) in original.group_ids().zip(&mut groups) {
                 scripts.push((Piece::Open(id), std::mem::take(&mut hooks.before_all)));
                 scripts.push((Piece::Close(id), std::mem::take(&mut hooks.after_all)));
             }
@@ -82,16 +75,18 @@ impl Programs {
             selected: true,
         };
         let program = |resources, groups, tests, runner| {
+            let (labels, sources) = (original.labels.clone(), original.sources.clone());
+            let (title, about, claims) = Default::default();
             Program::plain(Scenario {
-                title: None,
-                about: None,
+                title,
+                about,
                 resources,
                 groups,
                 tests,
-                labels: original.labels.clone(),
+                labels,
                 runner,
-                claims: Vec::new(),
-                sources: original.sources.clone(),
+                claims,
+                sources,
             })
         };
         Self {
@@ -110,18 +105,18 @@ impl Programs {
     }
 }
 
-pub(super) struct Bench<'a> {
-    suite: &'a Suite<'a>,
+pub(super) struct PieceRunner<'a> {
+    suite: &'a SerialSuite<'a>,
     stand_ins: &'a FxHashMap<Piece, TestId>,
     tests: Enumerator<'a>,
     between: Enumerator<'a>,
 }
 
 /// How a script can end, with the chance of each way.
-type Endings = BTreeMap<(Outcome, World), Fraction>;
+type Endings = BTreeMap<(Outcome, Snapshot), Fraction>;
 
-impl<'a> Bench<'a> {
-    pub fn new(suite: &'a Suite<'a>, programs: &'a Programs) -> Self {
+impl<'a> PieceRunner<'a> {
+    pub fn new(suite: &'a SerialSuite<'a>, programs: &'a Programs) -> Self {
         Self {
             suite,
             stand_ins: &programs.stand_ins,
@@ -131,22 +126,31 @@ impl<'a> Bench<'a> {
     }
 
     /// How `test` fares in `state`.
-    pub fn outcomes(&mut self, test: TestId, state: &State, ledger: &mut Ledger) -> Reach<Shares> {
+    pub fn outcomes(
+        &mut self,
+        test: TestId,
+        state: &State,
+        fractions: &mut Fractions,
+    ) -> Result<Shares> {
         Ok(Shares::always(match self.prevented(test, state) {
             Some(outcome) => outcome,
-            None if !self.suite.effect(Piece::Test(test)).can_fail => Outcome::Passed,
+            None if !self.suite.summary(Piece::Test(test)).can_fail => Outcome::Passed,
             None => {
-                let endings = run(&mut self.tests, test, &state.world, &[], ledger)?.into_iter();
+                let endings =
+                    run(&mut self.tests, test, &state.snapshot, &[], fractions)?.into_iter();
                 let shares =
                     endings.map(|((outcome, _), weight)| (weight, Shares::always(outcome)));
-                return Ok(ledger.blend(shares));
+                return Ok(fractions.weighted_sum(shares));
             }
         }))
     }
 
+    /// The outcome of `test`, if a crash or a failed `before_all` keeps it from running.
     fn prevented(&self, test: TestId, state: &State) -> Option<Outcome> {
-        let lost = state.lost.contains(&self.suite.lost_as(test));
-        (lost.then_some(Outcome::NotRun)).or(state.broken.map(|_| Outcome::Failed))
+        if state.lost.contains(&self.suite.lost_as(test)) {
+            return Some(Outcome::NotRun);
+        }
+        state.broken.map(|_| Outcome::Failed)
     }
 
     /// The states that `piece` can leave, as far as `resources` go; one may come twice.
@@ -155,8 +159,8 @@ impl<'a> Bench<'a> {
         piece: Piece,
         state: &State,
         resources: &[ResourceId],
-        ledger: &mut Ledger,
-    ) -> Reach<Vec<(Fraction, State)>> {
+        fractions: &mut Fractions,
+    ) -> Result<Vec<(Fraction, State)>> {
         let (suite, mut state) = (self.suite, state.clone());
         let depth = |group| Some(suite.scenario.lineage(group).count());
         let alive = state.lost.is_empty();
@@ -170,16 +174,14 @@ impl<'a> Bench<'a> {
                 between(piece).filter(|_| alive && state.broken.is_none())
             }
             Piece::Exit => {
-                state = State {
-                    world: state.world.without_process(suite.scenario),
-                    ..State::default()
-                };
+                let snapshot = state.snapshot.without_process(suite.scenario);
+                state = State { snapshot, ..State::default() };
                 None
             }
             Piece::Recover if alive => None,
             Piece::Recover => {
                 state.lost.clear();
-                return self.successors(Piece::Open(GroupId::ROOT), &state, resources, ledger);
+                return self.successors(Piece::Open(GroupId::ROOT), &state, resources, fractions);
             }
         };
         let Some(script) = script else {
@@ -189,8 +191,8 @@ impl<'a> Bench<'a> {
             Piece::Test(_) => &mut self.tests,
             _ => &mut self.between,
         };
-        let endings = run(engine, script, &state.world, resources, ledger)?.into_iter();
-        let successor = |((outcome, world), weight)| {
+        let endings = run(engine, script, &state.snapshot, resources, fractions)?.into_iter();
+        let successor = |((outcome, snapshot), weight)| {
             let (mut lost, mut broken) = (state.lost.clone(), state.broken);
             match (piece, outcome) {
                 (Piece::Open(group), Outcome::Failed) => broken = depth(group),
@@ -200,7 +202,7 @@ impl<'a> Bench<'a> {
                 }
                 _ => {}
             }
-            (weight, State { world, lost, broken })
+            (weight, State { snapshot, lost, broken })
         };
         Ok(endings.map(successor).collect())
     }
@@ -209,20 +211,20 @@ impl<'a> Bench<'a> {
 fn run(
     engine: &mut Enumerator,
     test: TestId,
-    world: &World,
+    snapshot: &Snapshot,
     resources: &[ResourceId],
-    ledger: &mut Ledger,
-) -> Reach<Endings> {
-    let cost = 40 + engine.cost(&[test]) + 2 * world.entries().len();
+    fractions: &mut Fractions,
+) -> Result<Endings> {
+    let cost = 40 + engine.cost(&[test]) + 2 * snapshot.entries().len();
     let (simulator, mut endings) = (&mut engine.simulator, Endings::new());
-    let once = |paths: &mut Paths, ledger: &mut Ledger| {
+    let once = |paths: &mut Paths, fractions: &mut Fractions| {
         let mut results = Results::default();
-        let left = simulator.run_from(world, &[test], Seed(0), paths, &mut results)?;
-        ledger.spend(cost + simulator.looped_steps() as usize, Reason::States)?;
+        let left = simulator.run_from(snapshot, &[test], Seed(0), paths, &mut results)?;
+        fractions.effort.spend(cost + simulator.looped_steps() as usize, Reason::States)?;
         Ok((results.outcome(test), left.project(resources)))
     };
-    engine.paths.explore(ledger, once, |ending, weight, ledger| {
-        ledger.accrue(endings.entry(ending).or_default(), weight, Fraction::ONE)
+    engine.paths.explore(fractions, once, |ending, weight, fractions| {
+        fractions.add_product(endings.entry(ending).or_default(), weight, Fraction::ONE)
     })?;
     Ok(endings)
 }

@@ -3,18 +3,18 @@
 use std::collections::VecDeque;
 
 /// First in, first out. It seldom holds more than one item, so that one has a place of its own.
-pub(super) struct Queue<T> {
+pub(super) struct SmallQueue<T> {
     front: Option<T>,
     rest: VecDeque<T>,
 }
 
-impl<T> Default for Queue<T> {
+impl<T> Default for SmallQueue<T> {
     fn default() -> Self {
         Self { front: None, rest: VecDeque::new() }
     }
 }
 
-impl<T: Copy> Queue<T> {
+impl<T: Copy> SmallQueue<T> {
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.front.is_none()

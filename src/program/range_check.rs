@@ -5,13 +5,13 @@ use crate::scenario::{Comparison, Word};
 
 /// The values that pass: those from `low` up, wrapping around. Any comparison is one subtraction.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Guard {
+pub(crate) struct RangeCheck {
     pub cell: Cell,
     low: Word,
     span: u64,
 }
 
-impl Guard {
+impl RangeCheck {
     /// None if no value passes.
     pub fn new(cell: Cell, comparison: Comparison, value: Word) -> Option<Self> {
         let (low, high) = match comparison {
@@ -43,7 +43,8 @@ mod tests {
         let words = [Word::MIN, Word::MIN + 1, -1, 0, 1, Word::MAX - 1, Word::MAX];
         for (word, value) in words.iter().flat_map(|&word| words.map(|value| (word, value))) {
             for comparison in [Less, AtMost, Equal, Unequal, AtLeast, Greater] {
-                let admits = Guard::new(cell, comparison, value).is_some_and(|it| it.admits(word));
+                let admits =
+                    RangeCheck::new(cell, comparison, value).is_some_and(|it| it.admits(word));
                 assert_eq!(admits, comparison.holds(word, value), "{word} {comparison} {value}");
             }
         }

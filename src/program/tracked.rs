@@ -3,15 +3,15 @@
 use super::{Pc, Sharing, lower::Lowering, name_key, sharing};
 use crate::scenario::{GroupId, Scenario};
 
-/// An index into the program's stages.
-pub(crate) type StageId = u32;
+/// An index into the program's tracked groups.
+pub(crate) type TrackedId = u32;
 
 /// A group with a `before_all` or `after_all` hook, or that is held back or holds members back.
 /// Other groups cost nothing at run time.
 #[derive(Debug)]
-pub(crate) struct Stage {
+pub(crate) struct TrackedGroup {
     pub group: GroupId,
-    pub parent: Option<StageId>,
+    pub parent: Option<TrackedId>,
     /// Its hooks, if it has any.
     pub entry: Option<Pc>,
     pub key: u64,
@@ -20,27 +20,21 @@ pub(crate) struct Stage {
     pub lasting: bool,
 }
 
-/// The stages, parents first, and the innermost one at or around each group.
+/// The tracked groups, parents first, and the innermost one at or around each group.
 pub(super) fn find(
     scenario: &Scenario,
     lowering: &mut Lowering,
-) -> (Vec<Stage>, Vec<Option<StageId>>) {
-    let mut stages = Vec::new();
-    let mut stage_of: Vec<Option<StageId>> = Vec::with_capacity(scenario.groups.len());
+) -> (Vec<TrackedGroup>, Vec<Option<TrackedId>>) {
+    let mut tracked_groups = Vec::new();
+    let mut tracked_of: Vec<Option<TrackedId>> = Vec::with_capacity(scenario.groups.len());
     let is_held = |parallel| sharing(scenario, parallel, None) == Sharing::Held;
-    for (id, group) in (0..).map(GroupId).zip(&scenario.groups) {
-        let mut innermost = group.parent.and_then(|parent| stage_of[parent.index()]);
+    for (id, group) in scenario.group_ids().zip(&scenario.groups) {
+        let mut innermost = group.parent.and_then(|parent| tracked_of[parent.index()]);
         let mut add = |entry, lasting| {
             let sharing = sharing(scenario, group.parallel, group.parent);
-            let parent = innermost.replace(stages.len() as StageId);
-            stages.push(Stage {
-                group: id,
-                parent,
-                entry,
-                key: !name_key(&group.name),
-                sharing,
-                lasting,
-            });
+            let parent = innermost.replace(tracked_groups.len() as TrackedId);
+            let key = !name_key(&group.name);
+            tracked_groups.push(TrackedGroup { group: id, parent, entry, key, sharing, lasting });
         };
         let mut entry = lowering.group(id);
         if id == GroupId::ROOT && entry.is_some() {
@@ -50,7 +44,7 @@ pub(super) fn find(
         if entry.is_some() || holds_back || is_held(group.parallel) {
             add(entry, false);
         }
-        stage_of.push(innermost);
+        tracked_of.push(innermost);
     }
-    (stages, stage_of)
+    (tracked_groups, tracked_of)
 }

@@ -9,7 +9,7 @@ use crate::scenario::{
 use rustc_hash::FxHashMap;
 
 /// Groups and tests in the order in which the file first names them.
-pub struct Layout<'a> {
+pub struct GroupTree<'a> {
     pub groups: Vec<Group>,
     pub tests: Vec<Test>,
     /// The unnamed unit is here under the empty name.
@@ -17,7 +17,7 @@ pub struct Layout<'a> {
     name_bytes: usize,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> GroupTree<'a> {
     pub fn new() -> Self {
         Self {
             groups: vec![Group::default()],

@@ -1,35 +1,35 @@
-//! Walking through a list of tests.
+//! Starting tests one after another.
 
 use super::{
     END_OF_PASS, END_OF_PROCESS, Move, Position, WorkerId,
     job::Turn,
-    session::{Entry, SessionId},
+    open_group::{Admission, OpenId},
 };
 use crate::{
-    program::{Cell, Instant, Op, Pc, Program, Sharing, UNWIND},
+    program::{Cell, Op, Pc, Program, Sharing, UNWIND, ZeroTimeTest},
     scenario::{Outcome, TestId, Word},
     sim::{Choices, Observer, Run, error::Result, interpreter::run_quick, memory::Bases},
 };
 use std::{collections::VecDeque, ops::Range};
 
-pub(super) type LaneId = u32;
+pub(super) type QueueId = u32;
 
-/// Tests that start one after another. A worker has one lane, and one more for each test or group
+/// Tests that start one after another. A worker has one queue, and one more for each test or group
 /// that was held back and has been released.
 #[derive(Default)]
-pub(in crate::sim) struct Lane {
+pub(in crate::sim) struct TestQueue {
     /// The tests still to start: `span`, which is empty only at the end, then `later`.
     span: Range<Position>,
     later: VecDeque<Range<Position>>,
-    /// The group that released it; none for a worker's own lane.
-    pub(super) parent: Option<SessionId>,
+    /// The group that released it; none for a worker's own queue.
+    pub(super) parent: Option<OpenId>,
     /// How many jobs and groups must end before its next test may start.
     pub(super) waiting: u32,
     /// Whether it has opened a group.
     pub(super) has_opened: bool,
 }
 
-impl Lane {
+impl TestQueue {
     #[inline]
     pub(super) fn peek(&self) -> Option<Position> {
         (!self.span.is_empty()).then_some(self.span.start)
@@ -37,6 +37,7 @@ impl Lane {
 
     #[inline]
     pub(super) fn skip(&mut self, tests: u32) {
+        debug_assert!(tests as usize <= self.span.len());
         self.span.start += tests;
         if self.span.is_empty()
             && let Some(next) = self.later.pop_front()
@@ -57,26 +58,25 @@ impl Lane {
     }
 }
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
-    /// Starts the test at the head of `lane`, or what has to come before it.
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
+    /// Starts the test at the head of `queue`, or what has to come before it.
     #[inline(always)]
-    pub(super) fn offer(
+    pub(super) fn start_next(
         &mut self,
         worker: WorkerId,
-        lane: LaneId,
+        queue: QueueId,
         position: Position,
     ) -> Result<Move> {
         let dispatch = &self.state.dispatch;
         let mut test = dispatch.order[position as usize];
-        let redo = self.state.workers[worker as usize]
-            .redo
-            .filter(|redo| !BARE && redo.position == position);
+        let retry = self.state.workers[worker as usize].retry;
+        let retry = retry.filter(|retry| !BARE && retry.position == position);
         let undisturbed = !dispatch.stopped && dispatch.lost.is_empty();
         if !undisturbed
-            && redo.is_none()
+            && retry.is_none()
             && (dispatch.stopped || dispatch.lost.contains(&self.program.scenario[test].unit))
         {
-            self.state.lanes[lane].skip(1);
+            self.state.queues[queue].skip(1);
             return Ok(Move::Again);
         }
         if !self.state.workers[worker as usize].process.alive {
@@ -84,24 +84,24 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         }
 
         let (mut position, mut entry) = (position, None);
-        // Other workers at this instant would take turns with this one, test by test.
-        if self.program.instant[test.index()].is_some()
-            && self.state.dispatch.attention.len() == 1
+        // Not if other workers are ready: they would take turns with this one, test by test.
+        if self.program.zero_time[test.index()].is_some()
+            && self.state.dispatch.ready.len() == 1
             && undisturbed
-            && redo.is_none()
+            && retry.is_none()
             && (BARE || !self.state.cores.are_all_busy())
         {
-            let Some(stuck) = self.run_instant_tests(worker, lane) else {
+            let Some(stuck) = self.run_zero_time_tests(worker, queue) else {
                 return Ok(Move::Again);
             };
-            (position, entry) = (self.state.lanes[lane].span.start, Some(stuck));
+            (position, entry) = (self.state.queues[queue].span.start, Some(stuck));
             test = self.state.dispatch.order[position as usize];
         }
 
         let code = &self.program.tests[test.index()];
         let (attempt, since) =
-            redo.map_or((1, self.state.timers.now), |redo| (redo.attempt, redo.since));
-        let mut turn = Turn { test, attempt, position, lane, session: None, since };
+            retry.map_or((1, self.state.timers.now), |retry| (retry.attempt, retry.since));
+        let mut turn = Turn { test, attempt, position, queue, group: None, since };
         // With no retry and no teardown to come, a failed check needs no job either.
         if let Some(stuck) = entry
             && self.program.scenario.runner.retries == 0
@@ -111,10 +111,10 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
             self.report(turn, Outcome::Failed);
             return Ok(Move::Again);
         }
-        if !BARE && let Some(stage) = code.stage {
-            match self.enter(worker, turn, stage) {
-                Entry::Ready(session) => turn.session = Some(session),
-                Entry::Not(next) => return Ok(next),
+        if !BARE && let Some(tracked) = code.tracked {
+            match self.enter(worker, turn, tracked) {
+                Admission::Ready(group) => turn.group = Some(group),
+                Admission::Not(next) => return Ok(next),
             }
         }
         if code.sharing == Sharing::Alone && self.state.workers[worker as usize].busy > 0 {
@@ -123,68 +123,67 @@ impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
         Ok(self.start_test(worker, turn, entry.unwrap_or(code.entry)))
     }
 
-    /// Runs the tests at the head of `lane` for as long as they pass without needing a job. If one
+    /// Runs the tests at the head of `queue` for as long as they pass without needing a job. If one
     /// turns out to need it, it stays at the head, and this returns how far it got.
     #[inline]
-    fn run_instant_tests(&mut self, worker: WorkerId, lane: LaneId) -> Option<Pc> {
+    fn run_zero_time_tests(&mut self, worker: WorkerId, queue: QueueId) -> Option<Pc> {
         let (program, state) = (self.program, &mut self.state);
-        let lane = &mut state.lanes[lane];
-        let tests = &state.dispatch.order[lane.span.start as usize..lane.span.end as usize];
+        let queue = &mut state.queues[queue];
+        let tests = &state.dispatch.order[queue.span.start as usize..queue.span.end as usize];
         let bases = Bases([0, state.workers[worker as usize].cells, 0]);
-        let (passed, stuck) = pass_instant_tests(program, tests, &mut state.memory.words, &bases);
+        let (passed, stuck) = pass_zero_time_tests(program, tests, &mut state.memory.words, &bases);
         self.observer.passed_at_once(&tests[..passed]);
-        lane.skip(passed as u32);
+        queue.skip(passed as u32);
         stuck
     }
 
-    /// Where the next test of `lane` stands, which tells the groups that it has left behind.
-    pub(super) fn upcoming(&self, worker: WorkerId, lane: LaneId) -> Position {
+    /// Where the next test of `queue` stands, which tells the groups that it has left behind.
+    pub(super) fn upcoming(&self, worker: WorkerId, queue: QueueId) -> Position {
         let owner = &self.state.workers[worker as usize];
-        match self.state.lanes[lane].peek() {
+        match self.state.queues[queue].peek() {
             Some(position) => position,
-            None if lane != owner.lane => END_OF_PASS,
+            None if queue != owner.queue => END_OF_PASS,
             None if owner.process.closing => END_OF_PROCESS,
             None => self.next_for_process(worker).unwrap_or(END_OF_PASS),
         }
     }
 
-    /// Stops `lane` until a matching [`Self::unblock`]. A released lane that can move is the first of
-    /// its worker's ready ones.
+    /// Stops `queue` until a matching [`Self::unblock`]. A released queue that can move is the
+    /// first of its worker's.
     #[inline]
-    pub(super) fn block_lane(&mut self, worker: WorkerId, id: LaneId) {
-        let lane = &mut self.state.lanes[id];
-        lane.waiting += 1;
-        if !BARE && lane.waiting == 1 && lane.parent.is_some() {
-            let ready = &mut self.state.workers[worker as usize].ready;
-            ready.remove(
-                ready.iter().position(|&ready| ready == id).expect("a lane that can move is ready"),
-            );
+    pub(super) fn block_queue(&mut self, worker: WorkerId, id: QueueId) {
+        let queue = &mut self.state.queues[id];
+        queue.waiting += 1;
+        if !BARE && queue.waiting == 1 && queue.parent.is_some() {
+            let movable = &mut self.state.workers[worker as usize].released;
+            let place = movable.iter().position(|&it| it == id);
+            movable.remove(place.expect("a queue that can move is listed"));
         }
     }
 
     #[inline]
-    pub(super) fn unblock(&mut self, worker: WorkerId, id: LaneId) {
-        let lane = &mut self.state.lanes[id];
-        lane.waiting -= 1;
-        if !BARE && lane.waiting == 0 && lane.parent.is_some() {
-            self.state.workers[worker as usize].ready.push_front(id);
+    pub(super) fn unblock(&mut self, worker: WorkerId, id: QueueId) {
+        let queue = &mut self.state.queues[id];
+        queue.waiting -= 1;
+        if !BARE && queue.waiting == 0 && queue.parent.is_some() {
+            self.state.workers[worker as usize].released.push_front(id);
         }
     }
 }
 
 /// How many of `tests` pass at once, and how far the next got if it began to.
 #[inline(never)]
-fn pass_instant_tests(
+fn pass_zero_time_tests(
     program: &Program,
     tests: &[TestId],
     words: &mut [Word],
     bases: &Bases,
 ) -> (usize, Option<Pc>) {
     for (passed, test) in tests.iter().enumerate() {
-        let instant = &program.instant[test.index()];
-        if let &Some(Instant::Store(slot, scope, value)) = instant {
+        let zero_time = &program.zero_time[test.index()];
+        if let &Some(ZeroTimeTest::Store(slot, scope, value)) = zero_time {
             words[bases.of(Cell { slot, scope }) as usize] = value;
-        } else if let &Some(Instant::Steps(mut pc)) = instant {
+        } else if let &Some(ZeroTimeTest::Steps(mut pc)) = zero_time {
             while pc != UNWIND
                 && let op = &program.code[pc as usize]
                 && !matches!(op, Op::End)
@@ -194,7 +193,7 @@ fn pass_instant_tests(
                 }
                 pc += 1;
             }
-        } else if instant.is_none() {
+        } else if zero_time.is_none() {
             return (passed, None);
         }
     }

@@ -1,4 +1,4 @@
-//! What a test or a hook can do to shared state, from its text alone.
+//! What a piece reads, and which of its writes depend on that, from its text alone.
 
 use crate::{
     estimate::exact::longest::longest,
@@ -10,7 +10,7 @@ use crate::{
 use rustc_hash::FxHashSet;
 
 #[derive(Default)]
-pub(super) struct Effect {
+pub(super) struct PieceSummary {
     pub reads: Vec<ResourceId>,
     pub writes: Vec<Write>,
     pub can_fail: bool,
@@ -22,39 +22,39 @@ pub(super) struct Write {
     pub resource: ResourceId,
     /// Whether it does the same whatever the other resources hold. Without this, a suite in which
     /// victims also pollute would have one slice, with every resource in it.
-    pub blind: bool,
+    pub independent: bool,
     /// Whether it stores a constant, and so leads to few states however often it runs.
     pub constant: bool,
 }
 
-/// How the scripts of an effect are run.
+/// How the scripts of a piece are run.
 #[derive(Clone, Copy)]
-pub(super) struct Setting {
+pub(super) struct RunMode {
     /// Whether a failure repeats them.
     pub retried: bool,
     /// Whether nothing is known about which of their steps are reached.
     pub opaque: bool,
 }
 
-impl Effect {
-    /// The effect of `setup`, then `body` if that passed, then `teardown`.
-    pub fn new(setup: &[&Script], body: &Script, teardown: &[&Script], setting: Setting) -> Self {
+impl PieceSummary {
+    /// For `setup`, then `body` if that passed, then `teardown`.
+    pub fn new(setup: &[&Script], body: &Script, teardown: &[&Script], mode: RunMode) -> Self {
         let footprint = Footprint::of(setup.iter().chain([&body]).chain(teardown).copied());
         let may_time_out = longest(&body.steps, 1.0) > 0.0;
-        let mut effect = Self {
+        let mut summary = Self {
             can_fail: may_time_out || footprint.can_fail(),
             crashes: footprint.crashes,
             reads: footprint.reads,
             writes: Vec::new(),
         };
-        let mut guarded = setting.opaque || may_time_out;
+        let mut conditional = mode.opaque || may_time_out;
         for script in setup {
-            guarded = effect.scan(&script.steps, guarded, setting.retried);
+            conditional = summary.scan(&script.steps, conditional, mode.retried);
         }
         for script in teardown.iter().chain([&body]) {
-            effect.scan(&script.steps, guarded, setting.retried);
+            summary.scan(&script.steps, conditional, mode.retried);
         }
-        effect
+        summary
     }
 
     /// Drops the reads of what the first of `steps` set to constants, as a fixture does. That holds
@@ -77,9 +77,9 @@ impl Effect {
         self.reads.retain(|resource| !fixed.contains(resource));
     }
 
-    /// Notes the writes of `steps`, which are `guarded` if they may not be reached. Returns the same
-    /// for what follows them.
-    fn scan(&mut self, steps: &[Step], mut guarded: bool, retried: bool) -> bool {
+    /// Notes the writes of `steps`, which are `conditional` if they may not be reached. Returns the
+    /// same for what follows them.
+    fn scan(&mut self, steps: &[Step], mut conditional: bool, retried: bool) -> bool {
         let is_state = |dependency: Dependency| match dependency {
             Dependency::Resource(..) | Dependency::Local(_) => true,
             Dependency::Builtin(builtin) => builtin == Builtin::Failed,
@@ -89,21 +89,23 @@ impl Effect {
             if let Some((place, store)) = step.writes {
                 let constant =
                     store != Store::Update && step.expressions().all(|it| it.constant().is_some());
-                let looks = step.expressions().any(|expr| expr.depends_on(is_state));
-                let blind = !guarded && (constant || !retried && !looks);
-                self.writes.push(Write { resource: place.resource, blind, constant });
+                let reads_state = step.expressions().any(|expr| expr.depends_on(is_state));
+                let independent = !conditional && (constant || !retried && !reads_state);
+                self.writes.push(Write { resource: place.resource, independent, constant });
             }
-            guarded |= step.can_fail();
+            conditional |= step.can_fail();
             match step.runs {
-                Runs::Once => guarded = self.scan(step.blocks[0], guarded, retried),
-                Runs::AsDefer | Runs::AsCleanup => _ = self.scan(step.blocks[0], guarded, retried),
+                Runs::Once => conditional = self.scan(step.blocks[0], conditional, retried),
+                Runs::AsDefer | Runs::AsCleanup => {
+                    _ = self.scan(step.blocks[0], conditional, retried)
+                }
                 Runs::OneOfTwo | Runs::InLoop(_) | Runs::InTask => {
                     step.blocks.iter().for_each(|block| _ = self.scan(block, true, retried));
-                    guarded |= step.contains(|inner| inner.can_fail());
+                    conditional |= step.contains(|inner| inner.can_fail());
                 }
             }
         }
-        guarded
+        conditional
     }
 
     /// Whether it writes any of `resources`, which are sorted.

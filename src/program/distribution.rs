@@ -1,10 +1,10 @@
 //! A distribution whose arguments are known.
 
-use crate::scenario::{Distribution, Type, Word, to_number};
+use crate::scenario::{Distribution, Expr, ExprKind, Type, Word, to_number};
 
 /// A distribution with valid arguments. Durations are in nanoseconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Law {
+pub(crate) enum ConstDistribution {
     /// An integer or a duration from `low` to `low + span`.
     Between {
         low: Word,
@@ -32,14 +32,21 @@ pub(crate) enum Law {
     },
 }
 
-impl Law {
-    /// The law of a draw of type `ty`; none for `pick`, whose arguments are computed lazily.
+impl ConstDistribution {
+    /// That of `expr`, if it is a draw with constant arguments.
+    pub fn of(expr: &Expr) -> Option<Self> {
+        let ExprKind::Draw(kind, arguments) = &expr.kind else { return None };
+        let second = arguments.get(1).map_or(Some(0), Expr::constant)?;
+        Self::new(*kind, expr.ty, [arguments[0].constant()?, second])
+    }
+
+    /// For a draw of type `ty`; none for `pick`, whose arguments are computed lazily.
     #[inline]
-    pub fn new(distribution: Distribution, ty: Type, [first, second]: [Word; 2]) -> Option<Self> {
+    pub fn new(kind: Distribution, ty: Type, [first, second]: [Word; 2]) -> Option<Self> {
         let real = |word| {
             if ty == Type::Duration { word as f64 } else { to_number(word) }
         };
-        Some(match distribution {
+        Some(match kind {
             Distribution::Pick => return None,
             Distribution::Chance => Self::Chance(to_number(first)),
             Distribution::Uniform if ty == Type::Number => {

@@ -2,7 +2,7 @@
 
 use super::{
     Choices, Observer, Run, RunError, Seed, Simulator,
-    error::Result as Step,
+    error::Halt,
     memory::{Address, Memory},
 };
 use crate::{
@@ -13,54 +13,51 @@ use crate::{
 /// The cells of one process and of the machine that differ from their start values. The default is
 /// the state in which a run begins.
 ///
-/// It holds no tasks, locks or time. A drawn start value belongs to the seed and not to the world.
+/// It holds no tasks, locks or time. A drawn start value belongs to the seed and not to the
+/// snapshot.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct World(Vec<Entry>);
+pub(crate) struct Snapshot(Vec<CellValue>);
 
-/// A cell of a [`World`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Entry {
-    /// The resource.
-    pub resource: ResourceId,
-    /// The key, if the resource has keys.
-    pub key: Option<Word>,
-    /// What the cell holds.
-    pub value: Word,
+pub(crate) struct CellValue {
+    resource: ResourceId,
+    key: Option<Word>,
+    value: Word,
 }
 
-impl World {
+impl Snapshot {
     /// Its cells, by resource and then by key.
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[CellValue] {
         &self.0
     }
 
-    /// This world with only the resources that `keep` accepts.
+    /// This snapshot with only the resources that `keep` accepts.
     pub fn filter(&self, mut keep: impl FnMut(ResourceId) -> bool) -> Self {
         let kept = self.0.iter().filter(|entry| keep(entry.resource));
         Self(kept.copied().collect())
     }
 
-    /// This world with only `resources`, which are sorted.
+    /// This snapshot with only `resources`, which are sorted.
     pub fn project(&self, resources: &[ResourceId]) -> Self {
         self.filter(|resource| resources.binary_search(&resource).is_ok())
     }
 
-    /// What a fresh process finds of this world: the machine's cells.
+    /// What a fresh process finds of this snapshot: the machine's cells.
     pub fn without_process(&self, scenario: &Scenario) -> Self {
         self.filter(|resource| scenario[resource].scope == Scope::Machine)
     }
 
-    fn of(&self, resource: ResourceId) -> &[Entry] {
+    fn of(&self, resource: ResourceId) -> &[CellValue] {
         let rest = &self.0[self.0.partition_point(|entry| entry.resource < resource)..];
         &rest[..rest.partition_point(|entry| entry.resource == resource)]
     }
 }
 
-/// Takes a world into a run, and finds the one that comes out.
+/// Loads a snapshot into a run, and takes another at its end.
 #[derive(Default)]
-pub(super) struct Carrier {
-    /// What still stands of the given world.
-    given: World,
+pub(super) struct SnapshotTransfer {
+    /// What still stands of the given snapshot.
+    given: Snapshot,
     machine: Region,
     /// The latest process to start, unless it has died.
     process: Option<Region>,
@@ -74,24 +71,24 @@ struct Region {
     resources: Vec<ResourceId>,
 }
 
-impl Carrier {
+impl SnapshotTransfer {
     /// The process whose cells start at `base` has died.
     pub fn lose_process(&mut self, base: Address) {
         self.process.take_if(|process| process.base == base);
     }
 
-    fn collect(self, program: &Program, memory: &Memory) -> World {
+    fn collect(self, program: &Program, memory: &Memory) -> Snapshot {
         let scenario = &*program.scenario;
         let regions = || self.process.iter().chain([&self.machine]);
         let lost = self.processes > 0 && self.process.is_none();
-        let World(mut entries) = self.given.filter(|resource| {
+        let Snapshot(mut entries) = self.given.filter(|resource| {
             let gone = lost && scenario[resource].scope == Scope::Process;
             !gone && regions().all(|region| region.resources.binary_search(&resource).is_err())
         });
         for Region { base, resources } in regions() {
             for &resource in resources {
                 let address = base + program.layout.cell(resource).slot;
-                let entry = |key| Entry { resource, key, value: memory.get(address, key) };
+                let entry = |key| CellValue { resource, key, value: memory.get(address, key) };
                 let start = scenario[resource].initial.constant();
                 if scenario[resource].keyed {
                     entries.extend(memory.changed_keys(address).map(Some).map(entry));
@@ -103,57 +100,66 @@ impl Carrier {
             }
         }
         entries.sort_unstable();
-        World(entries)
+        Snapshot(entries)
     }
 }
 
-impl<C: Choices, O: Observer, const BARE: bool> Run<'_, C, O, BARE> {
-    /// Puts the given world into a scope that has just begun, for `tests`.
+impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
+    /// Puts the given snapshot into a scope that has just begun, for `tests`.
     #[cold]
-    pub(super) fn carry_in(&mut self, scope: Scope, base: Address, tests: &[TestId]) -> Step<()> {
+    pub(super) fn load_snapshot(
+        &mut self,
+        scope: Scope,
+        base: Address,
+        tests: &[TestId],
+    ) -> Result<(), Box<Halt>> {
         let (program, state) = (self.program, &mut self.state);
-        let Some(carrier) = &mut state.carrier else {
+        let Some(transfer) = &mut state.transfer else {
             return Ok(());
         };
         if scope == Scope::Process {
-            carrier.processes += 1;
-            if carrier.processes == 2 {
-                carrier.given = carrier.given.without_process(&program.scenario);
+            transfer.processes += 1;
+            if transfer.processes == 2 {
+                transfer.given = transfer.given.without_process(&program.scenario);
             }
         }
         let footprints = tests.iter().flat_map(|&test| program.footprints(test));
         let touched = footprints.flat_map(|footprint| footprint.touches());
         let resources = sorted_set(touched.filter(|&id| program.layout.cell(id).scope == scope));
-        for entry in resources.iter().flat_map(|&id| carrier.given.of(id)) {
+        for entry in resources.iter().flat_map(|&id| transfer.given.of(id)) {
             let address = base + program.layout.cell(entry.resource).slot;
             state.memory.set(address, entry.key, entry.value)?;
         }
         match scope {
-            Scope::Process => carrier.process = Some(Region { base, resources }),
-            _ => carrier.machine = Region { base, resources },
+            Scope::Process => transfer.process = Some(Region { base, resources }),
+            _ => transfer.machine = Region { base, resources },
         }
         Ok(())
     }
 }
 
 impl Simulator<'_> {
-    /// As [`run_order`](Self::run_order), but the machine and the first process start in `world`.
-    /// The program must be [plain](Program::plain), and the hooks around `tests` run as usual.
+    /// As [`run_order`](Self::run_order), but the machine and the first process start in
+    /// `snapshot`. The program must be [plain](Program::plain), and the hooks around `tests` run as
+    /// usual.
     ///
     /// Returns what the machine and the last process hold at the end; a process that died leaves
-    /// nothing. The cost depends only on `tests` and `world`.
+    /// nothing. The cost depends only on `tests` and `snapshot`.
     pub(crate) fn run_from(
         &mut self,
-        world: &World,
+        snapshot: &Snapshot,
         tests: &[TestId],
         seed: Seed,
         choices: &mut impl Choices,
         observer: &mut impl Observer,
-    ) -> Result<World, RunError> {
-        self.state.carrier = Some(Box::new(Carrier { given: world.clone(), ..Carrier::default() }));
+    ) -> Result<Snapshot, RunError> {
+        self.state.transfer = Some(Box::new(SnapshotTransfer {
+            given: snapshot.clone(),
+            ..SnapshotTransfer::default()
+        }));
         self.run_with(Some(tests), seed, choices, observer)?;
-        let carrier = self.state.carrier.take().expect("a run keeps its carrier");
-        Ok(carrier.collect(self.program, &self.state.memory))
+        let transfer = self.state.transfer.take().expect("a run keeps its transfer");
+        Ok(transfer.collect(self.program, &self.state.memory))
     }
 }
 
@@ -190,18 +196,18 @@ mod tests {
         })
     }
 
-    fn after(simulator: &mut Simulator, world: &World, tests: &[TestId]) -> World {
-        simulator.run_from(world, tests, Seed(0), &mut Sampled, &mut ()).unwrap()
+    fn after(simulator: &mut Simulator, snapshot: &Snapshot, tests: &[TestId]) -> Snapshot {
+        simulator.run_from(snapshot, tests, Seed(0), &mut Sampled, &mut ()).unwrap()
     }
 
     #[test]
     fn running_in_steps_is_running_at_once() {
         for program in programs("") {
-            let (simulator, fresh) = (&mut Simulator::new(&program), World::default());
+            let (simulator, fresh) = (&mut Simulator::new(&program), Snapshot::default());
             for order in [[ADD, CHECK, CLEAN], [CLEAN, ADD, DIE], [CHECK, DIE, ADD]] {
                 let stepwise = order
                     .iter()
-                    .fold(fresh.clone(), |world, &test| after(simulator, &world, &[test]));
+                    .fold(fresh.clone(), |snapshot, &test| after(simulator, &snapshot, &[test]));
                 assert_eq!(stepwise, after(simulator, &fresh, &order), "{order:?}");
             }
             let once = after(simulator, &fresh, &[ADD]);
@@ -224,7 +230,7 @@ mod tests {
     fn only_the_last_process_leaves_its_cells() {
         for program in programs("runner.isolate = 'unit'") {
             let simulator = &mut Simulator::new(&program);
-            let once = after(simulator, &World::default(), &[ADD]);
+            let once = after(simulator, &Snapshot::default(), &[ADD]);
             let left = after(simulator, &once, &[ADD, CHECK]);
             let keys: Vec<_> = left.entries().iter().map(|entry| entry.key).collect();
             assert_eq!(keys, [Some(1), Some(2)]);

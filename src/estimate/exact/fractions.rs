@@ -1,6 +1,6 @@
-//! Arithmetic on fractions, and the budget that it and all other work draw on.
+//! Arithmetic on fractions.
 
-use super::obstacle::{Reach, Reason};
+use super::obstacle::Effort;
 use crate::scenario::Outcome;
 use indexmap::IndexSet;
 use num_bigint::BigInt;
@@ -11,7 +11,7 @@ use std::hash::{Hash, Hasher};
 /// Gives equal values the same small number.
 pub(super) type Interner<T> = IndexSet<T, FxBuildHasher>;
 
-/// A fraction in a [`Ledger`]. Equal fractions have equal ids.
+/// A fraction in a [`Fractions`]. Equal fractions have equal ids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Fraction(u32);
 
@@ -43,58 +43,38 @@ impl Hash for Reduced {
 }
 
 /// Does each sum and product once, since the same few come up again and again.
-///
-/// Work is counted and not timed, so that what is in reach is the same on every machine. A unit is
-/// roughly 25 ns.
-pub(super) struct Ledger {
+pub(super) struct Fractions {
     values: Interner<Reduced>,
     sums: FxHashMap<[Fraction; 2], Fraction>,
     products: FxHashMap<[Fraction; 2], Fraction>,
     ratios: FxHashMap<[u128; 2], Fraction>,
-    spent: u64,
-    budget: u64,
+    /// What the arithmetic, and all other work of the method, is counted against.
+    pub effort: Effort,
 }
 
-impl Ledger {
-    pub fn new(budget: u64) -> Self {
+impl Fractions {
+    pub fn new(limit: u64) -> Self {
         let values = [0, 1].map(|whole| Reduced(BigInt::from(whole).into()));
         Self {
             values: values.into_iter().collect(),
             sums: FxHashMap::default(),
             products: FxHashMap::default(),
             ratios: FxHashMap::default(),
-            spent: 0,
-            budget,
+            effort: Effort { spent: 0, limit },
         }
     }
 
-    /// Counts `work`, and gives up for `reason` once the budget is spent.
-    pub fn spend(&mut self, work: usize, reason: Reason) -> Reach<()> {
-        self.spent += work as u64;
-        if self.spent > self.budget { Err(reason.into()) } else { Ok(()) }
-    }
-
-    /// The work that can still be done.
-    pub fn left(&self) -> f64 {
-        self.budget.saturating_sub(self.spent) as f64
-    }
-
-    /// The share of the budget that is spent.
-    pub fn used(&self) -> f64 {
-        self.spent as f64 / self.budget as f64
-    }
-
-    pub fn enter(&mut self, value: BigRational) -> Fraction {
+    pub fn intern(&mut self, value: BigRational) -> Fraction {
         // Reducing a fraction takes a pass over its words for each of its bits.
         let bits = value.numer().bits() + value.denom().bits();
-        self.spent += 60 + bits + bits * bits / 1500;
+        self.effort.spent += 60 + bits + bits * bits / 1500;
         Fraction(self.values.insert_full(Reduced(value)).0 as u32)
     }
 
     pub fn ratio(&mut self, numerator: impl Into<u128>, denominator: impl Into<u128>) -> Fraction {
         let key = [numerator.into(), denominator.into()];
         self.ratios.get(&key).copied().unwrap_or_else(|| {
-            let ratio = self.enter(BigRational::new(key[0].into(), key[1].into()));
+            let ratio = self.intern(BigRational::new(key[0].into(), key[1].into()));
             *self.ratios.entry(key).or_insert(ratio)
         })
     }
@@ -103,7 +83,7 @@ impl Ledger {
         match [a.min(b), a.max(b)] {
             [Fraction::ZERO, other] => other,
             key => self.sums.get(&key).copied().unwrap_or_else(|| {
-                let sum = self.enter(&self[a] + &self[b]);
+                let sum = self.intern(&self[a] + &self[b]);
                 *self.sums.entry(key).or_insert(sum)
             }),
         }
@@ -114,31 +94,31 @@ impl Ledger {
             [Fraction::ZERO, _] => Fraction::ZERO,
             [Fraction::ONE, other] => other,
             key => self.products.get(&key).copied().unwrap_or_else(|| {
-                let product = self.enter(&self[a] * &self[b]);
+                let product = self.intern(&self[a] * &self[b]);
                 *self.products.entry(key).or_insert(product)
             }),
         }
     }
 
     /// Adds `weight` times `value` to `total`.
-    pub fn accrue(&mut self, total: &mut Fraction, weight: Fraction, value: Fraction) {
+    pub fn add_product(&mut self, total: &mut Fraction, weight: Fraction, value: Fraction) {
         let product = self.multiply(weight, value);
         *total = self.add(*total, product);
     }
 
     /// The weighted sum of some shares.
-    pub fn blend(&mut self, parts: impl IntoIterator<Item = (Fraction, Shares)>) -> Shares {
-        let mut blend = Shares::default();
+    pub fn weighted_sum(&mut self, parts: impl IntoIterator<Item = (Fraction, Shares)>) -> Shares {
+        let mut weighted_sum = Shares::default();
         for (weight, shares) in parts {
-            for (total, share) in blend.0.iter_mut().zip(shares.0) {
-                self.accrue(total, weight, share);
+            for (total, share) in weighted_sum.0.iter_mut().zip(shares.0) {
+                self.add_product(total, weight, share);
             }
         }
-        blend
+        weighted_sum
     }
 }
 
-impl std::ops::Index<Fraction> for Ledger {
+impl std::ops::Index<Fraction> for Fractions {
     type Output = BigRational;
 
     fn index(&self, fraction: Fraction) -> &BigRational {

@@ -12,23 +12,22 @@ const RING: usize = NEAR + 1;
 /// Times are unsigned here, so that this can follow even [`NEVER`].
 const EMPTY: u64 = u64::MAX;
 
-type Entry = (u64, Ticket);
+type Timer = (u64, Ticket);
 
 /// Tickets by time, then in order of issue.
-pub(in crate::sim) struct Agenda {
+pub(in crate::sim) struct TimerQueue {
     /// The last entry added. Its time has just been drawn, which is slow, and finding its place at
     /// once would stall the processor on that. Often it never needs a place.
-    newest: Entry,
+    newest: Timer,
     /// A ring of the earliest others, from `first` to just before `end`, where [`EMPTY`] stands.
-    /// It is empty only if `far` is too.
     times: [u64; RING],
     tickets: [Ticket; RING],
     first: usize,
     end: usize,
-    far: BinaryHeap<Reverse<Entry>>,
+    far: BinaryHeap<Reverse<Timer>>,
 }
 
-impl Default for Agenda {
+impl Default for TimerQueue {
     fn default() -> Self {
         Self {
             newest: (EMPTY, Ticket::NONE),
@@ -41,7 +40,7 @@ impl Default for Agenda {
     }
 }
 
-impl Agenda {
+impl TimerQueue {
     #[inline]
     pub fn clear(&mut self) {
         (self.newest.0, self.times[0], self.first, self.end) = (EMPTY, EMPTY, 0, 0);
@@ -68,7 +67,7 @@ impl Agenda {
 
     /// Puts `entry` in the heap if it follows the whole ring, and otherwise makes room in the ring.
     #[cold]
-    fn push_far(&mut self, entry: Entry) -> bool {
+    fn push_far(&mut self, entry: Timer) -> bool {
         let last = self.get(self.end - 1);
         if entry.0 >= last.0 {
             self.far.push(Reverse(entry));
@@ -95,9 +94,10 @@ impl Agenda {
         self.pop_until(NEVER)
     }
 
-    /// Removes the first entry, unless it comes after `limit`, which is not negative.
+    /// Removes the first entry, unless it comes after `limit`.
     #[inline(always)]
     pub fn pop_until(&mut self, limit: Nanos) -> Option<(Nanos, Ticket)> {
+        debug_assert!(limit >= 0 && (self.ring_len() > 0 || self.far.is_empty()));
         let mut entry = self.get(self.first);
         if self.newest.0 < entry.0 {
             entry = Some(self.newest).filter(|newest| newest.0 <= limit as u64)?;
@@ -121,9 +121,10 @@ impl Agenda {
         }
     }
 
-    /// Whether every entry comes after `time`, which is not negative.
+    /// Whether every entry comes after `time`.
     #[inline(always)]
     pub fn is_clear_at(&self, time: Nanos) -> bool {
+        debug_assert!(time >= 0);
         self.get(self.first).0 > time as u64 && self.newest.0 > time as u64
     }
 
@@ -144,12 +145,12 @@ impl Agenda {
     }
 
     #[inline(always)]
-    fn get(&self, place: usize) -> Entry {
+    fn get(&self, place: usize) -> Timer {
         (self.times[place % RING], self.tickets[place % RING])
     }
 
     #[inline(always)]
-    fn set(&mut self, place: usize, entry: Entry) {
+    fn set(&mut self, place: usize, entry: Timer) {
         (self.times[place % RING], self.tickets[place % RING]) = entry;
     }
 
@@ -167,17 +168,17 @@ mod tests {
 
     #[test]
     fn it_behaves_as_a_heap_on_both_sides_of_the_rings_size() {
-        let (mut agenda, mut heap) = (Agenda::default(), BinaryHeap::new());
+        let (mut queue, mut heap) = (TimerQueue::default(), BinaryHeap::new());
         let (mut stream, mut timers) = (Stream::new(0, 0, 0), Timers::default());
         for step in 0..100_000 {
             if stream.word() % 100 < [35, 65][step / 300 % 2] {
                 let entry = ((stream.word() % 50) as Nanos, timers.issue(0));
-                agenda.push(entry.0, entry.1);
+                queue.push(entry.0, entry.1);
                 heap.push(Reverse(entry));
             } else {
-                assert!(agenda.pop().map(Reverse) == heap.pop());
+                assert!(queue.pop().map(Reverse) == heap.pop());
             }
-            assert_eq!(agenda.earliest(), heap.peek().map_or(NEVER, |first| first.0.0));
+            assert_eq!(queue.earliest(), heap.peek().map_or(NEVER, |first| first.0.0));
         }
     }
 }
