@@ -77,7 +77,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         if !is_main {
             self.emit(id, || EventKind::TaskEnd);
             self.end_task(id, job);
-        } else if let Some((next, entry)) = self.hand_over(job) {
+        } else if let Some((next, entry)) = self.hand_over(job, id) {
             let same = next == id && !self.cores_are_limited();
             return if same { Control::Goto(entry) } else { Control::Switch(next) };
         }

@@ -24,7 +24,7 @@ struct IdlePoller {
 #[inline(always)]
 fn last_tick_until(tick: Nanos, every: Nanos, time: Nanos) -> Nanos {
     debug_assert!(tick <= time && every > 0);
-    time - (time - tick) % every
+    time - ((time - tick) as u64 % every as u64) as Nanos
 }
 
 impl State {
@@ -67,13 +67,11 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
                 let mut tick = self.state.timers.after(every);
                 if wait.steady {
                     let quiet_until = self.state.timers.quiet_until().min(deadline - 1);
-                    if quiet_until < limits::TIME
+                    if (tick..limits::TIME).contains(&quiet_until)
                         && self.may_skip_ahead()
                         && !(deadline == NEVER && self.is_polling_in_vain())
                     {
-                        let now = self.state.timers.now;
-                        tick =
-                            last_tick_until(now, every, quiet_until.max(now)).saturating_add(every);
+                        tick = last_tick_until(tick, every, quiet_until) + every;
                     }
                     self.state.timers.polls += 1;
                     if self.polls_are_piling_up() {

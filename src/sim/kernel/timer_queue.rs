@@ -104,7 +104,7 @@ impl TimerQueue {
             self.newest.0 = EMPTY;
         } else if entry.0 <= limit as u64 {
             self.first += 1;
-            if !self.far.is_empty() && self.first == self.end {
+            if !self.far.is_empty() {
                 self.refill();
             }
         } else {
@@ -115,7 +115,9 @@ impl TimerQueue {
 
     #[cold]
     fn refill(&mut self) {
-        if let Some(Reverse(entry)) = self.far.pop() {
+        if self.first == self.end
+            && let Some(Reverse(entry)) = self.far.pop()
+        {
             self.set(self.end, entry);
             self.extend();
         }

@@ -114,12 +114,12 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         Ok(None)
     }
 
-    /// The handoff: the task of a job has stopped. If nothing stands between it and the next test
+    /// The handoff: the `task` of a job has stopped. If nothing stands between it and the next test
     /// of its queue, reports the one and starts the other on its thread. That is the usual case,
     /// and it spares freeing the thread and asking for it again. Returns the task to run, and from
     /// where.
     #[inline(always)]
-    pub(in crate::sim) fn hand_over(&mut self, id: JobId) -> Option<(TaskId, Pc)> {
+    pub(in crate::sim) fn hand_over(&mut self, id: JobId, task: TaskId) -> Option<(TaskId, Pc)> {
         let job = &self.state.jobs[id];
         let is_final = job.outcome == Outcome::Passed && job.turn.attempt == 1 && job.live == 0;
         let dispatch = &self.state.dispatch;
@@ -140,7 +140,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
                 Some(position) => {
                     let test = dispatch.order[position as usize];
                     if self.program.tests[test.index()].handoff == Some(handoff) {
-                        return Some(self.reuse_thread(id, position, test));
+                        return Some(self.reuse_thread(id, task, position));
                     }
                 }
                 None if BARE => {
@@ -169,13 +169,12 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     }
 
     #[inline(always)]
-    fn reuse_thread(&mut self, id: JobId, position: Position, test: TestId) -> (TaskId, Pc) {
+    fn reuse_thread(&mut self, id: JobId, mut task: TaskId, position: Position) -> (TaskId, Pc) {
+        let test = self.state.dispatch.order[position as usize];
         let (next, state) = (&self.program.tests[test.index()], &mut self.state);
         let (job, dispatch) = (&mut state.jobs[id], &mut state.dispatch);
-        let queue = &mut state.queues[zero_if::<BARE>(job.turn.queue)];
-        queue.skip(1);
-        let (finished, outcome, mut task) = (job.turn, job.outcome, job.main);
-        let since = state.timers.now;
+        state.queues[zero_if::<BARE>(job.turn.queue)].skip(1);
+        let (finished, outcome, since) = (job.turn, job.outcome, state.timers.now);
         if job.live == 0 && job.tables.is_empty() {
             (job.turn.test, job.turn.position, job.turn.since) = (test, position, since);
             job.begin(Subject::Test(test), dispatch, state.timers.deadline_in(next.timeout));
