@@ -146,7 +146,8 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         let state = &mut self.state;
         state.timers.restart(state.stream(Purpose::Ties));
         state.memory.clear_tables();
-        if std::mem::take(&mut state.watched) {
+        if state.watched {
+            state.watched = false;
             state.watchers.values_mut().for_each(Vec::clear);
         }
         state.steps = self.program.base_steps;

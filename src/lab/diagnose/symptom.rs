@@ -5,8 +5,9 @@ use crate::{
     experiment::{Harness, Plan, Result},
     lab::graph::involved,
     scenario::{
-        Action, GroupId, Nanos, ResourceId, RunnerValue, SECOND, Scenario, Setting, Step, TestId,
-        Type, format_duration, walk,
+        GroupId, Nanos, ResourceId, RunnerValue, SECOND, Scenario, Setting, TestId, Type,
+        analysis::{Behaviour, Pause, any},
+        format_duration,
     },
     sim::{Actor, Cause, Event, EventKind, Failure, Input, Subject, Trace},
 };
@@ -160,18 +161,14 @@ impl Tasks {
 
     /// The mechanism, if the order in which the tasks ran had a say.
     fn mechanism(&self, scenario: &Scenario, test: TestId) -> Option<Mechanism> {
-        let (mut joins, mut written_by_task) = (false, false);
-        let mut visit = |step: &Step| match &step.action {
-            Action::Join => joins = true,
-            Action::Spawn(body) => walk(body, &mut |step| {
-                if let Action::Write { place, .. } | Action::Reset(place) = &step.action {
-                    written_by_task |= self.resources.contains(&place.resource);
-                }
-            }),
-
-            _ => {}
+        let has = |wanted: &dyn Fn(&Behaviour) -> bool| {
+            scenario.scripts_of(test).any(|it| any(&it.steps, wanted))
         };
-        scenario.scripts_of(test).for_each(|script| walk(&script.steps, &mut visit));
+        let writes = |step: &Behaviour| {
+            step.writes.is_some_and(|(at, _)| self.resources.contains(&at.resource))
+        };
+        let joins = has(&|step| step.pause == Some(Pause::Join));
+        let written_by_task = has(&|step| step.spawns() && step.contains(writes));
 
         let shared = written_by_task || self.failing > 0 && !self.resources.is_empty();
         let only_its_task = self.failing == 0 && self.writers.len() <= 1;

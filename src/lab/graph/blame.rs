@@ -4,8 +4,8 @@ use super::{Hook, Source, suite::Ordered};
 use crate::{
     program::Program,
     scenario::{
-        Action, ResourceId, Scenario, Scope, TestId, Word,
-        analysis::{Footprint, resource_read_by},
+        Expr, ResourceId, Scenario, Scope, TestId, Word,
+        analysis::{Footprint, Runs},
         walk,
     },
     sim::{Cause, Event, EventKind, Failure, Input, Seen, Subject, Trace},
@@ -60,15 +60,9 @@ fn guards(scenario: &Scenario, event: &Event) -> Vec<ResourceId> {
     for script in scripts {
         walk(&script.steps, &mut |step| {
             reached |= event.step.as_ref().is_some_and(|origin| origin.span == step.span);
-            if !reached
-                && matches!(
-                    step.action,
-                    Action::If { .. } | Action::While { .. } | Action::Repeat { .. }
-                )
-            {
-                for condition in step.action.expressions() {
-                    condition.walk(&mut |expr| guards.extend(resource_read_by(expr)));
-                }
+            let step = step.action.behaviour();
+            if !reached && matches!(step.runs, Runs::OneOfTwo | Runs::InLoop(_)) {
+                guards.extend(step.expressions().flat_map(Expr::resources));
             }
         });
     }

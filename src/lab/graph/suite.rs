@@ -6,7 +6,7 @@ use crate::{
     experiment::{Harness, Prober, Result, Setup},
     program::{Program, TrackedId},
     scenario::{
-        Action, GroupId, Isolate, Nanos, ResourceId, RunnerValue, Scenario, Scope, Step, TestId,
+        GroupId, Isolate, Nanos, ResourceId, RunnerValue, Scenario, Scope, Step, TestId,
         analysis::Flow,
     },
 };
@@ -212,7 +212,7 @@ fn distinct_behaviours(program: &Program, tests: &[TestId]) -> (Vec<Behaviour>, 
 fn spell(steps: &[Step], timed: bool) -> Arc<str> {
     fn add(steps: &[Step], timed: bool, text: &mut String) {
         for step in steps {
-            if timed || !matches!(step.action, Action::Work(_) | Action::Sleep(_)) {
+            if timed || !step.action.behaviour().is_delay() {
                 text.push_str(&step.text);
                 for block in step.action.blocks() {
                     text.push('{');

@@ -92,7 +92,7 @@ fn collect(
                 None
             }
             other => {
-                collect(translator, other.blocks()[0], bypass, times, found);
+                other.blocks().iter().for_each(|it| collect(translator, it, bypass, times, found));
                 None
             }
         };

@@ -10,6 +10,7 @@ use crate::{
     program::Program,
     scenario::{
         Action, Hook, Order, Owner, RunnerValue, Scenario, Script, TestId,
+        analysis::Store,
         edit::{Edit, Steps},
         walk,
     },
@@ -76,12 +77,16 @@ impl<'a> Subject<'a> {
         let mut names = IndexSet::new();
         for script in scripts {
             walk(&script.steps, &mut |step| {
-                if let Action::Write { place, .. } = &step.action {
-                    names.insert(&*self.scenario[place.resource].name);
-                }
+                names.extend(self.written_by(&step.action));
             });
         }
         names
+    }
+
+    /// The resource that `action` writes, other than by resetting it.
+    fn written_by(self, action: &Action) -> Option<&'a str> {
+        let (place, store) = action.behaviour().writes?;
+        (store != Store::StartValue).then(|| &*self.scenario[place.resource].name)
     }
 
     fn step_texts(self) -> Vec<&'a str> {
@@ -98,7 +103,7 @@ impl<'a> Subject<'a> {
             let hooks = groups().flat_map(|group| Hook::ALL.map(|hook| Owner::Hook(group, hook)));
             let steps = hooks.chain([Owner::Test(self.id)]).flat_map(|owner| {
                 scenario.find_steps(owner, |action, context| {
-                    matches!(action, Action::Write { place, .. } if Some(&*scenario[place.resource].name) == resource)
+                    self.written_by(action).is_some_and(|name| Some(name) == resource)
                         && (context.in_task || !only_in_tasks)
                 })
             });

@@ -125,11 +125,6 @@ impl Action {
     pub fn blocks(&self) -> [&[Step]; 2] {
         self.behaviour().blocks
     }
-
-    /// The expressions that this step itself computes, keys included.
-    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        self.behaviour().expressions()
-    }
 }
 
 impl<'a> Behaviour<'a> {

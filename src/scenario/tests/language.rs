@@ -6,7 +6,7 @@ fn steps(text: &str) -> Vec<Step> {
 
 fn folded(expression: &str) -> String {
     let scenario = load(&with_steps(&format!("read x = {expression}")));
-    let value = scenario.tests[0].script.steps[0].action.expressions().next().unwrap();
+    let value = scenario.tests[0].script.steps[0].action.behaviour().expressions().next().unwrap();
     scenario.show_value(value.ty, value.constant().expect(expression))
 }
 

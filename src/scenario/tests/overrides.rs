@@ -79,7 +79,7 @@ fn values_need_no_quotes_where_they_are_plain() {
     assert_eq!((runner.threads, runner.shard, runner.race), (3, Some((1, 2)), true));
     assert_eq!(runner.load.as_ref().unwrap().text, "lognormal(1, 0.5)");
     assert_eq!(runner.order, Order::List(vec![TestId(1), TestId(0)]));
-    let pause = scenario.tests[0].script.steps[0].action.expressions().next();
+    let pause = scenario.tests[0].script.steps[0].action.behaviour().expressions().next();
     assert_eq!(pause.unwrap().constant(), Some(8_000_000));
     assert_eq!(scenario.tests[1].timeout, Some(2 * SECOND));
     assert_eq!(&*scenario.tests[1].script.steps[0].text, "expect n == 1");

@@ -96,7 +96,7 @@ proptest! {
     #[test]
     fn accepted_expressions_are_well_typed(text in expression()) {
         if let Ok(scenario) = with_steps(&format!("read x = {text}")).parse::<Scenario>() {
-            for value in scenario.tests[0].script.steps[0].action.expressions() {
+            for value in scenario.tests[0].script.steps[0].action.behaviour().expressions() {
                 value.walk(&mut |part| assert!(is_well_typed(part), "{part:?}"));
             }
         }

@@ -1,5 +1,7 @@
 //! What a piece reads, and which of its writes depend on that, from its text alone.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use crate::{
     estimate::exact::longest::longest,
     scenario::{
