@@ -219,7 +219,9 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             }
             let rest = dispatch.unclaimed..order.len() as Position;
             dispatch.unclaimed = match scenario.runner.distribute {
-                _ if scenario.runner.processes == 1 && self.program.short_cuts => rest.end,
+                // A rule, and no short cut: a group whose last test never starts is closed only
+                // when its worker runs out of claimed tests.
+                _ if scenario.runner.processes == 1 => rest.end,
                 Distribute::Test => rest.start + 1,
                 Distribute::Unit => end_of_unit(rest.clone()),
             };
