@@ -3,7 +3,7 @@
 use super::{Result, Status, options::one_of, terminal};
 use crate::{
     os::update::Update,
-    render::figure::{Figure, PngError, Style, Theme},
+    render::figure::{Figure, PngError, RateScale, Style, Theme},
 };
 use std::{
     fs,
@@ -28,12 +28,15 @@ pub struct PlotArgs {
     /// The background to draw for [default: light]
     #[arg(long, requires = "plot", value_parser = one_of::<Theme>())]
     theme: Option<Theme>,
+    /// The scale of the rates [default: log if a small rate would look like zero]
+    #[arg(long, requires = "plot", value_parser = one_of::<RateScale>())]
+    scale: Option<RateScale>,
     /// A font file for the characters that a PNG's bundled font lacks, such as CJK
     #[arg(long, value_name = "FILE", requires = "plot")]
     font: Option<PathBuf>,
     /// Write nothing, and exit 1 if the figure or its data on disk is stale
     #[arg(long, requires = "plot")]
-    check: bool,
+    pub check: bool,
 }
 
 impl PlotArgs {
@@ -49,6 +52,9 @@ impl PlotArgs {
         };
         let mut figure = figure()?;
         figure.title = self.title.clone().unwrap_or(figure.title);
+        if let Some(scale) = self.scale {
+            figure.set_scale(scale)?;
+        }
         apply_or_check(
             &Update::figure(path, self.image(path, &figure)?, figure.to_csv()),
             self.check,
@@ -86,7 +92,7 @@ pub fn apply_or_check(update: &Update, check: bool) -> Result<Status> {
     Ok(if update.stale().next().is_some() { Status::Refuted } else { Status::Done })
 }
 
-fn has_extension(path: &Path, kind: &str) -> bool {
+pub fn has_extension(path: &Path, kind: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(kind))
 }
 

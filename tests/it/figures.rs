@@ -1,6 +1,19 @@
 //! `--plot`, `sweep` and `compare`, as a user runs them.
 
 use crate::support::flakesim;
+use flakesim::{
+    estimate::Sampling,
+    lab::{
+        Options,
+        compare::Comparison,
+        graph::Dependencies,
+        replay::Replay,
+        run::{Chart, Run},
+    },
+    render::figure::Style,
+    scenario::{Input, LESSONS},
+    sim::Seed,
+};
 use resvg::usvg::roxmltree;
 use std::fs;
 use tempfile::tempdir;
@@ -162,4 +175,74 @@ fn a_fix_is_proved_against_the_rarest_flake() {
     let comparison = run("compare --json", &[file.to_str().unwrap()]).json();
     // 299 for a 1% flake. Five standard errors of its rate span 0.5% to 1.5%.
     assert!((199..=598).contains(&comparison["green_runs"]["runs"].as_u64().unwrap()));
+}
+
+/// The SVG that `command` draws.
+fn drawn(command: &str) -> String {
+    let folder = tempdir().unwrap();
+    let path = folder.path().join("figure.svg");
+    let ran = run(command, &["--plot", path.to_str().unwrap()]);
+    assert_eq!(ran.status, 0, "{}", ran.stderr);
+    fs::read_to_string(&path).unwrap()
+}
+
+/// The size of the smallest text, as a share of the figure's width.
+fn smallest_text(svg: &str) -> f64 {
+    let svg = roxmltree::Document::parse(svg).unwrap();
+    let width = svg.root_element().attribute("viewBox").unwrap().split(' ').nth(2).unwrap();
+    let sizes = svg.descendants().filter_map(|node| node.attribute("font-size")?.parse().ok());
+    sizes.fold(f64::MAX, f64::min) / width.parse::<f64>().unwrap()
+}
+
+#[test]
+fn the_scale_is_logarithmic_where_a_rate_would_look_like_zero() {
+    let is_log = |command: &str| drawn(command).contains("Failure rate (log scale)");
+    let sweep = "sweep sleep-vs-poll --variant busy_ci --over params.pause=8ms,16ms";
+    assert!(!is_log(sweep) && is_log(&format!("{sweep} --scale log")));
+    let longer = format!("{sweep},32ms,64ms");
+    assert!(is_log(&longer) && !is_log(&format!("{longer} --scale linear")));
+
+    let folder = tempdir().unwrap();
+    let path = folder.path().join("graph.svg");
+    let ran = run("graph shared-registry --scale log --plot", &[path.to_str().unwrap()]);
+    assert!(ran.status == 2 && ran.stderr.contains("no axis of rates") && !path.exists());
+}
+
+#[test]
+fn a_rates_chart_has_the_suite_and_calls_only_a_true_zero_zero() {
+    let (_, data) = plotted("run polluter-and-cleaner --exact");
+    assert_eq!(data.lines().last(), Some("whole suite,0.25,0.25,0.25,"));
+    let count = |command, text: &str| drawn(command).matches(&format!(">{text}</text>")).count();
+    // Three tests never fail, and a linear axis starts at 0%.
+    assert_eq!(count("run polluter-and-cleaner --exact", "0%"), 4);
+    assert_eq!(count("run polluter-and-cleaner", "0%"), 1);
+    assert_eq!(count("run polluter-and-cleaner", "under 0.037%"), 3);
+}
+
+#[test]
+fn every_lesson_has_text_of_18_points_on_a_slide_and_12_pixels_on_a_phone() {
+    let options = Options::from(Sampling { runs: 200, seed: Seed(0) });
+    for lesson in LESSONS {
+        let input = || Input::lesson(lesson.name).unwrap();
+        let run = Run::sampled(input(), &options).unwrap();
+        let figures = [
+            run.figure(Chart::Rates),
+            run.figure(Chart::Chance),
+            Replay::of(input(), run.first_seed().unwrap_or_default(), &[]).unwrap().figure(),
+            Dependencies::of(input(), &options).unwrap().figure(),
+            Comparison::of(input(), &options).unwrap().figure(),
+        ];
+        // A slide is 960 points wide, and a phone 390 pixels.
+        let targets = [
+            ((1280, Some(720)), 18.0 / 960.0),
+            ((1920, Some(1080)), 18.0 / 960.0),
+            ((360, None), 12.0 / 390.0),
+        ];
+        for (figure, (size, least)) in
+            figures.iter().flat_map(|it| targets.map(|target| (it, target)))
+        {
+            let svg = figure.to_svg(&Style { size: Some(size), ..Style::default() });
+            assert!(smallest_text(&svg) >= least, "{} at {size:?}: {}", lesson.name, figure.title);
+        }
+    }
 }

@@ -22,10 +22,9 @@ pub fn variants(comparison: &Comparison, shown: Option<&[String]>) -> Figure {
     let shared = conditions(comparison);
     let subject = test.map_or("the suite", |test| short(&test[0]));
     let time = is_timed(comparison).then(|| Axis::new("Mean suite time", Unit::Seconds));
-    let panels: Vec<Axis> = [Axis::new(format!("Failure rate of {subject}"), Unit::Share)]
-        .into_iter()
-        .chain(time)
-        .collect();
+    let rates = comparison.candidates().filter_map(|it| rate(it).as_ref().map(Measure::from));
+    let mut panels = vec![Axis::for_rates(format!("Failure rate of {subject}"), rates)];
+    panels.extend(time);
     let rows = comparison.candidates().map(|candidate| {
         let values =
             [rate(candidate).as_ref().map(Measure::from), Some(candidate.seconds().into())];
@@ -34,15 +33,21 @@ pub fn variants(comparison: &Comparison, shown: Option<&[String]>) -> Figure {
             label: name(candidate).into(),
             note: notes.into_iter().filter(|note| !note.is_empty()).collect::<Vec<_>>().join("; "),
             ink: match candidate.effect {
-                Effect::Fixes => Ink::Blue,
-                _ if candidate.fails() => Ink::Red,
-                Effect::Hides(_) | Effect::Unproven(_) => Ink::Amber,
-                _ => Ink::Muted,
+                Effect::Fixes => (Ink::Blue, "fixed"),
+                _ if candidate.fails() => (Ink::Red, "the suite fails"),
+                Effect::Hides(_) | Effect::Unproven(_) => (Ink::Amber, "passes, but no proven fix"),
+                _ => (Ink::Muted, "no failures"),
             },
             values: values[..panels.len()].into(),
         }
     });
-    let bars = Bars { subject: "Variant".into(), rows: rows.collect(), panels };
+    let bars = Bars {
+        subject: "Variant".into(),
+        rows: rows.collect(),
+        panels,
+        total: None,
+        may_omit: false,
+    };
     let basis = basis(comparison.sampling, " each", &shared.join(", "));
     let subtitle = proof(comparison).map_or(basis.clone(), |proof| format!("{basis} {proof}"));
     Figure::new(finding(comparison), subtitle, bars)

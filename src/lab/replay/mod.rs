@@ -1,5 +1,6 @@
 //! `replay`: what happened in one run, and why each test failed.
 
+mod blame;
 mod figure;
 mod json;
 mod text;

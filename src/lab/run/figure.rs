@@ -59,21 +59,30 @@ impl Run {
                 std::cmp::Reverse([test.failures().value(), retried(test)].map(f64::to_bits))
             });
         }
+        let ink = |fails: bool, is_retried: bool| match (fails, is_retried) {
+            (true, _) => (Ink::Red, "fails"),
+            (_, true) => (Ink::Amber, "saved by retries"),
+            _ => (Ink::Blue, "no failures"),
+        };
         let rows = tests.into_iter().map(|(id, test)| Bar {
             label: scenario[id].name.clone(),
             note: also(scenario, id, test),
-            ink: match test {
-                _ if test.fails() => Ink::Red,
-                _ if retried(test) > 0.0 => Ink::Amber,
-                _ => Ink::Blue,
-            },
+            ink: ink(test.fails(), retried(test) > 0.0),
             values: vec![test.rate().as_ref().map(Measure::from)],
         });
-        let bars = Bars {
-            subject: "Test".into(),
-            panels: vec![Axis::new("Failure rate", Unit::Share)],
-            rows: rows.collect(),
+        let (suite, all) = (self.rates.suite.rate.as_ref(), &self.rates.tests);
+        let is_unknown = suite.is_none() && all.iter().any(TestRates::ran);
+        let total = Bar {
+            label: "whole suite".into(),
+            note: if is_unknown { "not known exactly" } else { "" }.into(),
+            ink: ink(suite.is_some_and(|it| !it.is_zero()), all.iter().any(|it| retried(it) > 0.0)),
+            values: vec![suite.map(Measure::from)],
         };
+        let rows: Vec<Bar> = rows.collect();
+        let rates = rows.iter().chain([&total]).filter_map(|row| row.values[0]);
+        let panels = vec![Axis::for_rates("Failure rate", rates)];
+        let bars =
+            Bars { subject: "Test".into(), panels, rows, total: Some(total), may_omit: true };
         Figure::new(self.finding(), self.basis(), bars)
     }
 
@@ -107,7 +116,7 @@ impl Run {
             Scale::Tight
         });
         let plot = Plot {
-            naming: Naming::Unnamed,
+            naming: Naming::ByLabel,
             level: Some((CONFIDENCE, "95% sure".into())),
             ..Plot::new(
                 x,
@@ -139,25 +148,26 @@ impl Run {
 
     /// What the rates show, in a sentence.
     pub(crate) fn finding(&self) -> String {
-        let (share, mut tests) = (|value| Unit::Share.write(value), self.shown_rates());
+        let mut tests = self.shown_rates();
+        let share = |share: Measure| match Unit::Share.write_measure(share) {
+            percent if percent.ends_with('%') => percent + " of runs",
+            one_in => one_in + " runs",
+        };
         let hidden = (tests.clone().map(|(id, test)| (id, retried(test))))
             .filter(|(_, retried)| *retried > 0.0)
             .max_by(|a, b| a.1.total_cmp(&b.1));
         match (self.failing().as_slice(), hidden) {
             ([(name, rate)], _) => {
-                format!("{} fails in {} of runs", short(name), share(rate.value()))
+                format!("{} fails in {}", short(name), share(rate.into()))
             }
             (all @ [(_, worst), ..], _) => {
                 let [failing, total] =
                     [all.len(), tests.count()].map(|it| format::count(it as u64));
-                format!(
-                    "{failing} of {total} tests fail, the worst in {} of runs",
-                    share(worst.value())
-                )
+                format!("{failing} of {total} tests fail, the worst in {}", share(worst.into()))
             }
             ([], Some((id, retried))) => {
                 let name = short(&self.input[id].name);
-                format!("Retries hide a failure of {name} in {} of runs", share(retried))
+                format!("Retries hide a failure of {name} in {}", share(retried.into()))
             }
             ([], None) if !tests.any(|(_, test)| test.ran()) => "None of these tests ran".into(),
             ([], None) => "None of these tests failed under these conditions".into(),
@@ -181,7 +191,7 @@ fn chance_curve(name: &str, rate: &Rate, most: u64, scale: &Scale) -> Option<Ser
             [rate.value(), rate.low(), rate.high()].map(|rate| chance_to_see(rate, runs));
         let label = || {
             let needed = format::runs_to_see(rate, "run").replace(' ', "\u{a0}");
-            format!("{} ({}): {needed}", short(name), Unit::Share.write(rate.value()))
+            format!("{} ({}): {needed}", short(name), Unit::Share.write_measure(rate.into()))
         };
         Point {
             x: runs as f64,

@@ -3,7 +3,7 @@
 use super::{
     Dimension, Sweep, SweepPoint,
     range::Quantity,
-    text::{conditions, unseen, zero_bound},
+    text::{conditions, unseen},
 };
 use crate::{
     estimate::Rate,
@@ -15,6 +15,7 @@ use crate::{
 use indexmap::IndexMap;
 
 const MOST_CURVES: usize = 6;
+const RATE: &str = "Failure rate";
 const SUITE: &str = "The suite";
 
 /// A test by its index in the sweep, or none for the suite.
@@ -82,12 +83,12 @@ pub fn trade_off(sweep: &Sweep) -> Figure {
     } else {
         Scale::Linear
     });
-    let plot = Plot { naming: Naming::Nearby, ..Plot::new(x, rate_axis(), series) };
+    let plot = Plot { naming: Naming::Nearby, ..plot(x, series) };
     let labels = format!(
         " Points are labelled with {}.",
         sweep.dimensions.iter().map(Dimension::name).collect::<Vec<_>>().join(" and ")
     );
-    Figure::new(title, subtitle(sweep, &subjects) + &labels, plot)
+    Figure::new(title, subtitle(sweep) + &labels, plot)
 }
 
 fn curves(sweep: &Sweep, dimension: &Dimension) -> Figure {
@@ -103,7 +104,7 @@ fn curves(sweep: &Sweep, dimension: &Dimension) -> Figure {
                 .windows(3)
                 .next()
                 .is_some_and(|n| (n[0] + n[2] - 2.0 * n[1]).abs() < 1e-9 * n[2].abs());
-            let scale = if !is_even && is_vast(numbers.iter().copied(), 30.0) {
+            let scale = if !is_even && is_vast(numbers.iter().copied(), 8.0) {
                 Scale::Log
             } else {
                 Scale::Tight
@@ -123,33 +124,27 @@ fn curves(sweep: &Sweep, dimension: &Dimension) -> Figure {
         points.sort_by(|a, b| a.x.total_cmp(&b.x));
         Series::new(name, points)
     });
-    let plot = Plot::new(x, rate_axis(), series.collect());
-    Figure::new(finding(sweep, subjects[0]), subtitle(sweep, &subjects), plot)
+    Figure::new(finding(sweep, subjects[0]), subtitle(sweep), plot(x, series.collect()))
 }
 
 fn heat_map(sweep: &Sweep, rows: &Dimension, columns: &Dimension) -> Figure {
     let subject = sweep.focus();
+    let cell = |point: &SweepPoint| point.rate(subject).as_ref().map(Measure::from);
+    let cells: Vec<_> = sweep.points.iter().map(cell).collect();
     let map = HeatMap {
         column_title: columns.name().into(),
         columns: columns.values.clone(),
         row_title: rows.name().into(),
         rows: rows.values.clone(),
-        value: rate_axis(),
-        cells: sweep
-            .points
-            .iter()
-            .map(|point| point.rate(subject).as_ref().map(Measure::from))
-            .collect(),
+        value: Axis::for_rates(RATE, cells.iter().flatten().copied()),
+        cells,
     };
-    Figure::new(
-        finding(sweep, subject),
-        subtitle(sweep, &[subject]).replacen(", 95% intervals", "", 1),
-        map,
-    )
+    Figure::new(finding(sweep, subject), subtitle(sweep).replacen(", 95% intervals", "", 1), map)
 }
 
-fn rate_axis() -> Axis {
-    Axis::new("Failure rate", Unit::Share)
+fn plot(x: Axis, series: Vec<Series>) -> Plot {
+    let rates = series.iter().flat_map(|series| &series.points).map(|point| point.y);
+    Plot::new(x, Axis::for_rates(RATE, rates), series)
 }
 
 /// Whether `values` are positive and the largest is at least `ratio` times the smallest.
@@ -205,15 +200,10 @@ fn settings(sweep: &Sweep, point: &SweepPoint, named: bool) -> String {
     each.collect::<Vec<_>>().join(", ")
 }
 
-fn subtitle(sweep: &Sweep, subjects: &[Subject]) -> String {
-    let bound = subjects.iter().find_map(|&subject| zero_bound(sweep, subject));
-    let also = Some(unseen(sweep, sweep.points.iter())).filter(|also| !also.is_empty());
-    let parts = [
-        Some(basis(sweep.sampling, " at each point", &conditions(sweep))),
-        bound,
-        also.map(|also| format!("Also, at most: {also}.")),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+fn subtitle(sweep: &Sweep) -> String {
+    let basis = basis(sweep.sampling, " at each point", &conditions(sweep));
+    let also = unseen(sweep, sweep.points.iter());
+    if also.is_empty() { basis } else { format!("{basis} Also, at most: {also}.") }
 }
 
 /// The highest rate and the lowest, with their settings.

@@ -25,11 +25,20 @@ pub use stamp::is_data_of;
 use crate::estimate::Rate;
 use kit::{Area, Canvas, Drawing, Font, Frame, largest};
 
-const MARGIN: f64 = 24.0;
+const MARGIN: f64 = 20.0;
 const USUAL_WIDTH: f64 = 760.0;
+/// A slide is 960 points wide, so at this width the smallest font, of 12 pixels, has 18 points.
+const SLIDE_WIDTH: f64 = 640.0;
+/// The narrowest layout, which suits a phone.
+pub(crate) const LEAST_WIDTH: u32 = 360;
 
 impl From<&Rate> for Measure {
     fn from(rate: &Rate) -> Self {
+        /// An exact rate can be too small for a float.
+        const LEAST: f64 = 1e-300;
+        if rate.value() < LEAST && !rate.is_zero() {
+            return Self { value: 0.0, low: 0.0, high: LEAST };
+        }
         Self { value: rate.value(), low: rate.low(), high: rate.high() }
     }
 }
@@ -42,6 +51,21 @@ pub struct Style {
     /// The width in pixels, and the height unless the chart is to choose it.
     pub size: Option<(u32, Option<u32>)>,
 }
+
+/// How rates are spread along their axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum RateScale {
+    /// Evenly, from zero.
+    Linear,
+    /// By powers of ten.
+    Log,
+}
+
+/// The error of choosing a [`RateScale`] for a timeline or a graph.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("this figure has no axis of rates, so it takes no scale")]
+pub struct NoRateAxis;
 
 /// A chart with its title, ready to be SVG, PNG or CSV.
 #[derive(Debug)]
@@ -69,6 +93,15 @@ impl Figure {
             self.subtitle += &format!(" With {}.", changes.join(", "));
         }
         self
+    }
+
+    /// Overrules the figure's own choice: a log scale if a small rate would look like zero.
+    pub fn set_scale(&mut self, scale: RateScale) -> Result<(), NoRateAxis> {
+        self.chart.rate_axis().ok_or(NoRateAxis)?.scale = match scale {
+            RateScale::Linear => Scale::Linear,
+            RateScale::Log => Scale::Log,
+        };
+        Ok(())
     }
 
     /// The figure in words, for readers who cannot see it.
@@ -104,19 +137,25 @@ impl Figure {
         let Some((wide, high)) = style.size else {
             return draw(USUAL_WIDTH, None);
         };
-        let width = f64::from(wide).clamp(560.0, 960.0);
+        let mut width = f64::from(wide.max(LEAST_WIDTH));
         let Some(high) = high else {
-            let drawing = draw(width, None);
+            let drawing = draw(width.min(USUAL_WIDTH), None);
             let high = f64::from(wide) * drawing.view.height() / drawing.view.width();
             return Drawing { pixels: (wide, high.round() as u32), ..drawing };
         };
         let shape = f64::from(high) / f64::from(wide);
         let needed = |view: Area| view.width().max(view.height() / shape);
+        width = width.min(SLIDE_WIDTH);
         let mut drawing = draw(width, Some(width * shape));
-        if needed(drawing.view) > width + 1.0 {
-            drawing = draw(needed(drawing.view), Some(needed(drawing.view) * shape));
+        // A wider layout has smaller text, but may need less height, so it widens by steps.
+        for _ in 0..4 {
+            let lack = needed(drawing.view) - width;
+            if lack > 0.0 {
+                width += lack.min(lack * 0.67 + 16.0).ceil();
+                drawing = draw(width, Some(width * shape));
+            }
         }
-        let width = needed(drawing.view);
+        let width = needed(drawing.view).max(width);
         Drawing {
             view: Area::new((0.0, width), (0.0, width * shape)),
             pixels: (wide, high),
@@ -130,12 +169,17 @@ impl Figure {
             left: MARGIN,
             right: width - MARGIN,
             top: MARGIN - 4.0,
-            bottom: height.map(|height| height - MARGIN),
+            bottom: height.map(|height| height.floor() - (MARGIN - 4.0)),
         };
-        canvas.paragraph(&self.title, &mut frame, Font::TITLE);
+        let (title, subtitle, gap) = if height.is_some() || frame.is_narrow() {
+            (Font::TITLE.sized(17.0), Font::NOTE, 10.0)
+        } else {
+            (Font::TITLE, Font::LABEL.inked(Ink::Muted), 18.0)
+        };
+        canvas.paragraph(&self.title, &mut frame, title);
         frame.top += 3.0;
-        canvas.paragraph(&self.subtitle, &mut frame, Font::LABEL.inked(Ink::Muted));
-        frame.top += 18.0;
+        canvas.paragraph(&self.subtitle, &mut frame, subtitle);
+        frame.top += gap;
         let (right, bottom) = self.chart.draw(&mut canvas, frame);
         let (width, height) =
             (largest([width, right + MARGIN]).round(), (bottom + MARGIN - 4.0).round());

@@ -2,13 +2,13 @@
 
 use super::{Block, Page};
 use crate::render::{
-    figure::{Style, Theme},
+    figure::{LEAST_WIDTH, Style, Theme},
     format::{inert, inert_lines},
 };
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-/// Narrow enough to be read on a phone; a wider screen enlarges it.
-const INLINE: Style = Style { theme: Theme::Light, size: Some((600, None)) };
+/// Each figure is laid out twice, and the style sheet shows the one that suits the screen.
+const LAYOUTS: [(&str, u32); 2] = [("wide", 700), ("narrow", LEAST_WIDTH)];
 
 pub(super) fn page(page: &Page) -> String {
     let markup = html! {
@@ -54,7 +54,10 @@ fn block(block: &Block) -> Markup {
                 }
             },
             Block::Figure { stem, figure, command } => figure {
-                (PreEscaped(figure.to_svg(&INLINE)))
+                @for (class, width) in LAYOUTS {
+                    @let style = Style { theme: Theme::Light, size: Some((width, None)) };
+                    div class=(class) { (PreEscaped(figure.to_svg(&style))) }
+                }
                 figcaption {
                     code { (command) }
                     span { a href={ (stem) ".svg" } { "SVG" } " · " a href={ (stem) ".csv" } { "CSV" } }

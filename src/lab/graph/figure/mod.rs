@@ -36,18 +36,18 @@ pub fn network(scenario: &Scenario, graph: &Graph) -> Figure {
     let network = Network {
         nodes: classes.iter().map(|class| node(scenario, class)).collect(),
         links: bundles.iter().map(link).collect(),
+        meanings: ["affects", "would affect, with more threads, processes or passes"],
     };
     let evidence = match graph.exact {
         true => "exact".into(),
         false => format!("sampled on at least {}", format::plural(graph.least_runs, "seed")),
     };
     let tests = format::plural(graph.tests.len() as u64, "test");
-    let remarks = [
-        (!graph.latent.is_empty(), " Dashed arrows need more threads, processes or passes."),
-        (!graph.gaps.is_empty(), " The search was cut short, so arrows may be missing."),
-    ];
-    let remarks: String =
-        remarks.into_iter().filter_map(|(applies, text)| applies.then_some(text)).collect();
+    let remarks = if graph.gaps.is_empty() {
+        ""
+    } else {
+        " The search was cut short, so arrows may be missing."
+    };
     let subtitle = format!("{tests} in any order, with retries off; {evidence}.{remarks}");
     Figure::new(finding(scenario, graph, &classes, &bundles), subtitle, network)
 }
@@ -73,12 +73,14 @@ fn node(scenario: &Scenario, Class { members, roles }: &Class) -> Node {
         note = if note.is_empty() { more } else { format!("{more}: {note}") };
     }
     let ink = match roles.first() {
-        Some(Role::Victim | Role::Brittle | Role::Timing | Role::Broken) => Ink::Amber,
-        Some(Role::Polluter) => Ink::Red,
-        Some(Role::Cleaner) => Ink::Green,
-        Some(Role::Setter) => Ink::Blue,
-        Some(Role::Racer) => Ink::Purple,
-        None => Ink::Muted,
+        Some(Role::Victim | Role::Brittle | Role::Timing | Role::Broken) => {
+            (Ink::Amber, "can fail")
+        }
+        Some(Role::Polluter) => (Ink::Red, "breaks another"),
+        Some(Role::Cleaner) => (Ink::Green, "undoes the damage"),
+        Some(Role::Setter) => (Ink::Blue, "is needed first"),
+        Some(Role::Racer) => (Ink::Purple, "races"),
+        None => (Ink::Muted, "takes part"),
     };
 
     Node { name: names.remove(0), alike, note, ink }

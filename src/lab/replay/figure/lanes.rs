@@ -1,6 +1,6 @@
 //! The lane of one test, hook or task.
 
-use super::blame::Blame;
+use super::Blame;
 use crate::{
     render::{
         describe::{self, Describe},

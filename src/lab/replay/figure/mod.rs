@@ -1,17 +1,16 @@
 //! One run as a timeline, with an arrow from each guilty write to the failure that it caused.
 
-mod blame;
 mod lanes;
 
+use super::blame::Blame;
 use crate::{
     render::{
         figure::{Figure, Lane, LaneKind, Timeline},
-        format::{self, short},
+        format,
     },
     scenario::{TestId, to_seconds},
     sim::{Activity, Actor, Doing, Failure, Subject, Trace},
 };
-use blame::Blame;
 use indexmap::IndexSet;
 use lanes::LaneBuilder;
 use std::collections::BTreeMap;

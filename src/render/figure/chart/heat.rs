@@ -3,7 +3,7 @@
 use super::{Draw, interval_cells, sentence};
 use crate::render::{csv::Table, figure::kit::*};
 
-const HEADER: f64 = 50.0;
+const HEADER: f64 = 38.0;
 const FOOTER: f64 = 40.0;
 
 /// A value for each row and column.
@@ -46,15 +46,15 @@ impl HeatMap {
     }
 
     /// Draws the colour scale at the top right of `frame`.
-    fn draw_key(&self, canvas: &mut Canvas, frame: Frame, shade: &FittedAxis) {
+    fn draw_ramp(&self, canvas: &mut Canvas, frame: Frame, shade: &FittedAxis) {
         const STEPS: u32 = 20;
-        let (left, right) = (frame.right - 180.0, frame.right - 14.0);
+        let (left, right) = (frame.right - (frame.width() * 0.35).min(220.0), frame.right - 14.0);
         let x = |step| left + (right - left) * f64::from(step) / f64::from(STEPS);
         for step in 0..STEPS {
             let area = Area::new((x(step), right), (frame.top, frame.top + 10.0));
             canvas.fill(area, Ink::Heat(f64::from(step) / f64::from(STEPS - 1)));
         }
-        let caption = Font::AXIS.elide(&self.value.caption(), frame.width() - 200.0);
+        let caption = Font::AXIS.elide(&self.value.caption(), left - frame.left - 12.0);
         canvas.text(&caption, (left - 12.0, frame.top + 5.0), Align::Right, Font::AXIS);
         let ramp = Area::new((left, right), (frame.top, frame.top + 10.0));
         Grid::for_cells(canvas, ramp, shade.clone(), FittedAxis::named(&[]));
@@ -63,14 +63,22 @@ impl HeatMap {
 
 impl Draw for HeatMap {
     fn draw(&self, canvas: &mut Canvas, frame: Frame) -> Spot {
-        let shade = self.value.fit(self.cells.iter().flatten().map(|cell| cell.value), 2.0);
-        self.draw_key(canvas, frame, &shade);
+        let measures = || self.cells.iter().flatten().copied();
+        let shade = self.value.fit(measures().map(|cell| cell.value), 2.0);
+        self.draw_ramp(canvas, frame, &shade);
+        let mut key = Key::default();
+        if let Some(text) = none_seen(measures()) {
+            key.add_colour(format!("0% ({text})"), Ink::Panel);
+        }
+        if self.cells.contains(&None) {
+            key.add_colour("did not run", Ink::Grid);
+        }
 
         let (columns, rows) = (self.columns.len().max(1) as f64, self.rows.len().max(1) as f64);
         let names: Vec<_> =
             self.rows.iter().map(|name| Font::NOTE.elide(name, frame.width() * 0.3)).collect();
-        let least = (rows * 16.0).min(320.0);
-        let height = frame.height(HEADER + FOOTER, least, (rows * 34.0).min(440.0));
+        let least = (rows * 14.0).min(170.0);
+        let height = key.leaves(frame).height(HEADER + FOOTER, least, (rows * 34.0).min(440.0));
         let top = frame.top + HEADER;
         let area = Area::new(
             (frame.left + Font::NOTE.widest(&names) + 10.0, frame.right),
@@ -81,34 +89,39 @@ impl Draw for HeatMap {
         let grid = Grid::for_cells(canvas, area, x, y);
         let centre = |row: usize, column: usize| grid.at(column as f64, row as f64);
 
-        let title = |text| Font::AXIS.elide(text, area.width());
+        let title = |text| Font::AXIS.elide(text, frame.width() * 0.55);
         canvas.text(&title(&self.row_title), (frame.left, top - 13.0), Align::Left, Font::AXIS);
         let below = (area.centre().0, area.bottom + FOOTER - 5.0);
         canvas.text(&title(&self.column_title), below, Align::Centre, Font::AXIS);
 
-        let has_numbers = high >= 16.0
+        let has_numbers = high >= 13.0
             && Font::NOTE.widest(self.cells.iter().map(|&cell| self.written(cell))) + 2.0 <= wide;
         // Small cells overlap a little, so that no seams show between them.
         let gap = if wide.min(high) >= 12.0 { 1.0 } else { -0.5 };
         for (row, column, cell) in self.indexed() {
-            let place = cell.map(|cell| shade.share(cell.value));
-            canvas.fill(
-                Area::around(centre(row, column), wide - gap, high - gap),
-                place.map_or(Ink::Grid, Ink::Heat),
-            );
+            // Zero is off the ramp, so that no small rate shares its colour.
+            let place = cell.filter(|cell| cell.value > 0.0).map(|cell| shade.share(cell.value));
+            let blank = if cell.is_some() { Ink::Panel } else { Ink::Grid };
+            let area = Area::around(centre(row, column), wide - gap, high - gap);
+            canvas.fill(area, place.map_or(blank, Ink::Heat));
             if has_numbers {
-                let style = Font::NOTE.inked(place.map_or(Ink::Text, Theme::ink_on_heat));
+                let style = Font::NOTE.inked(place.map_or(Ink::Muted, Theme::ink_on_heat));
                 canvas.text(&self.written(cell), centre(row, column), Align::Centre, style);
             }
         }
-        (frame.right, area.bottom + FOOTER)
+        (frame.right, key.draw(canvas, frame, area.bottom + FOOTER))
+    }
+
+    fn rate_axis(&mut self) -> Option<&mut Axis> {
+        Some(&mut self.value)
     }
 
     fn describe(&self) -> String {
         let rows = self.rows.iter().zip(self.cells.chunks(self.columns.len().max(1))).map(
             |(name, cells)| {
                 let at = |column: usize| {
-                    format!("{} at {}", self.written(cells[column]), self.columns[column])
+                    let cell = cells[column].map(|cell| self.value.unit.write_measure(cell));
+                    format!("{} at {}", cell.as_deref().unwrap_or("–"), self.columns[column])
                 };
                 format!("{name}: from {} to {}", at(0), at(cells.len() - 1))
             },

@@ -14,13 +14,19 @@ pub use plot::{Naming, Plot, Point, Series};
 pub use strips::{Strip, Strips};
 pub use timeline::{Activity, Lane, LaneKind, Mark, MarkKind, Stretch, Timeline};
 
-use super::kit::{Canvas, Frame, Measure, Spot};
+use super::kit::{Axis, Canvas, Frame, Measure, Spot};
 use crate::render::csv::{Cell, Table};
+
+const ONLY_A_PART: &str = "Only a part is drawn; the data file has all of it.";
 
 /// What a figure needs of its chart.
 pub(crate) trait Draw: std::fmt::Debug + Send + Sync {
     /// Draws within `frame`, and returns the bottom right corner of what it used.
     fn draw(&self, canvas: &mut Canvas, frame: Frame) -> Spot;
+    /// The axis of its rates or other shares, if it has one.
+    fn rate_axis(&mut self) -> Option<&mut Axis> {
+        None
+    }
     fn describe(&self) -> String;
     fn table(&self) -> Table;
 }
@@ -35,7 +41,7 @@ fn sentence(items: impl IntoIterator<Item = String>) -> String {
     }
 }
 
-/// The cells under [`Axis::interval_columns`](super::Axis::interval_columns).
+/// The cells under [`Axis::interval_columns`].
 fn interval_cells(measure: Option<Measure>) -> [Cell; 3] {
     match measure {
         Some(Measure { value, low, high }) => [value, low, high].map(Cell::from),

@@ -4,7 +4,7 @@ use super::{Draw, sentence};
 use crate::render::{csv::Table, figure::kit::*};
 use std::ops::Range;
 
-const FOOTER: f64 = 46.0;
+const FOOTER: f64 = 40.0;
 /// The room for the results, right of the strips.
 const RESULTS: f64 = 74.0;
 /// The least height of a row that has text.
@@ -31,6 +31,10 @@ pub struct Strip {
 }
 
 impl Strip {
+    fn paint(&self) -> Paint {
+        self.look().2.faded(if self.failed == Some(true) { 1.0 } else { 0.45 })
+    }
+
     fn look(&self) -> (&'static str, Marker, Ink) {
         match self.failed {
             Some(true) => ("failed", Marker::Cross, Ink::Red),
@@ -50,7 +54,6 @@ impl Strips {
             let y = grid.y(f64::from(number));
             let half = high * if high >= 5.0 { 0.36 } else { 0.5 };
             let (result, marker, ink) = row.look();
-            let strength = if row.failed == Some(true) { 1.0 } else { 0.45 };
             let mut spans: Vec<(f64, f64)> = Vec::new();
             for tests in &row.ran {
                 let (left, right) = (x(tests.start), x(tests.end).max(x(tests.start) + 2.0));
@@ -60,17 +63,14 @@ impl Strips {
                 }
             }
             for span in spans {
-                canvas.fill(Area::new(span, (y - half, y + half)), ink.faded(strength));
+                canvas.fill(Area::new(span, (y - half, y + half)), row.paint());
             }
             if high >= LINE {
                 canvas.marker(marker, (area.right + 15.0, y), 3.25, ink);
                 canvas.text(result, (area.right + 27.0, y), Align::Left, Font::NOTE.inked(ink));
             } else if let Some(failed) = row.failed {
                 let left = area.right + if failed { 46.0 } else { 14.0 };
-                canvas.fill(
-                    Area::new((left, left + 16.0), (y - half, y + half)),
-                    ink.faded(strength),
-                );
+                canvas.fill(Area::new((left, left + 16.0), (y - half, y + half)), row.paint());
             }
         }
         if high < LINE {
@@ -88,9 +88,18 @@ impl Strips {
 
 impl Draw for Strips {
     fn draw(&self, canvas: &mut Canvas, frame: Frame) -> Spot {
-        let header = 22.0 + 17.0 * self.marked.len() as f64;
-        let height =
-            frame.height(header + FOOTER, 40.0, (self.rows.len() as f64 * 20.0).min(440.0));
+        let header = 18.0 + 15.0 * self.marked.len() as f64;
+        let mut key = Key::default();
+        for failed in [Some(true), Some(false), None] {
+            if let Some(row) = self.rows.iter().find(|row| row.failed == failed) {
+                key.add_colour(format!("tests in a probe; victim {}", row.look().0), row.paint());
+            }
+        }
+        let height = key.leaves(frame).height(
+            header + FOOTER,
+            40.0,
+            (self.rows.len() as f64 * 20.0).min(440.0),
+        );
         let area = Area::new(
             (frame.left + 40.0, frame.right - RESULTS),
             (frame.top + header, frame.top + header + height),
@@ -112,7 +121,7 @@ impl Draw for Strips {
         let mut marked: Vec<_> = self.marked.iter().collect();
         marked.sort_by_key(|(place, ..)| *place.min(&(self.tests - 1 - place)));
         for (level, (place, label, ink)) in marked.into_iter().enumerate() {
-            let (x, y) = (grid.x(*place as f64 + 1.0), frame.top + 6.0 + 17.0 * level as f64);
+            let (x, y) = (grid.x(*place as f64 + 1.0), frame.top + 6.0 + 15.0 * level as f64);
             canvas.line([(x, y - 6.0), (x, area.bottom)], Pen::new(*ink, 1.0).dashed(true));
             let (align, gap) =
                 if 2 * place < self.tests { (Align::Left, 5.0) } else { (Align::Right, -5.0) };
@@ -123,14 +132,14 @@ impl Draw for Strips {
                 Font::NOTE.inked(*ink),
             );
         }
-        let caption = "Tests in the order of the failing run; a bar shows those in a probe";
+        let caption = "Tests in the order of the failing run";
         canvas.text(
             &Font::AXIS.elide(caption, area.width()),
-            (area.centre().0, area.bottom + FOOTER - 12.0),
+            (area.centre().0, area.bottom + FOOTER - 7.0),
             Align::Centre,
             Font::AXIS,
         );
-        (frame.right, area.bottom + FOOTER - 7.0)
+        (frame.right, key.draw(canvas, frame, area.bottom + FOOTER))
     }
 
     fn describe(&self) -> String {

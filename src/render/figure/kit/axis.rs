@@ -3,7 +3,7 @@
 //! plotters' float ticks and log coordinates call the platform's `ln` and `powf`, whose last bits
 //! differ between systems. So it is given whole numbers to tick, and logarithms from `libm` to place.
 
-use super::unit::{Unit, decade, significant};
+use super::unit::*;
 use plotters::coord::{
     ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter},
     types::{RangedCoordf64, RangedCoordi128},
@@ -17,7 +17,7 @@ pub enum Scale {
     Linear,
     /// Evenly, over just the values.
     Tight,
-    /// By powers of ten. Values that are not positive lie at the low end.
+    /// By powers of ten.
     Log,
     /// The values 0, 1, 2 … stand for these names.
     Named(Vec<String>),
@@ -35,6 +35,15 @@ impl Axis {
     /// A linear axis from zero.
     pub fn new(title: impl Into<String>, unit: Unit) -> Self {
         Self { title: title.into(), unit, scale: Scale::Linear }
+    }
+
+    /// An axis for `rates`, with a log scale if the smallest would look like zero without one.
+    pub fn for_rates(title: impl Into<String>, rates: impl IntoIterator<Item = Measure>) -> Self {
+        let positive = rates.into_iter().map(|rate| rate.value).filter(|&value| value > 0.0);
+        let (least, most) =
+            positive.fold((1.0, 0.0), |(least, most), it| (it.min(least), it.max(most)));
+        let is_log = least < most / 25.0 || least < LEAST_PERCENTAGE;
+        Self::new(title, Unit::Share).scaled(if is_log { Scale::Log } else { Scale::Linear })
     }
 
     /// The axis with another scale.
@@ -66,6 +75,20 @@ impl Axis {
         }
     }
 
+    /// Like [`fit`](Self::fit), for values with their intervals.
+    pub(crate) fn fit_measures(
+        &self,
+        measures: impl Iterator<Item = Measure> + Clone,
+        steps: f64,
+    ) -> FittedAxis {
+        // An axis that ended at the bound of what was never seen would make that look large.
+        let is_flat = self.unit == Unit::Share && measures.clone().all(|it| it.value == 0.0);
+        // On a log scale, a bound needs room under it.
+        let ends =
+            measures.flat_map(|it| [if it.low == 0.0 { it.high / 3.0 } else { it.low }, it.high]);
+        self.fit(ends.chain(is_flat.then_some(1.0)), steps)
+    }
+
     /// Chooses a range that holds `values`, with at most about `steps` steps between ticks.
     pub(crate) fn fit(&self, values: impl IntoIterator<Item = f64>, steps: f64) -> FittedAxis {
         let is_log = self.scale == Scale::Log;
@@ -81,7 +104,7 @@ impl Axis {
         };
         let slack = (range.end - range.start) * 1e-9;
         ticks.retain(|(value, _)| (range.start - slack..=range.end + slack).contains(value));
-        FittedAxis { ticks, range, is_log, inset: 0 }
+        FittedAxis { ticks, range, is_log, is_named: false, inset: 0 }
     }
 
     fn even_ticks(&self, low: f64, high: f64, steps: usize) -> (Range<f64>, Vec<Tick>) {
@@ -103,7 +126,9 @@ impl Axis {
     }
 
     fn log_ticks(&self, low: f64, high: f64, steps: usize) -> (Range<f64>, Vec<Tick>) {
-        let multiples: &[f64] = if high / low < 300.0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+        let low = if self.unit == Unit::Share { low.min(high / 4.0) } else { low };
+        let is_short = high / low < 300.0 && (high / low).sqrt() < 3.0 * steps as f64;
+        let multiples: &[f64] = if is_short { &[1.0, 2.0, 5.0] } else { &[1.0] };
         let round: Vec<f64> = (decade(low) - 1..=decade(high) + 1)
             .flat_map(|power| multiples.iter().map(move |m| m * libm::exp10(power.into())))
             .collect();
@@ -112,11 +137,16 @@ impl Axis {
         let round = &round[first..=last.max(first + 1)];
         let range = round[0]..round[round.len() - 1];
         let power = |value: f64| i128::from(decade(value * 1.000_001));
-        let powers = RangedCoordi128::from(power(range.start)..power(range.end));
-        let powers = powers.key_points(steps + 1);
-        let ticks = round.iter().filter(|&&value| powers.contains(&power(value))).map(|&value| {
+        let (first, last) = (power(range.start), power(range.end));
+        // A long axis goes by thousands, which have names.
+        let stride = if last - first > 2 * steps as i128 { 3 } else { 1 };
+        let powers = RangedCoordi128::from(first / stride..last / stride).key_points(steps + 1);
+        let is_tick =
+            |&&value: &&f64| is_short || powers.iter().any(|it| it * stride == power(value));
+        let is_tiny = self.unit == Unit::Share && range.start < LEAST_PERCENTAGE;
+        let ticks = round.iter().filter(is_tick).map(|&value| {
             let (size, suffix) = self.unit.magnitude(value.min(1.0));
-            (value, significant(value / size, 3) + suffix)
+            (value, if is_tiny { one_in(value) } else { significant(value / size, 3) + suffix })
         });
         (range, ticks.collect())
     }
@@ -136,6 +166,7 @@ pub(crate) struct FittedAxis {
     pub ticks: Vec<Tick>,
     range: Range<f64>,
     is_log: bool,
+    pub(super) is_named: bool,
     /// The room to leave at both ends, in the units of the SVG.
     pub(super) inset: i32,
 }
@@ -144,7 +175,13 @@ impl FittedAxis {
     /// An axis on which 0, 1, 2 … stand for `names`.
     pub fn named(names: &[String]) -> Self {
         let ticks = (0..).map(f64::from).zip(names.iter().cloned()).collect();
-        Self { ticks, range: -0.5..names.len() as f64 - 0.5, is_log: false, inset: 0 }
+        Self {
+            ticks,
+            range: -0.5..names.len() as f64 - 0.5,
+            is_log: false,
+            is_named: true,
+            inset: 0,
+        }
     }
 
     /// The axis with its high end first.
@@ -205,6 +242,12 @@ mod tests {
         assert_eq!(labels(time(), &[0.0065]), ["0", "2 ms", "4 ms", "6 ms", "8 ms"]);
         let log = labels(time().scaled(Scale::Log), &[0.0, 0.002, 0.9]);
         assert_eq!(log, ["1 ms", "10 ms", "100 ms", "1 s"]);
+        let rare = labels(share().scaled(Scale::Log), &[1e-12, 0.5]);
+        assert_eq!(
+            rare,
+            ["1 in a trillion", "1 in a billion", "1 in a million", "1 in 1,000", "always"]
+        );
+        assert_eq!(labels(share().scaled(Scale::Log), &[1.0]), ["20%", "50%", "100%"]);
         let count = Axis::new("", Unit::Count).scaled(Scale::Tight);
         assert_eq!(labels(count, &[1.0, 3.0]), ["1", "2", "3"]);
     }

@@ -1,11 +1,14 @@
 //! What charts draw on: markers, arrows and text, in pixels.
 
 use super::{
-    geometry::{Area, Spot, distance, rounded, towards},
+    geometry::{Area, Spot, distance, largest, rounded, towards},
     text::Font,
     theme::{Ink, Paint, Theme},
 };
 use crate::render::format::inert;
+
+/// The length of a [`Canvas::pointer`].
+pub(crate) const POINTER: f64 = 9.0;
 
 /// Which point of a line of text stands at its `x`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -106,6 +109,14 @@ impl Canvas {
         self.polygon([tip, (base.0 + dx, base.1 + dy), (base.0 - dx, base.1 - dy)], pen.paint);
     }
 
+    /// A hollow triangle with its flat side at a bound, which points to where the value lies.
+    pub fn pointer(&mut self, (x, y): Spot, (dx, dy): Spot, ink: Ink) {
+        let side = |by: f64| (x + dy * by, y + dx * by);
+        let outline = [(x, y), side(5.0), (x + dx * POINTER, y + dy * POINTER), side(-5.0), (x, y)];
+        self.polygon(&outline[1..4], Ink::Paper);
+        self.line(outline, Pen::new(ink, 1.75));
+    }
+
     pub fn marker(&mut self, marker: Marker, at: Spot, radius: f64, ink: Ink) {
         let off = |dx: f64, dy: f64| (at.0 + dx * radius, at.1 + dy * radius);
         match marker {
@@ -143,9 +154,9 @@ impl Canvas {
         }
     }
 
-    /// Text wrapped to at most four lines from the top left of `frame`, which moves down past it.
+    /// Text wrapped from the top left of `frame`, which moves down past it.
     pub fn paragraph(&mut self, text: &str, frame: &mut Frame, style: Font) {
-        let mut lines = style.wrap(text, frame.width(), 4);
+        let mut lines = style.wrap(text, frame.width(), if frame.is_narrow() { 8 } else { 4 });
         // Narrower lines, as long as there are no more of them, leave no word alone on the last.
         if lines.len() == 2 && style.width(&lines[1]) < frame.width() / 4.0 {
             lines = Some(style.wrap(text, frame.width() * 0.72, 4))
@@ -155,6 +166,39 @@ impl Canvas {
         let height = lines.len() as f64 * style.leading();
         self.lines(&lines, (frame.left, frame.top + height / 2.0), Align::Left, style);
         frame.top += height;
+    }
+}
+
+/// A name over a remark, each wrapped in its own font.
+pub(crate) struct TextBlock([(Vec<String>, Font); 2]);
+
+impl TextBlock {
+    pub fn new(parts: [(&str, Font); 2], width: f64, most_lines: usize) -> Self {
+        Self(parts.map(|(text, font)| (font.wrap_name(text, width, most_lines), font)))
+    }
+
+    fn heights(&self) -> [f64; 2] {
+        self.0.each_ref().map(|(lines, font)| lines.len() as f64 * font.leading())
+    }
+
+    pub fn height(&self) -> f64 {
+        self.heights().iter().sum()
+    }
+
+    pub fn width(&self) -> f64 {
+        largest(self.0.iter().map(|(lines, font)| font.widest(lines)))
+    }
+
+    pub fn zoomed(self, zoom: f64) -> Self {
+        Self(self.0.map(|(lines, font)| (lines, font.sized(font.size * zoom))))
+    }
+
+    /// Writes it centred on `y`.
+    pub fn write(&self, canvas: &mut Canvas, (x, y): Spot, align: Align) {
+        let [upper, lower] = self.heights();
+        for ((lines, font), y) in self.0.iter().zip([y - lower / 2.0, y + upper / 2.0]) {
+            canvas.lines(lines, (x, y), align, *font);
+        }
     }
 }
 
@@ -171,6 +215,11 @@ pub(crate) struct Frame {
 impl Frame {
     pub fn width(self) -> f64 {
         self.right - self.left
+    }
+
+    /// Whether it has no room for names beside the data, as on a phone.
+    pub fn is_narrow(self) -> bool {
+        self.width() < 440.0
     }
 
     /// The height left after `reserved`: `usual` unless one was chosen, and never below `least`.

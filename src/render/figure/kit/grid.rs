@@ -1,7 +1,7 @@
 //! Two axes as plotters draws them, and its coordinates from values to pixels.
 
 use super::{
-    axis::FittedAxis,
+    axis::{FittedAxis, Tick},
     canvas::Canvas,
     geometry::{Area, Spot},
     svg::{pixel, unit},
@@ -100,29 +100,36 @@ impl Grid {
     }
 }
 
-/// The least distance between ticks, on an axis of this `length`.
-fn least_gap(axis: &FittedAxis, length: f64) -> f64 {
-    let gaps = axis.ticks.windows(2).map(|pair| axis.share(pair[1].0) - axis.share(pair[0].0));
-    gaps.map(f64::abs).fold(1.0, f64::min) * length
-}
-
 /// Shortens the labels below `area`, and keeps only every few if they would touch.
 fn thin_row(axis: &mut FittedAxis, area: Area) {
-    let gap = least_gap(axis, area.width() - 2.0 * pixel(axis.inset));
-    let widest = Font::NOTE.widest(axis.ticks.iter().map(|(_, label)| label));
-    let stride = ((widest.min(90.0) + 10.0) / gap).ceil().max(1.0);
-    for index in 0..axis.ticks.len() {
-        let (value, label) = &axis.ticks[index];
-        let x = pixel(axis.map(value, (0, unit(area.width()))));
-        // A label may reach this far into the margins.
-        let to_edge = (x + 32.0).min(area.width() - x + 20.0);
-        let label = Font::NOTE.elide(label, (stride * gap - 8.0).min(2.0 * to_edge));
-        axis.ticks[index].1 = if index % stride as usize == 0 { label } else { String::new() };
+    let place = |tick: &Tick| pixel(axis.map(&tick.0, (0, unit(area.width()))));
+    let places: Vec<f64> = axis.ticks.iter().map(place).collect();
+    let is_named = axis.is_named;
+    let room = (area.width() / places.len() as f64 - 8.0).max(90.0);
+    for ((_, label), x) in axis.ticks.iter_mut().zip(&places) {
+        // A label may reach into the margins. Part of a number would mislead, so that is left out.
+        let to_edge = (area.left + x - 2.0).min(area.width() - x + 19.0);
+        let short = Font::NOTE.elide(label, room.min(2.0 * to_edge));
+        *label = if is_named || short == *label { short } else { String::new() };
+    }
+    let halves: Vec<f64> = axis.ticks.iter().map(|tick| Font::NOTE.width(&tick.1) / 2.0).collect();
+    let are_apart = |&stride: &usize| {
+        let mut pairs = (stride..places.len()).step_by(stride).map(|right| (right - stride, right));
+        pairs
+            .all(|(left, right)| places[left] + halves[left] + 8.0 <= places[right] - halves[right])
+    };
+    let stride = (1..).find(are_apart).unwrap_or(1);
+    for (index, (_, label)) in axis.ticks.iter_mut().enumerate() {
+        if index % stride != 0 {
+            label.clear();
+        }
     }
 }
 
 /// Keeps only every few of the labels left of `area` if they would touch.
 fn thin_column(axis: &mut FittedAxis, area: Area) {
-    let stride = (Font::NOTE.size / least_gap(axis, area.height())).ceil().max(1.0) as usize;
+    let gaps = axis.ticks.windows(2).map(|pair| axis.share(pair[1].0) - axis.share(pair[0].0));
+    let gap = gaps.map(f64::abs).fold(1.0, f64::min) * area.height();
+    let stride = ((Font::NOTE.size + 0.5) / gap).ceil().max(1.0) as usize;
     axis.ticks = axis.ticks.iter().step_by(stride).cloned().collect();
 }

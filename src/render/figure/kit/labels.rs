@@ -7,6 +7,9 @@ use super::{
     theme::Ink,
 };
 
+/// A label that is further from its point has a line to it.
+const LEADER: f64 = 15.0;
+
 /// Finds room for labels within some bounds.
 pub(crate) struct LabelPlacer {
     /// Where labels may go.
@@ -15,6 +18,10 @@ pub(crate) struct LabelPlacer {
     taken: Vec<Area>,
     /// Dots along the lines, which a label covers only if it must.
     lines: Vec<Area>,
+    /// The points that a label could be taken to name.
+    points: Vec<Spot>,
+    /// Whether a label is left out rather than cover a line.
+    pub is_strict: bool,
 }
 
 impl LabelPlacer {
@@ -36,11 +43,18 @@ impl LabelPlacer {
             bounds,
             taken: canvas.labels.iter().map(|label| label.area()).collect(),
             lines: Vec::new(),
+            points: Vec::new(),
+            is_strict: false,
         }
     }
 
     pub fn avoid(&mut self, area: Area) {
         self.taken.push(area);
+    }
+
+    pub fn avoid_point(&mut self, point: Spot) {
+        self.avoid(Area::around(point, 9.0, 9.0));
+        self.points.push(point);
     }
 
     pub fn avoid_line(&mut self, path: &[Spot]) {
@@ -66,7 +80,7 @@ impl LabelPlacer {
             return true;
         }
         let (width, height) = (style.widest(lines), lines.len() as f64 * style.leading() - 2.0);
-        let gaps = [9.0, 14.0, 24.0, 38.0, 56.0, 80.0, 110.0, 150.0, 200.0];
+        let gaps = [9.0, 14.0, 24.0, 38.0, 56.0];
         let candidates = gaps.into_iter().filter(|&gap| gap <= reach).flat_map(|gap| {
             Self::SIDES.map(|(dx, dy)| {
                 let gap = if dx * dy == 0.0 { gap } else { gap * 0.75 };
@@ -79,9 +93,17 @@ impl LabelPlacer {
                 Area::around((if dx == 0.0 { slid } else { centre.0 }, centre.1), width, height)
             })
         });
+        // Without a leader, only nearness tells whose label it is.
+        let is_clear = |area: &Area| {
+            let away = |point| distance(point, area.nearest(point));
+            let mut others = self.points.iter().filter(|&&other| distance(other, at) >= 6.0);
+            away(at) > LEADER + 2.0 || others.all(|&other| away(other) > away(at) + 2.0)
+        };
         let is_free = |area: &Area| {
             self.bounds.holds(*area)
                 && !self.taken.iter().any(|taken| taken.overlaps(area.grown(1.0)))
+                && !(self.is_strict && self.lines.iter().any(|dot| dot.overlaps(*area)))
+                && is_clear(area)
         };
         let cost = |area: &Area| {
             let covered = self.lines.iter().filter(|dot| dot.overlaps(*area)).count();
@@ -96,7 +118,7 @@ impl LabelPlacer {
             return false;
         };
         let edge = area.grown(2.0).nearest(at);
-        if distance(at, edge) > 15.0 {
+        if distance(at, edge) > LEADER {
             let leader = [towards(at, edge, 7.0), edge];
             canvas.line(leader, Pen::new(Ink::Muted, 0.75));
             self.avoid_line(&leader);
@@ -110,23 +132,20 @@ impl LabelPlacer {
     }
 }
 
-/// Centres for labels in a column, each `(wanted centre, height)`: in the same order from the top,
-/// apart, and between `top` and `bottom` if they fit.
-pub(crate) fn stack(labels: &[(f64, f64)], top: f64, bottom: f64) -> Vec<f64> {
-    let mut order: Vec<usize> = (0..labels.len()).collect();
-    order.sort_by(|&a, &b| labels[a].0.total_cmp(&labels[b].0));
-    let mut centres = vec![0.0; labels.len()];
-    let mut edge = top;
+/// Centres for labels of one `height` in a column: near those `wanted`, in the same order, apart, and
+/// between `top` and `bottom` if they fit.
+pub(crate) fn stack(wanted: &[f64], height: f64, top: f64, bottom: f64) -> Vec<f64> {
+    let mut order: Vec<usize> = (0..wanted.len()).collect();
+    order.sort_by(|&a, &b| wanted[a].total_cmp(&wanted[b]));
+    let (mut centres, mut free) = (wanted.to_vec(), top + height / 2.0);
     for &index in &order {
-        let (wanted, height) = labels[index];
-        centres[index] = wanted.max(edge + height / 2.0);
-        edge = centres[index] + height / 2.0;
+        centres[index] = centres[index].max(free);
+        free = centres[index] + height;
     }
-    edge = bottom;
+    free = bottom - height / 2.0;
     for &index in order.iter().rev() {
-        let height = labels[index].1;
-        centres[index] = centres[index].min(edge - height / 2.0);
-        edge = centres[index] - height / 2.0;
+        centres[index] = centres[index].min(free);
+        free = centres[index] - height;
     }
     centres
 }

@@ -4,6 +4,7 @@ mod axis;
 mod canvas;
 mod geometry;
 mod grid;
+mod key;
 mod labels;
 #[cfg(feature = "png")]
 pub(super) mod png;
@@ -14,5 +15,6 @@ mod unit;
 
 pub use theme::Theme;
 pub(crate) use {
-    axis::*, canvas::*, geometry::*, grid::*, labels::*, svg::Drawing, text::*, theme::*, unit::*,
+    axis::*, canvas::*, geometry::*, grid::*, key::*, labels::*, svg::Drawing, text::*, theme::*,
+    unit::*,
 };

@@ -43,6 +43,10 @@ impl Font {
         Self { ink, ..self }
     }
 
+    pub const fn sized(self, size: f64) -> Self {
+        Self { size, ..self }
+    }
+
     /// The distance between lines.
     pub fn leading(self) -> f64 {
         (self.size * 1.3).round()
@@ -99,15 +103,16 @@ impl Font {
         format!("{head}…{}", &text[text.len() - tail..])
     }
 
-    /// Like [`wrap`](Self::wrap), but a long name's groups take just one line, to spare its end.
+    /// Like [`wrap`](Self::wrap), but a long name's groups take one line or none, to spare its end.
     pub fn wrap_name(self, name: &str, width: f64, most: usize) -> Vec<String> {
-        match name.rfind("::").filter(|_| most > 1 && self.width(name) > width) {
-            Some(at) => {
-                let (groups, leaf) = name.split_at(at + 2);
-                [vec![self.elide(groups, width)], self.wrap(leaf, width, most - 1)].concat()
-            }
-            None => self.wrap(name, width, most),
+        let Some(at) = name.rfind("::").filter(|_| self.width(name) > width) else {
+            return self.wrap(name, width, most);
+        };
+        let (groups, leaf) = name.split_at(at + 2);
+        if most == 1 {
+            return self.wrap(leaf, width, 1);
         }
+        [vec![self.elide(groups, width)], self.wrap(leaf, width, most - 1)].concat()
     }
 
     /// `text` on at most `most` lines of at most `width`, the last one elided if need be.
@@ -137,11 +142,9 @@ fn break_before(text: &str, limit: usize) -> usize {
     let line = &text[..limit];
     let after = |joint: &str| line.rfind(joint).map(|at| at + joint.len());
     let camel = line.rfind(|letter: char| letter.is_ascii_uppercase());
-    [after(" "), after("::"), after("_"), after("/"), after("."), camel]
-        .into_iter()
-        .flatten()
-        .find(|&at| at > limit / 2)
-        .unwrap_or(limit)
+    let joints = [after(" "), after("::"), after("_"), after("/"), after("."), camel];
+    let past = |least: usize| joints.into_iter().flatten().find(|&at| at > least);
+    past(limit / 2).or_else(|| past(limit / 3)).unwrap_or(limit)
 }
 
 #[cfg(test)]

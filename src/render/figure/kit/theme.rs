@@ -79,7 +79,7 @@ impl Theme {
             Ink::Sky => pick(0x56B4E9, 0xB3E0FA),
             Ink::Heat(place) => ramp(
                 [
-                    pick(0xFFF6E5, 0x1E1B26),
+                    pick(0xFFEFCF, 0x332238),
                     pick(0xFDC980, 0x5E2340),
                     pick(0xF08A3C, 0xB23F32),
                     pick(0xB93A1E, 0xF08F42),

@@ -2,7 +2,12 @@
 
 use crate::render::format::{grouped, percent};
 
-/// A value with the interval around it.
+/// What a key calls a [`Measure`]'s interval.
+pub(crate) const INTERVAL: &str = "95% interval";
+/// A smaller share is written as "1 in" so many.
+pub(super) const LEAST_PERCENTAGE: f64 = 0.999e-5;
+
+/// A value with the interval around it. One at the low end of its interval is only a [`Bound`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Measure {
     pub value: f64,
@@ -16,6 +21,38 @@ impl From<f64> for Measure {
         let (low, high) = (value, value);
         Self { value, low, high }
     }
+}
+
+/// What is known of a value that was not measured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Bound {
+    /// It was never seen, so it is under the high end.
+    Under,
+    /// It is the low end or more.
+    AtLeast,
+}
+
+impl Measure {
+    pub(crate) fn bound(self) -> Option<Bound> {
+        let bound = if self.value == 0.0 { Bound::Under } else { Bound::AtLeast };
+        (self.value == self.low && self.low < self.high).then_some(bound)
+    }
+
+    pub(crate) fn has_interval(self) -> bool {
+        self.low < self.value
+    }
+
+    /// Where its mark stands: what was never seen stands at its bound, not at zero.
+    pub(crate) fn place(self) -> f64 {
+        if self.bound() == Some(Bound::Under) { self.high } else { self.value }
+    }
+}
+
+/// What a key says of the shares among `measures` that were never seen, if there are any.
+pub(crate) fn none_seen(measures: impl Iterator<Item = Measure>) -> Option<String> {
+    let unseen = measures.filter(|measure| measure.bound() == Some(Bound::Under));
+    let loosest = unseen.max_by(|a, b| a.high.total_cmp(&b.high))?;
+    Some(format!("none seen: {}", Unit::Share.write_measure(loosest)))
 }
 
 /// What a number measures.
@@ -55,13 +92,35 @@ impl Unit {
         significant(value / size, 3) + suffix
     }
 
-    /// `measure`'s value, with the bound of a sampled share that was never seen.
+    /// `measure`'s value, or its bound. A tiny share is "1 in" so many.
     pub fn write_measure(self, measure: Measure) -> String {
-        if self == Self::Share && measure.value == 0.0 && measure.high > 0.0 {
-            format!("0% (< {})", self.write(measure.high))
-        } else {
-            self.write(measure.value)
+        let place = measure.place();
+        let is_tiny = self == Self::Share && 0.0 < place && place < LEAST_PERCENTAGE;
+        let number = if is_tiny { one_in(place) } else { self.write(place) };
+        match measure.bound() {
+            Some(Bound::Under) => format!("under {number}"),
+            Some(Bound::AtLeast) => format!("at least {number}"),
+            None => number,
         }
+    }
+}
+
+/// A positive share as `1 in 2,000` or `1 in a million`, to two digits.
+pub(super) fn one_in(share: f64) -> String {
+    let scientific = format!("{:.1e}", 1.0 / share);
+    let count: f64 = scientific.parse().expect("a number as Rust wrote it");
+    let (size, name) = match count {
+        ..1.05 => return "always".into(),
+        ..1e6 => return format!("1 in {}", significant(count, 2)),
+        ..1e9 => (1e6, "million"),
+        ..1e12 => (1e9, "billion"),
+        ..1e15 => (1e12, "trillion"),
+        _ => return format!("1 in {}", scientific.replace(".0", "")),
+    };
+    if count == size {
+        format!("1 in a {name}")
+    } else {
+        format!("1 in {} {name}", significant(count / size, 2))
     }
 }
 
@@ -95,7 +154,26 @@ mod tests {
             [0.0, 0.00004, 0.0512, 0.5, 0.1667, 0.99996, 1.0].map(|v| Unit::Share.write(v));
         assert_eq!(written, ["0%", "0.0040%", "5.1%", "50%", "16.7%", "99.9960%", "100%"]);
         let unseen = Measure { value: 0.0, low: 0.0, high: 0.000_383 };
-        assert_eq!(Unit::Share.write_measure(unseen), "0% (< 0.038%)");
+        assert_eq!(Unit::Share.write_measure(unseen), "under 0.038%");
+    }
+
+    #[test]
+    fn tiny_shares_are_one_in_so_many() {
+        let written = [1e-5, 4.1e-6, 1.001e-6, 4.7e-8, 1e-12, 5e-19]
+            .map(|share| Unit::Share.write_measure(share.into()));
+        assert_eq!(
+            written,
+            [
+                "0.0010%",
+                "1 in 240,000",
+                "1 in a million",
+                "1 in 21 million",
+                "1 in a trillion",
+                "1 in 2e18"
+            ]
+        );
+        let bound = Measure { value: 5e-10, low: 5e-10, high: 4e-5 };
+        assert_eq!(Unit::Share.write_measure(bound), "at least 1 in 2 billion");
     }
 
     #[test]

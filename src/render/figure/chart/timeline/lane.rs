@@ -119,23 +119,60 @@ impl MarkKind {
     }
 }
 
-impl Lane {
-    /// The indent, font and lines of its name, and its height.
-    pub(super) fn heading(&self, room: f64, whole: f64) -> (f64, Font, Vec<String>, f64) {
-        let (indent, style, room, most, least) = match self.kind {
-            LaneKind::Heading => (0.0, Font::AXIS, whole, 1, 24.0),
-            LaneKind::Gap => (INDENT, Font::NOTE, whole, 1, 24.0),
-            LaneKind::Test => (INDENT, Font::LABEL, room, 3, self.least_height()),
-            LaneKind::Task => (2.0 * INDENT, Font::NOTE, room, 2, self.least_height()),
-        };
-        let lines = style.wrap_name(&self.name, room - indent, most);
-        let height = (lines.len() as f64 * style.leading() + 8.0).max(least);
-        (indent, style, lines, height)
-    }
+/// How much room the lanes get.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Spacing {
+    /// Labels may stand on either side of a bar.
+    Roomy,
+    /// Labels stand above a bar.
+    Close,
+    /// There is room only for the labels of failures and their causes.
+    Packed,
+}
 
-    /// Room for the bar, and for a label on either side of it if there are any.
-    fn least_height(&self) -> f64 {
-        if self.marks.iter().all(|mark| mark.label.is_empty()) { 30.0 } else { 52.0 }
+/// A lane's name and size. The offsets are from its middle.
+pub(super) struct Row {
+    pub name: Vec<String>,
+    pub font: Font,
+    pub indent: f64,
+    pub height: f64,
+    pub name_offset: f64,
+    pub bar_offset: f64,
+}
+
+impl Lane {
+    pub(super) fn row(&self, frame: Frame, spacing: Spacing) -> Row {
+        let (indent, font) = match self.kind {
+            LaneKind::Heading => (0.0, Font::AXIS),
+            LaneKind::Gap => (INDENT, Font::NOTE),
+            LaneKind::Test => (INDENT, Font::LABEL),
+            LaneKind::Task => (2.0 * INDENT, Font::NOTE),
+        };
+        let is_above = frame.is_narrow() && !self.is_remark();
+        let verdict = Font::AXIS.widest(self.verdict.iter().map(|verdict| &verdict.0));
+        let is_beside = !frame.is_narrow() && !self.is_remark();
+        let room = if is_beside { frame.width() * 0.28 } else { frame.width() - verdict - 8.0 };
+        let is_roomy = spacing == Spacing::Roomy;
+        let most = if is_roomy && !self.is_remark() { 3 } else { 1 };
+        let name = font.wrap_name(&self.name, room - indent, most);
+        let text = name.len() as f64 * font.leading();
+
+        let mut labelled = self.marks.iter().filter(|mark| !mark.label.is_empty());
+        let has_labels =
+            labelled.any(|mark| spacing != Spacing::Packed || mark.kind < MarkKind::Write);
+        let (band, drop) = match (is_roomy && !is_above, has_labels) {
+            _ if self.is_remark() => (0.0, 0.0),
+            (true, true) => (52.0, 0.0),
+            (true, false) => (30.0, 0.0),
+            (false, true) => (33.0, 7.0),
+            (false, false) => (17.0, 0.0),
+        };
+        let (height, name_offset, bar_offset) = if is_above {
+            (text + band + 8.0, -band / 2.0 - 1.0, text / 2.0 + drop)
+        } else {
+            ((text + if is_roomy { 8.0 } else { 0.0 }).max(band), drop, drop)
+        };
+        Row { name, font, indent, height, name_offset, bar_offset }
     }
 
     pub(super) fn is_remark(&self) -> bool {

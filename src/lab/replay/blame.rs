@@ -1,8 +1,10 @@
 //! A failure and its cause, as places among a trace's events.
 
-use super::short;
 use crate::{
-    render::describe::{self, Describe},
+    render::{
+        describe::{self, Describe},
+        format::short,
+    },
     sim::{Actor, Cause, Event, EventKind, Failure, Subject, Trace},
 };
 

@@ -1,9 +1,11 @@
 //! Boxes joined by labelled arrows, laid out in layers.
 
-use super::{Draw, sentence};
+mod layout;
+
+use super::{Draw, ONLY_A_PART, sentence};
 use crate::render::{csv::Table, figure::kit::*};
-use graphlay::{Direction, GraphBuilder, Layout, LayoutOptions, NodeId, Size};
 use indexmap::IndexSet;
+use layout::Placed;
 
 /// A figure with more arrows or boxes cannot be read, so the rest are only in the data.
 const MOST_ARROWS: usize = 60;
@@ -14,6 +16,8 @@ const MOST_LONE_NODES: usize = 12;
 pub struct Network {
     pub nodes: Vec<Node>,
     pub links: Vec<Link>,
+    /// What a solid arrow means, and a dashed one.
+    pub meanings: [&'static str; 2],
 }
 
 /// A box in a [`Network`].
@@ -24,7 +28,8 @@ pub struct Node {
     pub alike: Vec<String>,
     /// A line under the name.
     pub note: String,
-    pub ink: Ink,
+    /// Its colour, and what that means.
+    pub ink: (Ink, &'static str),
 }
 
 /// Arrows from some indices of [`Network::nodes`] to others, which meet at one label.
@@ -40,39 +45,6 @@ pub struct Link {
     pub dashed: bool,
 }
 
-/// Two blocks of wrapped text with room around them: a node, or a link's label.
-struct Card {
-    blocks: [(Vec<String>, Font); 2],
-    padding: Spot,
-}
-
-impl Card {
-    fn new(blocks: [(&str, Font); 2], width: f64, padding: Spot) -> Self {
-        let blocks = blocks.map(|(text, style)| (style.wrap_name(text, width, 3), style));
-        Self { blocks, padding }
-    }
-
-    fn heights(&self) -> [f64; 2] {
-        self.blocks.each_ref().map(|(lines, style)| lines.len() as f64 * style.leading())
-    }
-
-    fn size(&self) -> Size {
-        let widths = self.blocks.iter().map(|(lines, style)| style.widest(lines));
-        let [upper, lower] = self.heights();
-        Size::new(
-            widths.fold(56.0, f64::max) + 2.0 * self.padding.0,
-            upper + lower + 2.0 * self.padding.1,
-        )
-    }
-
-    fn write(&self, canvas: &mut Canvas, (x, y): Spot) {
-        let [upper, lower] = self.heights();
-        for ((lines, style), y) in self.blocks.iter().zip([y - lower / 2.0, y + upper / 2.0]) {
-            canvas.lines(lines, (x, y), Align::Centre, *style);
-        }
-    }
-}
-
 /// An arrow between two cards, as part of a link.
 struct Arrow<'a> {
     ends: [usize; 2],
@@ -81,11 +53,11 @@ struct Arrow<'a> {
 
 impl Network {
     /// The links that fit, and the nodes to draw: those of these links, then a few with none.
-    fn shown(&self) -> (Vec<Link>, IndexSet<usize>) {
+    fn shown(&self, with_dashed: bool) -> (Vec<Link>, IndexSet<usize>) {
         let mut links = Vec::new();
         let mut room = MOST_ARROWS;
         for link in &self.links {
-            if room >= 2 {
+            if room >= 2 && (with_dashed || !link.dashed) {
                 let mut link = link.clone();
                 link.from.truncate(room / 2);
                 link.to.truncate(room - link.from.len());
@@ -103,54 +75,49 @@ impl Network {
         (links, nodes)
     }
 
+    fn key(&self, nodes: &IndexSet<usize>, arrows: &[Arrow]) -> Key {
+        let mut key = Key::default();
+        let mut inks = Vec::new();
+        for (ink, meaning) in nodes.iter().map(|&node| self.nodes[node].ink) {
+            if !inks.contains(&ink) {
+                inks.push(ink);
+                key.add(meaning, move |canvas, at| {
+                    draw_box(canvas, Area::around(at, 16.0, 11.0), 3.0, ink)
+                });
+            }
+        }
+        for (meaning, dashed) in self.meanings.into_iter().zip([false, true]) {
+            if arrows.iter().any(|arrow| arrow.link.dashed == dashed) {
+                let pen = Pen::new(Ink::Muted, 1.75).dashed(dashed);
+                key.add(meaning, move |canvas, (x, y)| {
+                    canvas.arrow(&[(x - 9.0, y), (x + 10.0, y)], pen)
+                });
+            }
+        }
+        let all_arrows: usize = self.links.iter().map(|link| link.from.len() + link.to.len()).sum();
+        if nodes.len() < self.nodes.len() || arrows.len() < all_arrows {
+            key.add_text(ONLY_A_PART);
+        }
+        key
+    }
+
     fn names(&self, nodes: &[usize]) -> String {
         let names: Vec<&str> = nodes.iter().map(|&node| self.nodes[node].name.as_str()).collect();
         names.join(", ")
     }
 }
 
-/// Lays out from left to right, or downwards if that is too wide and this is narrower.
-fn lay_out(cards: &[Card], arrows: &[Arrow], width: f64) -> Layout {
-    let mut builder = GraphBuilder::new();
-    let ids: Vec<NodeId> = cards.iter().map(|card| builder.add_box(card.size())).collect();
-    for arrow in arrows {
-        builder.connect(ids[arrow.ends[0]], ids[arrow.ends[1]]);
-    }
-    let graph = builder.build();
-    let towards = |direction| {
-        let mut options = LayoutOptions { direction, ..LayoutOptions::layered_default() };
-        options.spacing.node_gap = 20.0;
-        options.spacing.layer_gap = 48.0;
-        options.spacing.port_gap = 12.0;
-        options.spacing.isolated_gap = 20.0;
-        options.spacing.isolated_max_columns = 3;
-        graphlay::layout(&graph, &options).expect("sizes are finite and the graph is small")
-    };
-    let across = towards(Direction::LeftRight);
-    let down = (across.bounds.width() > width).then(|| towards(Direction::TopBottom));
-    down.filter(|down| down.bounds.width() < across.bounds.width()).unwrap_or(across)
+fn draw_box(canvas: &mut Canvas, area: Area, radius: f64, ink: Ink) {
+    canvas.card(area, radius, ink.faded(0.1), Pen::new(ink, 1.5));
 }
 
-impl Draw for Network {
-    fn draw(&self, canvas: &mut Canvas, mut frame: Frame) -> Spot {
-        let (links, nodes) = self.shown();
+impl Network {
+    /// Draws it, and returns the bottom right corner of what it used.
+    fn draw_part(&self, canvas: &mut Canvas, frame: Frame, with_dashed: bool) -> Spot {
+        let (links, nodes) = self.shown(with_dashed);
         if nodes.is_empty() {
-            return (frame.right, frame.top - 14.0);
+            return (frame.right, frame.top - 12.0);
         }
-        let boxes = nodes.iter().map(|&node| {
-            let Node { name, note, .. } = &self.nodes[node];
-            Card::new(
-                [(name, Font::LABEL.bold()), (note, Font::NOTE)],
-                frame.width() * 0.3,
-                (12.0, 9.0),
-            )
-        });
-        let labels = links.iter().map(|link| {
-            let blocks =
-                [(link.verb.as_str(), Font::NOTE), (&link.through, Font::AXIS.inked(Ink::Text))];
-            Card::new(blocks, frame.width() * 0.16, (10.0, 5.0))
-        });
-        let cards: Vec<Card> = boxes.chain(labels).collect();
         let mut arrows = Vec::new();
         for (label, link) in (nodes.len()..).zip(&links) {
             let card = |node| nodes.get_index_of(node).expect("a shown link's nodes are shown");
@@ -158,38 +125,63 @@ impl Draw for Network {
             let outward = link.to.iter().map(|node| [label, card(node)]);
             arrows.extend(inward.chain(outward).map(|ends| Arrow { ends, link }));
         }
+        let cards = |width: f64| {
+            let boxes = nodes.iter().map(|&node| {
+                let Node { name, note, .. } = &self.nodes[node];
+                // A narrow box widens rather than break a word.
+                let word =
+                    Font::LABEL.bold().widest(name.split_inclusive(['_', ':', ' ', '/', '.']));
+                let parts = [(&**name, Font::LABEL.bold()), (note, Font::NOTE)];
+                (TextBlock::new(parts, width.max(word.min(165.0)), 3), 9.0)
+            });
+            let labels = links.iter().map(|link| {
+                let parts =
+                    [(&*link.verb, Font::NOTE), (&link.through, Font::AXIS.inked(Ink::Text))];
+                (TextBlock::new(parts, (width * 0.6).max(90.0), 3), 7.0)
+            });
+            boxes.chain(labels).collect()
+        };
+        let key = self.key(&nodes, &arrows);
+        let room = key.leaves(frame);
+        let ends: Vec<_> = arrows.iter().map(|arrow| arrow.ends).collect();
+        let Placed { cards, layout, zoom } = layout::fill(cards, &ends, room);
 
-        let layout = lay_out(&cards, &arrows, frame.width());
         let bounds = layout.bounds;
-        let height = frame.height(0.0, bounds.height() + 12.0, 0.0);
-        let left = frame.left + (frame.width() - bounds.width()).max(0.0) / 2.0;
-        let top = frame.top + (height - bounds.height()) / 2.0;
-        let spot =
-            |point: graphlay::Point| (left + point.x - bounds.min.x, top + point.y - bounds.min.y);
+        let (wide, high) = (bounds.width() * zoom, bounds.height() * zoom);
+        let height = room.height(0.0, high + 4.0, high + 12.0);
+        let left = frame.left + (frame.width() - wide).max(0.0) / 2.0;
+        let top = frame.top + (height - high) / 2.0;
+        let spot = |point: graphlay::Point| {
+            (left + (point.x - bounds.min.x) * zoom, top + (point.y - bounds.min.y) * zoom)
+        };
         for (Arrow { ends, link }, route) in arrows.iter().zip(&layout.edges) {
             let path: Vec<Spot> = route.points.iter().copied().map(spot).collect();
             let (path, pen) = (rounded(&path, 10.0), Pen::new(link.ink, 1.75).dashed(link.dashed));
             if ends[1] < nodes.len() { canvas.arrow(&path, pen) } else { canvas.line(path, pen) }
         }
-        for (index, (card, place)) in cards.iter().zip(&layout.nodes).enumerate() {
-            let area = Area::around(spot(place.center), place.size.width, place.size.height);
-            match nodes.get_index(index).map(|&node| self.nodes[node].ink) {
-                Some(ink) => canvas.card(area, 8.0, ink.faded(0.1), Pen::new(ink, 1.5)),
+        for (index, ((text, _), place)) in cards.into_iter().zip(&layout.nodes).enumerate() {
+            let area =
+                Area::around(spot(place.center), place.size.width * zoom, place.size.height * zoom);
+            match nodes.get_index(index) {
+                Some(&node) => draw_box(canvas, area, 8.0, self.nodes[node].ink.0),
                 None => canvas.card(area, 8.0, Ink::Panel.into(), Pen::new(Ink::Grid, 1.0)),
             }
-            card.write(canvas, area.centre());
+            text.zoomed(zoom).write(canvas, area.centre(), Align::Centre);
         }
-        frame.top += height;
-        let all_arrows: usize = self.links.iter().map(|link| link.from.len() + link.to.len()).sum();
-        if nodes.len() < self.nodes.len() || arrows.len() < all_arrows {
-            frame.top += 12.0;
-            canvas.paragraph(
-                "Only a part is drawn; the data file has all of it.",
-                &mut frame,
-                Font::NOTE,
-            );
-        }
-        (left + bounds.width(), frame.top)
+        (left + wide, key.draw(canvas, frame, frame.top + height))
+    }
+}
+
+impl Draw for Network {
+    /// Where the text would have to shrink, dashed arrows give way to solid ones.
+    fn draw(&self, canvas: &mut Canvas, frame: Frame) -> Spot {
+        let has = |dashed| self.links.iter().any(|link| link.dashed == dashed);
+        let overflows = |limit: f64| {
+            let (right, bottom) = self.draw_part(&mut Canvas::default(), frame, true);
+            right > frame.right + 0.5 || bottom > limit + 0.5
+        };
+        let is_full = has(true) && has(false) && frame.bottom.is_some_and(overflows);
+        self.draw_part(canvas, frame, !is_full)
     }
 
     fn describe(&self) -> String {
