@@ -246,3 +246,44 @@ fn every_lesson_has_text_of_18_points_on_a_slide_and_12_pixels_on_a_phone() {
         }
     }
 }
+
+#[test]
+fn a_trace_has_the_attempts_and_an_arrow_from_the_cause() {
+    let folder = tempdir().unwrap();
+    let path = folder.path().join("run.json");
+    let ran = run("replay sleep-vs-poll --set params.job=7ms --trace", &[path.to_str().unwrap()]);
+    assert_eq!(ran.status, 0, "{}", ran.stderr);
+    let trace: serde_json::Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    let events = trace["traceEvents"].as_array().unwrap();
+    let find =
+        |key: &str, value: serde_json::Value| events.iter().find(|it| it[key] == value).unwrap();
+    let micros = |event: &serde_json::Value, key: &str| event[key].as_f64().unwrap().round();
+    assert_eq!(micros(find("name", "sleeps (failed)".into()), "dur"), 4000.0);
+    // The write comes too late, and arrows run forwards in time.
+    let (failure, write) = (find("flow_out", true.into()), find("flow_in", true.into()));
+    assert_eq!([micros(failure, "ts"), micros(write, "ts")], [4000.0, 7000.0]);
+    assert!(failure["bind_id"] == write["bind_id"] && failure["tid"] != write["tid"]);
+
+    let scenario = folder.path().join("mine.toml");
+    assert_eq!(run("replay sleep-vs-poll --trace", &[scenario.to_str().unwrap()]).status, 2);
+}
+
+/// Perfetto drops a slice that overlaps another on its track without lying inside it.
+#[test]
+fn the_slices_of_a_trace_nest() {
+    for (lesson, seed) in LESSONS.iter().flat_map(|it| (0..5).map(move |seed| (it, seed))) {
+        let replay = Replay::of(Input::lesson(lesson.name).unwrap(), Seed(seed), &[]).unwrap();
+        let trace: serde_json::Value = serde_json::from_str(&replay.perfetto_trace()).unwrap();
+        let slices = trace["traceEvents"].as_array().unwrap().iter().filter(|it| it["ph"] == "X");
+        let slices = Vec::from_iter(slices.map(|slice| {
+            let [from, took] =
+                ["ts", "dur"].map(|key| (slice[key].as_f64().unwrap() * 1e3).round());
+            (slice["tid"].as_u64(), from, from + took)
+        }));
+        assert!(slices.len() > replay.trace.results.executions.len());
+        for a in &slices {
+            let crosses = |b: &&(_, f64, f64)| a.0 == b.0 && a.1 < b.1 && b.1 < a.2 && a.2 < b.2;
+            assert_eq!(slices.iter().find(crosses), None, "{}, seed {seed}", lesson.name);
+        }
+    }
+}

@@ -3,6 +3,7 @@
 mod blame;
 mod figure;
 mod json;
+mod perfetto;
 mod text;
 
 use super::Result;
@@ -42,6 +43,11 @@ impl Replay {
     pub fn figure(&self) -> Figure {
         figure::timeline(&self.trace, self.shown.as_deref())
             .with_changes(&self.input.overrides.summary())
+    }
+
+    /// The whole run in Chrome's trace event format, which [Perfetto](https://ui.perfetto.dev) opens.
+    pub fn perfetto_trace(&self) -> String {
+        perfetto::trace(&self.trace)
     }
 }
 
