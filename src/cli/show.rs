@@ -1,12 +1,15 @@
 //! `flakesim show`
 
 use super::{Result, Status, terminal};
-use crate::scenario::Lesson;
+use crate::lab::lessons::LessonText;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A name from `flakesim list`
     name: String,
+    /// Leave out the explanation, the claims and the variants, which give the answer away
+    #[arg(long)]
+    exercise: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -14,6 +17,6 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<Status> {
-        terminal::show(Lesson::named(&self.name)?, self.json)
+        terminal::show(&LessonText::new(&self.name, self.exercise)?, self.json)
     }
 }

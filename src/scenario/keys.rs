@@ -77,6 +77,13 @@ macro_rules! hooks {
 pub(super) const FILE: &[Key] = overridable! {
     format: Count(1..=1), "The version of the file format.";
     variants: Named(&Table(VARIANT)), "Named sets of changes to this file.";
+    exercise: Table(EXERCISE), "A task for a student.";
+};
+
+pub(super) const EXERCISE: &[Key] = keys! {
+    task: Text, "What the student is to achieve.";
+    hints: List(&Text), "Help to be shown one at a time, the gentlest first.";
+    may_change: List(&Text), "The entries of `[code]` that a fix may change, as \"code.NAME\".";
 };
 
 pub(super) const VARIANT: &[Key] = overridable!();

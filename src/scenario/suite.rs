@@ -44,6 +44,8 @@ pub struct Scenario {
     pub title: Option<String>,
     /// A description, in free text: the last applied variant's if it has one, else the file's.
     pub about: Option<String>,
+    /// What a student is asked to do with it.
+    pub exercise: Option<Exercise>,
     /// The resources, in file order.
     pub resources: Vec<Resource>,
     /// The root, then every group, parents first.
@@ -58,6 +60,17 @@ pub struct Scenario {
     pub claims: Vec<Claim>,
     /// The texts that spans point into.
     pub sources: Sources,
+}
+
+/// A task for a student, whose answer the judge rules on.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Exercise {
+    /// What to achieve.
+    pub task: String,
+    /// Help, the gentlest first.
+    pub hints: Vec<String>,
+    /// The names in `[code]` that a fix may change. It may change no others.
+    pub may_change: Vec<String>,
 }
 
 /// Something that tests read and write.

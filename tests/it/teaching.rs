@@ -1,7 +1,7 @@
 //! What a trainer and a student do with the binary.
 
 use crate::support::{files_in, flakesim};
-use flakesim::scenario::{LESSONS, Lesson};
+use flakesim::scenario::{Document, LESSONS, Lesson};
 use std::path::Path;
 
 #[test]
@@ -15,6 +15,37 @@ fn every_file_in_scenarios_is_a_lesson_with_a_fix_and_claims() {
         let scenario = document.check().unwrap();
         assert!(scenario.title.is_some() && scenario.about.is_some(), "{name}");
         assert!(!scenario.claims.is_empty(), "{name}");
+        assert!(scenario.exercise.expect(name).hints.len() >= 2, "{name}");
+    }
+}
+
+#[test]
+fn an_exercise_is_the_same_suite_without_its_answers() {
+    for lesson in LESSONS {
+        let text = flakesim(["show", lesson.name, "--exercise"]).stdout;
+        let handed_out = Document::parse(lesson.name, &text).unwrap();
+        assert_eq!(handed_out.variants().count(), 0, "{text}");
+        let (student, trainer) = (handed_out.check().unwrap(), lesson.document().unwrap());
+        assert!(student.claims.is_empty() && student.about.is_none(), "{text}");
+        assert_eq!(student.exercise, trainer.check().unwrap().exercise);
+        // All from the first table to the claims is kept to the byte, and nothing follows it.
+        let tables = &lesson.text[lesson.text.find("\n[").unwrap()..];
+        assert!(text.ends_with(tables.split_once("\n[claims]").unwrap().0), "{text}");
+    }
+}
+
+#[test]
+fn a_faulty_exercise_is_refused_with_its_cause() {
+    for (exercise, cause) in [
+        ("hints = ['a']", "needs a `task`"),
+        ("task = 'a'\nhints = 'b'", "a list of strings"),
+        ("task = 'a'\nhint = ['b']", "did you mean `hints`"),
+        ("task = 'a'\nmay_change = ['tests.t']", "outside `[code]`"),
+        ("task = 'a'\nmay_change = ['code.save']", "unknown entry of `[code]` `save`"),
+    ] {
+        let text = format!("tests.t = ''\n[exercise]\n{exercise}");
+        let error = Document::parse("file", &text).unwrap().check().unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
     }
 }
 

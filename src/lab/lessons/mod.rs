@@ -59,8 +59,26 @@ impl Output for Lessons {
     }
 }
 
-impl Output for Lesson {
+/// One lesson's file.
+#[derive(Clone, Debug, Serialize)]
+pub struct LessonText {
+    name: &'static str,
+    theme: Theme,
+    text: String,
+}
+
+impl LessonText {
+    /// The lesson called `name`; `as_exercise` leaves out what gives its answer away.
+    pub fn new(name: &str, as_exercise: bool) -> Result<Self> {
+        let lesson = Lesson::named(name)?;
+        let text =
+            if as_exercise { lesson.document()?.without_answers()? } else { lesson.text.into() };
+        Ok(Self { name: lesson.name, theme: lesson.theme, text })
+    }
+}
+
+impl Output for LessonText {
     fn styled(&self) -> String {
-        self.text.into()
+        self.text.clone()
     }
 }

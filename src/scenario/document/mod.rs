@@ -51,6 +51,14 @@ impl Document {
         &self.sources.0[0].text
     }
 
+    /// The file's text for a student: without `about`, claims and variants, which give the answer.
+    pub fn without_answers(&self) -> Result<String, Error> {
+        let parsed = self.text().parse::<toml_edit::DocumentMut>();
+        let mut file = parsed.map_err(|error| Error::new(error.message().to_owned()))?;
+        file.retain(|key, _| !["about", "claims", "variants"].contains(&key));
+        Ok(file.to_string())
+    }
+
     /// The names of the variants, in file order.
     pub fn variants(&self) -> impl Iterator<Item = &str> {
         self.variants.keys().map(|name| &**name)

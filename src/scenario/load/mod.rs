@@ -2,6 +2,7 @@
 
 mod claims;
 mod definitions;
+mod exercise;
 mod fields;
 mod selection;
 mod suite;
@@ -38,6 +39,7 @@ impl Loader<'_> {
     fn scenario(&mut self, root: &Table) -> Option<Scenario> {
         let file = self.known_keys(root, keys::FILE);
         let [title, about] = ["title", "about"].map(|key| self.read(file, key, Reader::string));
+        let exercise = self.exercise(file, root);
         let resources = self.definitions(file);
         let runner_keys = self.fields(file.get("runner"), keys::RUNNER);
         let runner = self.runner(runner_keys);
@@ -45,6 +47,7 @@ impl Loader<'_> {
         let mut scenario = Scenario {
             title,
             about,
+            exercise,
             resources,
             groups,
             tests,

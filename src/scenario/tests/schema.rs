@@ -1,11 +1,11 @@
 use super::*;
 use serde_json::Value;
 
-/// Each key that the schema describes outside variants, as a dotted path, with its schema.
+/// Each key that the schema describes and `--set` takes, as a dotted path, with its schema.
 fn described_keys() -> Vec<(String, Value)> {
     fn collect(path: &str, schema: &Value, found: &mut Vec<(String, Value)>) {
         for (name, inner) in schema["properties"].as_object().into_iter().flatten() {
-            if !["format", "variants"].contains(&&**name) {
+            if !["format", "variants", "exercise"].contains(&&**name) {
                 found.push((format!("{path}{name}"), inner.clone()));
                 collect(&format!("{path}{name}."), inner, found);
             }

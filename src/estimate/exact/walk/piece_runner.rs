@@ -76,10 +76,11 @@ impl Programs {
         };
         let program = |resources, groups, tests, runner| {
             let (labels, sources) = (original.labels.clone(), original.sources.clone());
-            let (title, about, claims) = Default::default();
+            let (title, about, exercise, claims) = Default::default();
             Program::plain(Scenario {
                 title,
                 about,
+                exercise,
                 resources,
                 groups,
                 tests,
