@@ -6,7 +6,8 @@ use super::{
     prune::{Pruner, simple_comparison},
 };
 use crate::scenario::{
-    Action, Change, Expr, GroupId, Place, Scenario, Scope, Script, Step, TestId, Ties, Type,
+    Action, Change, Expr, ExprKind, GroupId, Place, Scenario, Scope, Script, Step, TestId, Ties,
+    Type, Unary,
     analysis::{Dependency, Footprint, Footprints, sorted_set},
     walk,
 };
@@ -225,6 +226,14 @@ impl<'a> Lowering<'a> {
                 }
                 Op::Unless { condition: self.condition(condition), to }
             }
+            // This is a poll, and as one it need not go through the turns in which nothing can change.
+            Action::While { condition, .. }
+                if let Some(every) = fixed_sleep(body)
+                    && !condition.is_volatile() =>
+            {
+                let kind = ExprKind::Unary(Unary::Not, condition.clone().into());
+                Op::Wait(Box::new(self.wait(&Expr { kind, ty: condition.ty }, Some(every), None)))
+            }
             Action::While { condition, .. } => {
                 let to = self.closed_block(body, frame, loop_back(at, body), origin);
                 Op::Unless { condition: self.condition(condition), to }
@@ -309,6 +318,14 @@ impl<'a> Lowering<'a> {
         self.code.push(op);
         self.origins.push(origin.cloned());
         self.here() - 1
+    }
+}
+
+/// The length of `steps`, if they are one `sleep` of a fixed time that is not zero.
+fn fixed_sleep(steps: &[Step]) -> Option<&Expr> {
+    match steps {
+        [Step { action: Action::Sleep(time), .. }] if time.constant() > Some(0) => Some(time),
+        _ => None,
     }
 }
 
