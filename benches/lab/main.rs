@@ -10,6 +10,8 @@ mod inputs;
 mod profiles;
 mod real;
 mod review;
+#[path = "../common/shapes.rs"]
+mod shapes;
 
 fn main() {
     divan::main();

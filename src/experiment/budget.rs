@@ -22,6 +22,16 @@ impl Seeds {
         Self { runs: runs.min(1 << 23), first }
     }
 
+    /// The fewest that such a conclusion may rest on, where work is short.
+    pub fn fewest(self) -> u64 {
+        self.runs.div_ceil(10)
+    }
+
+    /// `runs`, which are at least the fewest, as a round number that is no greater.
+    pub fn rounded(self, runs: u64) -> u64 {
+        if runs >= self.runs { self.runs } else { runs / self.fewest() * self.fewest() }
+    }
+
     pub fn get(self, index: u64) -> Seed {
         Seed(self.first + i128::from(index))
     }
@@ -32,30 +42,31 @@ impl Seeds {
     }
 }
 
-/// The work that a search has done and may do, and how much chance its conclusions leave.
-///
-/// Work is counted in executions of a test, and never in time, so that results are repeatable.
+/// What experiments have cost, and how much their conclusions leave to chance.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tally {
+    pub spent: u64,
+    /// The fewest seeds behind a conclusion that something does not happen; none while all are exact.
+    pub least_runs: Option<u64>,
+    /// The comparisons that could have raised a false alarm.
+    pub comparisons: u64,
+}
+
+/// The work that a search has done and may do. It is counted in executions of a test, and never in
+/// time, so that results are repeatable.
 pub(crate) struct Budget {
+    tally: Cell<Tally>,
     spent: Cell<u64>,
     limit: Cell<u64>,
-    /// The fewest seeds behind a conclusion that something does not happen; none while all are exact.
-    pub least_runs: Cell<Option<u64>>,
-    /// The comparisons that could have raised a false alarm.
-    pub comparisons: Cell<u64>,
 }
 
 impl Budget {
     pub fn unlimited() -> Self {
-        Self {
-            spent: Cell::new(0),
-            limit: Cell::new(u64::MAX),
-            least_runs: Cell::new(None),
-            comparisons: Cell::new(0),
-        }
+        Self { tally: Cell::default(), spent: Cell::new(0), limit: Cell::new(u64::MAX) }
     }
 
     pub fn charge(&self, work: u64) {
-        self.spent.set(self.spent.get() + work);
+        self.spent.update(|spent| spent + work);
     }
 
     /// The work that may still be done.
@@ -72,18 +83,40 @@ impl Budget {
         self.limit.set(self.spent.get().saturating_add(work));
     }
 
-    /// Goes through `items`, allowing each an equal share of what the earlier ones left of `work`.
-    pub fn share<T>(&self, work: u64, items: Vec<T>) -> impl Iterator<Item = T> {
-        let (end, count) = (self.spent.get() + work, items.len());
-        items.into_iter().enumerate().map(move |(index, item)| {
-            self.allow((end.saturating_sub(self.spent.get())).div_ceil((count - index) as u64));
-            item
-        })
+    /// Does `task` with what is left and `more`, none of which counts as spent afterwards.
+    pub fn separately<T>(&self, more: u64, task: impl FnOnce() -> T) -> T {
+        let (spent, limit) = (self.spent.get(), self.limit.get());
+        self.allow(self.left().saturating_add(more));
+        let result = task();
+        self.spent.set(spent);
+        self.limit.set(limit);
+        result
+    }
+
+    /// The seeds to give the next of so many `comparisons`, at `cost` a seed. If not even one can have
+    /// enough to rule a difference out, each gets a few, which still show a plain one.
+    pub fn runs_for(&self, seeds: Seeds, comparisons: usize, cost: usize) -> u64 {
+        let affordable = self.left() / cost as u64;
+        let least = if affordable >= seeds.fewest() { seeds.fewest() } else { 4 };
+        (affordable / comparisons.max(1) as u64).max(least).min(seeds.runs)
     }
 
     /// Notes that a conclusion rests on `runs` seeds.
     pub fn sampled(&self, runs: u64) {
-        let least = self.least_runs.get().map_or(runs, |least| least.min(runs));
-        self.least_runs.set(Some(least));
+        self.add(Tally { least_runs: Some(runs), ..Tally::default() });
+    }
+
+    pub fn add(&self, other: Tally) {
+        self.charge(other.spent);
+        self.tally.update(|own| Tally {
+            least_runs: own.least_runs.into_iter().chain(other.least_runs).min(),
+            comparisons: own.comparisons + other.comparisons,
+            ..own
+        });
+    }
+
+    /// All so far, after which it starts again from nothing.
+    pub fn take_tally(&self) -> Tally {
+        Tally { spent: self.spent.take(), ..self.tally.take() }
     }
 }

@@ -1,10 +1,11 @@
 //! Deciding whether a change to a run changes how a test ends.
 //!
 //! Draws are keyed by a test's name, so two runs with one seed differ only through the change. A
-//! seed at which they end differently is a witness. It proves the point if the control is certain.
-//! Otherwise it may be luck, and fresh seeds go to a sequential sign test.
+//! seed at which they end differently is a witness. It proves the point if the control is certain, or
+//! if the change cannot move the test's own draws. Otherwise it may be luck, and fresh seeds go to a
+//! sequential sign test.
 
-use super::{Plan, Prober, Result};
+use super::{Ending, Plan, Prober, Result, budget::Tally};
 use crate::{
     estimate::Pairs,
     scenario::{Outcome, TestId},
@@ -17,6 +18,9 @@ pub(crate) const FALSE_ALARM: f64 = 1e-12;
 
 /// How many times the usual seeds a comparison may take once it has a witness.
 const PATIENCE: u64 = 100;
+
+/// The fresh seeds that a comparison with a witness gets even if the work has run out.
+const LEAST_PAIRS: u64 = 200;
 
 /// One side of a comparison: some tests, in this order, under a prober's setup.
 #[derive(Clone, Copy)]
@@ -43,8 +47,10 @@ pub(crate) struct Proof {
 pub(crate) enum Verdict {
     Holds(Proof),
     Fails,
-    /// The work ran out, or the difference is too rare to confirm.
-    Unsure,
+    /// Too few seeds were tried to tell.
+    Untried,
+    /// There is a witness, but the difference is too rare to confirm.
+    Unconfirmed,
 }
 
 /// How one side ended at one seed.
@@ -56,7 +62,8 @@ struct Side {
 }
 
 impl Contrast<'_> {
-    /// Judges the claim, looking for a witness among `runs` seeds.
+    /// Judges the claim, looking for a witness among `runs` seeds. It is untried if there is none in
+    /// fewer than [`Seeds::fewest`](super::Seeds::fewest).
     pub fn judge(&self, runs: u64) -> Result<Verdict> {
         let Prober { seeds, budget, .. } = self.with.0;
         let first = seeds.get(0);
@@ -68,33 +75,60 @@ impl Contrast<'_> {
         } else if with.certain && without.certain {
             return self.proof(first, Basis::Exact).map(Verdict::Holds);
         }
-        budget.sampled(runs);
-        for index in 0..runs {
-            if self.differs(seeds.get(index))? {
-                return self.confirm(seeds.get(index));
-            } else if budget.is_spent() && index >= runs / 5 {
-                budget.sampled(index + 1);
-                break;
+        let (Arm(prober, order), mut tried) = (self.with, 0);
+        while tried < runs && !(tried > 0 && budget.is_spent()) {
+            let mut candidate = None;
+            prober.scan(
+                order,
+                self.test,
+                (tried..runs).map(|index| seeds.get(index)),
+                |seed, ending, _| {
+                    tried += 1;
+                    candidate = (self.as_claimed(prober, ending) == Some(true)).then_some(seed);
+                    candidate.is_none() && !budget.is_spent()
+                },
+            )?;
+            if let Some(seed) = candidate
+                && self.controls(seed)?.as_claimed == Some(false)
+            {
+                return self.confirm(seed);
             }
         }
+        if tried < seeds.fewest() {
+            return Ok(Verdict::Untried);
+        }
+        budget.sampled(tried);
         Ok(Verdict::Fails)
+    }
+
+    /// The two runs at `seed`, if they end differently. It is for shrinking a claim that holds.
+    pub fn at(&self, seed: Seed) -> Result<Option<Proof>> {
+        if self.differs(seed)? { self.proof_at(seed).map(Some) } else { Ok(None) }
     }
 
     /// Judges the claim, given a seed that may be a witness.
     pub fn confirm(&self, seed: Seed) -> Result<Verdict> {
         if !self.differs(seed)? {
             return Ok(Verdict::Fails);
-        } else if self.controls(seed)?.certain {
+        } else if self.controls(seed)?.certain
+            || self.with.0.has_own_draws(self.test) && !self.adds_passes(self.with.0)
+        {
             return self.proof_at(seed).map(Verdict::Holds);
         }
         let Prober { seeds, budget, .. } = self.with.0;
-        budget.comparisons.update(|count| count + 1);
+        budget.add(Tally { least_runs: Some(seeds.runs), comparisons: 1, spent: 0 });
         let usual = seeds.runs.max(1000);
         let mut pairs = Pairs::default();
         for done in 1..=PATIENCE * usual {
             let fresh = seeds.get(seeds.runs + done);
+            // A later pass counts only if the first passes, which at the same seed is the control.
+            let for_control = if self.adds_passes(self.with.0) {
+                seeds.get(seeds.runs + done + PATIENCE * usual)
+            } else {
+                fresh
+            };
             if let (Some(with), Some(without)) =
-                (self.side(self.with, fresh)?.as_claimed, self.controls(fresh)?.as_claimed)
+                (self.side(self.with, fresh)?.as_claimed, self.controls(for_control)?.as_claimed)
                 && pairs.add(with, without)
             {
                 match pairs.compare(FALSE_ALARM) {
@@ -103,17 +137,18 @@ impl Contrast<'_> {
                     Ordering::Equal => {}
                 }
             }
-            if done % usual == 0 {
+            let is_spent = done >= LEAST_PAIRS && budget.is_spent();
+            if done % usual == 0 || is_spent {
                 // The two sides often differ, but about as often in either direction.
                 let (more, fewer) = (pairs.only_first as f64, pairs.only_second as f64);
                 if fewer >= 5.0 && more <= fewer + 2.0 * libm::sqrt(more + fewer) {
                     return Ok(Verdict::Fails);
-                } else if budget.is_spent() {
+                } else if is_spent {
                     break;
                 }
             }
         }
-        Ok(Verdict::Unsure)
+        Ok(Verdict::Unconfirmed)
     }
 
     /// A witness for a claim that is known to hold, because it does for tests just like these.
@@ -122,7 +157,7 @@ impl Contrast<'_> {
         for seed in seeds.take(PATIENCE * seeds.runs.max(1000)) {
             if self.differs(seed)? {
                 return self.proof_at(seed).map(Some);
-            } else if budget.is_spent() || self.is_certain(seed)? {
+            } else if budget.is_spent() || seed == seeds.get(0) && self.is_certain(seed)? {
                 break;
             }
         }
@@ -150,17 +185,26 @@ impl Contrast<'_> {
 
     fn side(&self, Arm(prober, order): Arm, seed: Seed) -> Result<Side> {
         let (ending, certain) = prober.ending(order, self.test, seed)?;
-        // More passes are more chances for a test that is flaky anyway, so only the last counts.
-        let repeats = prober.setup().runner.count > self.without[0].0.setup().runner.count;
-        let outcome = if repeats && !certain { ending.last } else { ending.outcome };
-        let as_claimed = (outcome != Outcome::NotRun).then(|| outcome.is_failure() == self.harms);
-        Ok(Side { as_claimed, certain })
+        Ok(Side { as_claimed: self.as_claimed(prober, ending), certain })
+    }
+
+    fn as_claimed(&self, prober: &Prober, ending: Ending) -> Option<bool> {
+        // More passes are more chances for a test that is flaky anyway, so only the last counts, and
+        // only if none failed before it.
+        let counts = ending.outcome != Outcome::NotRun
+            && !(self.adds_passes(prober) && ending.clean_passes + 1 < prober.setup().runner.count);
+        counts.then(|| ending.outcome.is_failure() == self.harms)
+    }
+
+    fn adds_passes(&self, prober: &Prober) -> bool {
+        prober.setup().runner.count > self.without[0].0.setup().runner.count
     }
 
     fn proof_at(&self, seed: Seed) -> Result<Proof> {
         if self.is_certain(seed)? {
             self.proof(self.with.0.seeds.get(0), Basis::Exact)
         } else {
+            self.with.0.budget.sampled(self.with.0.seeds.runs);
             self.proof(seed, Basis::Sampled)
         }
     }

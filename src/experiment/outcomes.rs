@@ -4,14 +4,15 @@ use crate::{
     scenario::{Nanos, Outcome, TestId},
     sim::Observer,
 };
+use std::cell::RefCell;
 
 /// How one test ended in one run.
 #[derive(Clone, Copy)]
 pub(crate) struct Ending {
     /// Its worst outcome, over all passes.
     pub outcome: Outcome,
-    /// Its outcome in the last pass that it began.
-    pub last: Outcome,
+    /// How many passes it finished before its first failure, or in all if it had none.
+    pub clean_passes: u32,
     /// Whether it had passed when a teardown of its group failed.
     pub blamed: bool,
     /// How long its last pass took.
@@ -21,13 +22,8 @@ pub(crate) struct Ending {
 }
 
 impl Ending {
-    const NOT_RUN: Self = Self {
-        outcome: Outcome::NotRun,
-        last: Outcome::NotRun,
-        blamed: false,
-        took: 0,
-        place: u32::MAX,
-    };
+    const NOT_RUN: Self =
+        Self { outcome: Outcome::NotRun, clean_passes: 0, blamed: false, took: 0, place: u32::MAX };
 }
 
 /// Notes each test's [`Ending`]. Clearing it costs only as much as the run had tests.
@@ -71,12 +67,30 @@ impl Observer for Outcomes {
 
     fn finished(&mut self, test: TestId, outcome: Outcome, took: Nanos) {
         let ending = self.entry(test);
-        (ending.outcome, ending.last, ending.took) = (ending.outcome.max(outcome), outcome, took);
+        (ending.outcome, ending.took) = (ending.outcome.max(outcome), took);
+        ending.clean_passes += u32::from(!ending.outcome.is_failure());
     }
 
     fn blamed(&mut self, test: TestId, outcome: Outcome) {
         let ending = self.entry(test);
-        ending.blamed |= !ending.outcome.is_failure();
-        (ending.outcome, ending.last) = (ending.outcome.max(outcome), ending.last.max(outcome));
+        if !ending.outcome.is_failure() {
+            (ending.blamed, ending.clean_passes) = (true, ending.clean_passes.saturating_sub(1));
+        }
+        ending.outcome = ending.outcome.max(outcome);
+    }
+}
+
+/// Outcomes that can be read between the runs of a batch.
+impl Observer for &RefCell<Outcomes> {
+    fn started(&mut self, test: TestId) {
+        self.borrow_mut().started(test);
+    }
+
+    fn finished(&mut self, test: TestId, outcome: Outcome, took: Nanos) {
+        self.borrow_mut().finished(test, outcome, took);
+    }
+
+    fn blamed(&mut self, test: TestId, outcome: Outcome) {
+        self.borrow_mut().blamed(test, outcome);
     }
 }

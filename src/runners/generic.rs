@@ -3,5 +3,8 @@
 use super::Tool;
 use crate::scenario::{DEFAULT_TIMEOUT, Runner};
 
-pub(super) const TOOL: Tool =
-    Tool { defaults: |base| Runner { timeout: Some(DEFAULT_TIMEOUT), ..base }, ..Tool::PLAIN };
+pub(super) const TOOL: Tool = Tool {
+    defaults: |base| Runner { timeout: Some(DEFAULT_TIMEOUT), ..base },
+    splits_units: true,
+    ..Tool::PLAIN
+};

@@ -12,6 +12,7 @@ pub(super) const TOOL: Tool = Tool {
     },
     command,
     retries_in_fresh_process: true,
+    splits_units: true,
     ..Tool::PLAIN
 };
 

@@ -21,6 +21,7 @@ pub(super) const TOOL: Tool = Tool {
     takes_any_order: true,
     has_threads: false,
     runs_tests_in_own_process: true,
+    splits_units: true,
     ..Tool::PLAIN
 };
 

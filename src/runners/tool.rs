@@ -18,6 +18,8 @@ pub(crate) struct Tool {
     pub takes_any_order: bool,
     /// Whether it can overlap tests in one process.
     pub has_threads: bool,
+    /// Whether it can hand the tests of one unit to several processes, whatever it does by default.
+    pub splits_units: bool,
     /// Whether, given one process, it runs the tests in its own.
     pub runs_tests_in_own_process: bool,
     /// Whether a retry gets a fresh process where each test has one.
@@ -37,6 +39,7 @@ impl Tool {
         command: |_, _| None,
         takes_any_order: false,
         has_threads: true,
+        splits_units: false,
         runs_tests_in_own_process: false,
         retries_in_fresh_process: false,
         resumes_in_random_order: false,

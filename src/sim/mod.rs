@@ -27,6 +27,7 @@ pub(crate) use choices::{Choices, Sampled, Stream};
 pub(crate) use draw::greatest_draw;
 pub use error::{Fault, RunError};
 pub use event::*;
+pub(crate) use kernel::SLICE;
 pub use observer::{Execution, Observer, Results};
 use run::Run;
 pub use simulator::Simulator;

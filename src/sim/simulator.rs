@@ -82,9 +82,7 @@ impl<'p> Simulator<'p> {
         self.state.steps.saturating_sub(self.program.base_steps)
     }
 
-    /// Runs `tests`, or else the scenario's own order, with these `choices`. All observers share
-    /// this copy of the engine.
-    #[inline(never)]
+    /// Runs `tests`, or else the scenario's own order, with these `choices`.
     pub(crate) fn run_with(
         &mut self,
         tests: Option<&[TestId]>,
@@ -93,8 +91,27 @@ impl<'p> Simulator<'p> {
         observer: &mut dyn Observer,
     ) -> Result<Nanos, RunError> {
         let mut took = 0;
-        self.simulate::<_, false>(tests, [seed], choices, observer, |_, time| took = time)
-            .map(|()| took)
+        self.run_seeds(tests, &mut std::iter::once(seed), choices, observer, &mut |time, _| {
+            took = time
+        })
+        .map(|()| took)
+    }
+
+    /// The same for each seed, which is quicker than a call for each. `ended` gets the time of each run,
+    /// and the steps that it took in loops and retries. All observers share this copy of the engine.
+    #[inline(never)]
+    pub(crate) fn run_seeds(
+        &mut self,
+        tests: Option<&[TestId]>,
+        seeds: &mut dyn Iterator<Item = Seed>,
+        choices: &mut impl Choices,
+        observer: &mut dyn Observer,
+        ended: &mut dyn FnMut(Nanos, u64),
+    ) -> Result<(), RunError> {
+        let base = self.program.base_steps;
+        self.simulate::<_, false>(tests, seeds, choices, observer, |_, time, steps| {
+            ended(time, steps.saturating_sub(base))
+        })
     }
 
     /// Runs the scenario in its own order for each seed, and calls `ended` with the time of each.
@@ -103,8 +120,9 @@ impl<'p> Simulator<'p> {
         &mut self,
         seeds: impl IntoIterator<Item = Seed>,
         observer: &mut O,
-        ended: impl FnMut(&mut O, Nanos),
+        mut ended: impl FnMut(&mut O, Nanos),
     ) -> Result<(), RunError> {
+        let ended = |observer: &mut O, time, _| ended(observer, time);
         if self.program.bare {
             self.simulate::<_, true>(None, seeds, &mut Sampled, observer, ended)
         } else {
@@ -118,7 +136,7 @@ impl<'p> Simulator<'p> {
         seeds: impl IntoIterator<Item = Seed>,
         choices: &mut impl Choices,
         observer: &mut O,
-        ended: impl FnMut(&mut O, Nanos),
+        ended: impl FnMut(&mut O, Nanos, u64),
     ) -> Result<(), RunError> {
         let (program, state) = (self.program, std::mem::take(&mut self.state));
         let wants_events = observer.wants_events();
@@ -137,7 +155,7 @@ fn simulate_each<O: Observer + ?Sized, const BARE: bool>(
     orderer: &mut Orderer,
     tests: Option<&[TestId]>,
     seeds: impl IntoIterator<Item = Seed>,
-    mut ended: impl FnMut(&mut O, Nanos),
+    mut ended: impl FnMut(&mut O, Nanos, u64),
 ) -> Result<(), RunError> {
     let scenario = &*run.program.scenario;
     let (is_fixed, mut arranged) = (!scenario.runner.order.is_shuffled(), false);
@@ -147,7 +165,7 @@ fn simulate_each<O: Observer + ?Sized, const BARE: bool>(
             arrange(orderer, &mut run.state, tests, seed, run.choices);
         }
         let took = run.simulate().map_err(|halt| RunError::new(*halt, seed, scenario))?;
-        ended(run.observer, took);
+        ended(run.observer, took, run.state.steps);
     }
     Ok(())
 }

@@ -22,6 +22,8 @@ pub(crate) fn dependents(scenario: &Scenario) -> Result<Vec<Dependent>, Error> {
     let mut causes = vec![Vec::new(); scenario.tests.len()];
     for edge in graph.edges.iter().filter(|edge| edge.kind != EdgeKind::Cleans) {
         causes[edge.to.index()].extend(cause(scenario, edge));
+        let alike = edge.alike.as_deref().unwrap_or_default().iter().filter(|&&it| it != edge.to);
+        causes[edge.to.index()].extend(alike.map(|&test| vec![test]));
     }
     let dependents = graph.tests.iter().filter_map(|node| {
         let mut causes = std::mem::take(&mut causes[node.test.index()]);

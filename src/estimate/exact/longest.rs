@@ -12,7 +12,7 @@ use crate::{
 
 /// An upper bound in nanoseconds on the time that `steps` take in a task that is on its own, with
 /// `work` slowed by at most `load`. It is infinite if none is known.
-pub(super) fn longest(steps: &[Step], load: f64) -> f64 {
+pub(crate) fn longest(steps: &[Step], load: f64) -> f64 {
     let time = |step: &Step| {
         let step = step.action.behaviour();
         let own = match step.pause {
@@ -36,7 +36,7 @@ pub(super) fn longest(steps: &[Step], load: f64) -> f64 {
 }
 
 /// An upper bound on `expr`; infinite if none is known, or if it may be negative.
-pub(super) fn greatest(expr: &Expr) -> f64 {
+pub(crate) fn greatest(expr: &Expr) -> f64 {
     match range(expr) {
         Some([low, high]) if real(low, expr.ty) >= 0.0 => real(high, expr.ty),
         _ => f64::INFINITY,

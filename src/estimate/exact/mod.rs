@@ -5,7 +5,7 @@
 
 mod enumerate;
 mod fractions;
-mod longest;
+pub(super) mod longest;
 mod obstacle;
 mod orders;
 mod paths;

@@ -14,7 +14,7 @@ pub(super) struct FailingTest<'a> {
     pub node: &'a Node,
     /// The edges that lead to it, and the latent ones.
     pub edges: [&'a [Edge]; 2],
-    /// A run in which it fails alone on a busy machine.
+    /// A run in which it fails alone on a busy machine, or at another time of day.
     pub stressed: Option<&'a Plan>,
 }
 
@@ -79,7 +79,9 @@ fn cause(mechanism: Mechanism, reproduce: Plan, trace: &Trace, test: TestId) -> 
 /// A cause for each mechanism among `edges` that is not already `known`.
 fn from_edges(harness: &Harness, edges: &[Edge], known: &[Cause]) -> Result<Vec<Cause>> {
     let mut alike = BTreeMap::<_, Vec<_>>::new();
-    for edge in edges {
+    // Tests that are not marked parallel do not overlap, whatever the machine.
+    let marks = harness.scenario.runner.parallel;
+    for edge in edges.iter().filter(|edge| edge.witness.setup.runner.parallel == marks) {
         let mechanism = match edge.kind {
             EdgeKind::Cleans => continue,
             EdgeKind::SetsUp => Mechanism::MissingSetup,

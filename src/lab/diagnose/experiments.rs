@@ -83,11 +83,6 @@ impl Batches {
         Ok(rates.into_iter().filter_map(experiment).collect())
     }
 
-    /// Whether `test` failed a run of the scenario as it is.
-    pub fn failed(&self, test: TestId) -> bool {
-        self.as_written.as_ref().is_some_and(|batch| batch.tests[test.index()].first_seed.is_some())
-    }
-
     /// Whether `test` passed every run of the scenario as it is, at its first attempt.
     pub fn is_green(&self, test: TestId) -> bool {
         let own = self.as_written.as_ref().map(|batch| &batch.tests[test.index()]);

@@ -16,7 +16,7 @@ pub use model::*;
 
 use super::{
     Error, Options,
-    graph::{self, Dependencies, EdgeKind, Gap, GapKind, Graph, Node, Role},
+    graph::{self, Dependencies, EdgeKind, Graph, Node, Role},
 };
 use crate::{
     estimate::Sampling,
@@ -59,7 +59,7 @@ impl Diagnosis {
     pub fn of(input: Input, options: &Options) -> super::Result<Self> {
         let input = input.load()?;
         let shown = input.shown(&options.show)?;
-        Self::search(&input, options.sampling, shown.as_deref())
+        Self::search(&input, options, shown.as_deref())
             .map_err(|fault| Error::in_probe(&input, *fault))
     }
 
@@ -74,12 +74,12 @@ impl Diagnosis {
 
     fn search(
         input: &Loaded,
-        sampling: Sampling,
+        &Options { sampling, progress, .. }: &Options,
         shown: Option<&[TestId]>,
     ) -> Result<Self, Box<ProbeError>> {
         let scenario = &**input;
-        let mut graph = Graph::of(scenario, sampling)?;
-        let harness = Harness::new(scenario, sampling);
+        let graph = Graph::search(scenario, sampling, progress)?;
+        let harness = Harness::new(scenario, sampling, progress);
         let (stressed, whole) = (stressed(&harness, sampling), unfiltered(scenario, &graph));
         let is_shown =
             |node: &&Node| shown.is_none_or(|shown| shown.binary_search(&node.test).is_ok());
@@ -93,27 +93,16 @@ impl Diagnosis {
                 edges[0] =
                     kinds.find(|edges| edges[0].kind == EdgeKind::SetsUp).unwrap_or_default();
             }
-            FailingTest { node, edges, stressed: stressed.get(&node.test) }
+            let at_other_time = node
+                .fails_otherwise
+                .as_ref()
+                .filter(|it| it.setup.runner.clock != scenario.runner.clock);
+            FailingTest { node, edges, stressed: at_other_time.or(stressed.get(&node.test)) }
         });
         let failing_tests: Vec<_> = failing_tests.filter(FailingTest::can_fail).collect();
-        let (examined, retried) = (chosen.len(), scenario.runner.retries > 0);
-        if failing_tests.is_empty() && !retried {
-            return Ok(Self {
-                input: input.clone(),
-                shown: shown.map(Vec::from),
-                graph,
-                examined,
-                findings: Vec::new(),
-            });
-        }
-        let batches = Batches::run(&harness, sampling);
-        let findings = examine(&harness, &failing_tests, &batches)?;
-        let missed = |&test: &TestId| {
-            batches.failed(test) && findings.binary_search_by_key(&test, |it| it.test).is_err()
-        };
-        let tests: Vec<_> = chosen.iter().map(|node| node.test).filter(missed).collect();
-        if retried && !tests.is_empty() {
-            graph.gaps.push(Gap { kind: GapKind::Retries, tests });
+        let (examined, mut findings) = (chosen.len(), Vec::new());
+        if !failing_tests.is_empty() {
+            findings = examine(&harness, &failing_tests, &Batches::run(&harness, sampling))?;
         }
         Ok(Self { input: input.clone(), shown: shown.map(Vec::from), graph, examined, findings })
     }

@@ -86,7 +86,7 @@ pub(super) fn mechanism(
         return Ok(Mechanism::EarlyTeardown);
     }
     let reads_clock = any_steps(harness, [test], |steps| steps.reads_clock);
-    if reads_clock && harness.scenario.runner.clock.as_ref().is_some_and(Setting::is_drawn) {
+    if reads_clock && plan.setup.runner.clock.as_ref().is_some_and(Setting::is_drawn) {
         for start in [NOON, 0] {
             if !harness.prober(&plan.setup.with(starting_at(start))).fails(
                 &plan.order,

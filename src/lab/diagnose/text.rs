@@ -242,6 +242,8 @@ fn label(scenario: &Scenario, condition: Condition, plan: &Plan, test: TestId) -
                     .then(|| format!(", {}", format::plural(setup.runner.count.into(), "pass"))),
                 (setup.runner.cores != scenario.runner.cores).then(|| ", one core".into()),
                 (setup.runner.load != scenario.runner.load).then(|| format!(", load {LOAD}")),
+                (setup.runner.clock != scenario.runner.clock)
+                    .then(|| ", at any time of day".into()),
             ];
             company + &notes.into_iter().flatten().collect::<String>()
         }

@@ -1,7 +1,8 @@
 //! Which resources, and whose steps, lie behind a failure.
 
-use super::{Hook, Source, suite::Ordered};
+use super::{Hook, Source};
 use crate::{
+    experiment::Ordered,
     program::Program,
     scenario::{
         Expr, ResourceId, Scenario, Scope, TestId, Word,

@@ -5,7 +5,7 @@
 
 use super::{
     state::{StateLeft, digest},
-    suite::IndexedSuite,
+    suite::MeasuredSuite,
     writers::Writers,
 };
 use crate::{
@@ -27,12 +27,14 @@ pub(super) type Chain = Vec<usize>;
 
 /// A search for chains that make `test` fail, or pass, when they run between `after` and it.
 pub(super) struct ChainSearch<'a> {
-    pub suite: &'a IndexedSuite<'a>,
+    pub suite: &'a MeasuredSuite<'a>,
     pub prober: &'a Prober,
     pub writers: &'a Writers,
     pub test: TestId,
     pub harms: bool,
     pub after: &'a [usize],
+    /// The classes to try singly.
+    pub candidates: &'a [usize],
     /// Sorted classes that are tried singly, but not in longer chains.
     pub singles_only: &'a [usize],
 }
@@ -42,12 +44,22 @@ pub(super) struct Found {
     /// Whether every single test was tried, and whether every longer chain was.
     pub all_singles: bool,
     pub all_joint: bool,
+    /// Whether a chain changed the outcome at some seed, too rarely to rule out luck.
+    pub has_unconfirmed: bool,
 }
 
 impl ChainSearch<'_> {
     pub fn run(&self) -> Result<Found> {
         let (writers, Prober { seeds, budget, .. }) = (self.writers, self.prober);
-        let mut found = Found { chains: Vec::new(), all_singles: true, all_joint: true };
+        let mut found = Found {
+            chains: Vec::new(),
+            all_singles: true,
+            all_joint: true,
+            has_unconfirmed: false,
+        };
+        if self.candidates.is_empty() {
+            return Ok(found);
+        }
         let control = self.order(&[]).expect("the earlier chain has been run");
         let others = writers.classes.iter().flat_map(|class| &class.members);
         let exhaustive = writers.has_tracked
@@ -55,13 +67,12 @@ impl ChainSearch<'_> {
         let mut reached = FxHashMap::<u64, Vec<Chain>>::default();
         reached.insert(self.state(&[], &control)?, vec![Chain::new()]);
 
-        let first = if self.after.is_empty() { writers.changing } else { writers.classes.len() };
-        let mut extensions: Vec<_> = (0..first).collect();
+        let mut extensions = self.candidates.to_vec();
         let (mut frontier, mut sets) = (vec![Chain::new()], Vec::<Chain>::new());
         let mut joint_work = 0;
         while !frontier.is_empty() {
             let single = frontier[0].is_empty();
-            let mut next = Vec::new();
+            let (mut next, mut left) = (Vec::new(), frontier.len() * extensions.len());
             for (chain, &class) in
                 frontier.iter().flat_map(|chain| extensions.iter().map(move |class| (chain, class)))
             {
@@ -70,6 +81,7 @@ impl ChainSearch<'_> {
                     found.all_joint = false;
                     return Ok(found);
                 }
+                left -= 1;
                 let chain = [chain, &[class][..]].concat();
                 let mut set = chain.clone();
                 set.sort_unstable();
@@ -80,11 +92,17 @@ impl ChainSearch<'_> {
                 if sets.iter().any(|known| is_within(known, &set)) {
                     continue;
                 }
-                let ways = reached.entry(self.state(&chain, &order)?).or_default();
-                budget.charge(ways.len() as u64 / 8);
-                let known = !exhaustive && ways.iter().any(|way| is_within(way, &set));
                 // A rare write escapes the few seeds behind a state, so a single test is always judged.
-                if known && (!single || writers.classes[class].steady) {
+                let is_judged_first = single && !writers.classes[class].steady;
+                let new_state = || {
+                    let state = self.state(&chain, &order)?;
+                    let ways = reached.get(&state).map_or(&[][..], Vec::as_slice);
+                    budget.charge(ways.len() as u64 / 8);
+                    let is_new = exhaustive || !ways.iter().any(|way| is_within(way, &set));
+                    Result::Ok(is_new.then_some(state))
+                };
+                let state = if is_judged_first { None } else { new_state()? };
+                if !is_judged_first && state.is_none() {
                     continue;
                 }
                 let contrast = Contrast {
@@ -93,19 +111,25 @@ impl ChainSearch<'_> {
                     with: Arm(self.prober, &order),
                     without: &[Arm(self.prober, &control)],
                 };
-                match contrast.judge(seeds.runs)? {
+                match contrast.judge(budget.runs_for(*seeds, left + 1, order.len()))? {
                     Verdict::Holds(_) => {
                         if !single {
                             sets.push(set);
                         }
                         found.chains.push(chain);
                     }
-                    Verdict::Unsure if single => found.all_singles = false,
-                    Verdict::Unsure => found.all_joint = false,
-                    Verdict::Fails if known => {}
+                    // No writer is left to make the chain longer.
+                    Verdict::Fails if writers.tests < order.len() => {}
                     Verdict::Fails => {
-                        ways.push(set);
-                        next.push(chain);
+                        if let Some(state) = if is_judged_first { new_state()? } else { state } {
+                            reached.entry(state).or_default().push(set);
+                            next.push(chain);
+                        }
+                    }
+                    verdict => {
+                        found.all_singles &= !single;
+                        found.all_joint = false;
+                        found.has_unconfirmed |= matches!(verdict, Verdict::Unconfirmed);
                     }
                 }
             }

@@ -1,6 +1,9 @@
 //! The dependency graph in Graphviz's language.
 
-use super::{EdgeKind, Graph, Source, text::through};
+use super::{
+    EdgeKind, Graph, Source,
+    text::{through, unlisted},
+};
 use crate::{render::format::inert, scenario::Scenario};
 use petgraph::{
     dot::{Config, Dot},
@@ -41,7 +44,11 @@ pub fn graph(scenario: &Scenario, graph: &Graph) -> String {
                 joint
             }
         };
-        let label = label(&[edge.kind.verb(), &through(scenario, &edge.resources)]);
+        let verb = match unlisted(&edge.alike, edge.to) {
+            0 => edge.kind.verb().to_owned(),
+            others => format!("{} (one of {} similar)", edge.kind.verb(), others + 1),
+        };
+        let label = label(&[&verb, &through(scenario, &edge.resources)]);
         drawing.add_edge(start, to, format!("{label} {style}"));
     }
     Dot::with_attr_getters(

@@ -1,24 +1,32 @@
 //! The edges and gaps found so far.
 
 use super::{
-    Edge, EdgeKind, Gap, GapKind, Source,
+    Alike, Edge, EdgeKind, Gap, GapKind, Source,
     blame::{self, Blame},
-    suite::Ordered,
 };
 use crate::{
-    experiment::{Contrast, Proof, Result},
-    scenario::{ResourceId, TestId},
+    experiment::{Contrast, Ordered, Plan, Proof, Result, Verdict},
+    scenario::{ResourceId, TestId, analysis::sorted_set},
 };
+use indexmap::map::Entry;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The most sources, over all edges, that a graph lists.
-const MOST_SOURCES: usize = 1_000_000;
+/// What it costs to list an edge, in executions of a test.
+const LISTING_COST: u64 = 20;
+
+/// Whether there are too many ways to pick one test from each of sets with these `sizes` to list
+/// them all. Unless two of the sets are large, the list is hardly longer than the suite.
+pub(super) fn too_many_to_list(sizes: &[usize]) -> bool {
+    let product = sizes.iter().fold(1, |product: usize, &size| product.saturating_mul(size.max(1)));
+    product > 10_000 && sizes.iter().all(|&size| product / size.max(1) > 8)
+}
 
 /// Tests that together act on another; unlike an edge, never a hook.
 pub(super) struct Link {
     pub kind: EdgeKind,
     pub from: Vec<TestId>,
+    pub alike: Option<Alike>,
 }
 
 #[derive(Default)]
@@ -27,135 +35,201 @@ pub(super) struct Findings {
     /// What acts on each test.
     links: FxHashMap<TestId, Vec<Link>>,
     gaps: BTreeMap<GapKind, BTreeSet<TestId>>,
-    sources: usize,
+    /// For tests that pass alone one at a time, a run in which they fail with no other test's help.
+    pub unaided: BTreeMap<TestId, Plan>,
 }
 
-/// A claim that holds, to be entered for tests that are alike.
+/// What edges between tests that are alike have in common.
 pub(super) struct EdgeDraft<'a> {
     pub kind: EdgeKind,
     /// The sorted resources through which the sources can act, if more than those to blame.
     pub reach: &'a [ResourceId],
-    pub against: &'a [TestId],
-    /// Worked out for the first of the tests.
-    pub blame: Option<Blame>,
+    pub against: Vec<TestId>,
+    pub alike: Option<Alike>,
+    pub against_alike: Option<Alike>,
+    /// Worked out for the first edge.
+    blame: Option<Blame>,
 }
 
 impl<'a> EdgeDraft<'a> {
     pub fn new(kind: EdgeKind, reach: &'a [ResourceId]) -> Self {
-        Self { kind, reach, against: &[], blame: None }
+        Self { kind, reach, against: Vec::new(), alike: None, against_alike: None, blame: None }
+    }
+
+    /// Whether the first edge turned out to go through a leaked task.
+    pub fn is_leak(&self) -> bool {
+        self.blame.as_ref().is_some_and(|blame| blame.leak)
     }
 }
 
 impl Findings {
-    pub fn is_full(&self) -> bool {
-        self.sources >= MOST_SOURCES
-    }
-
-    /// Adds the edge from `from`, once a run has shown it.
+    /// Adds the edge from `from`, once a run has shown it. When the work has run out, a test that has
+    /// an edge gets no more; this returns false then.
     pub fn verify(
         &mut self,
-        entry: &mut EdgeDraft,
+        draft: &mut EdgeDraft,
         from: &[TestId],
         contrast: Contrast,
-    ) -> Result<()> {
-        let proof = if self.is_full() { None } else { contrast.witness()? };
-        match proof {
-            Some(proof) => self.add(entry, from, contrast, proof),
-            None => {
-                self.gap(GapKind::Listing, &[contrast.test]);
-                Ok(())
-            }
+    ) -> Result<bool> {
+        let is_full = contrast.with.0.budget.is_spent() && !self.links(contrast.test).is_empty();
+        match if is_full { None } else { contrast.witness()? } {
+            Some(proof) => self.add(draft, from, contrast, proof)?,
+            None => self.gap(GapKind::Listing, &[contrast.test]),
         }
+        Ok(!is_full)
     }
 
     pub fn add(
         &mut self,
-        entry: &mut EdgeDraft,
+        draft: &mut EdgeDraft,
         from: &[TestId],
         contrast: Contrast,
         proof: Proof,
     ) -> Result<()> {
-        let (to, kind, program) = (contrast.test, entry.kind, &contrast.with.0.program());
+        let (to, kind, prober) = (contrast.test, draft.kind, contrast.with.0);
         let Proof { witness, control, basis } = proof;
-        let blame = match &mut entry.blame {
+        let blame = match &mut draft.blame {
             Some(blame) => blame,
             unknown => {
-                let with = contrast.with.0.trace(&witness.order, witness.seed)?;
+                let with = prober.trace(&witness.order, witness.seed)?;
                 let without = contrast.without[0].0.trace(&control.order, control.seed)?;
-                unknown.insert(Blame::of(program, [&with, &without], to, from))
+                unknown.insert(Blame::of(prober.program(), [&with, &without], to, from))
             }
         };
         let open = kind == EdgeKind::Races || witness.order.last() != Some(&to);
-        let source =
-            |&test: &TestId| blame::source(program, test, &[entry.reach, &blame.resources], open);
+        let source = |&test: &TestId| {
+            blame::source(prober.program(), test, &[draft.reach, &blame.resources], open)
+        };
         let mut seen = FxHashSet::default();
         let sources: Vec<_> =
             from.iter().map(source).filter(|&source| seen.insert(source)).collect();
-        let mut key = sources.clone();
-        key.sort_unstable();
-        self.sources += from.len() + entry.against.len();
-        let link = Link { kind, from: from.to_vec() };
+        let against: Vec<_> = draft.against.iter().map(source).collect();
+        prober.budget.charge(LISTING_COST + against.len() as u64);
+        let link = Link { kind, from: from.to_vec(), alike: draft.alike.clone() };
         self.links.entry(to).or_default().push(link);
 
-        let edge = self.edges.entry((to, kind, key)).or_insert(Edge {
+        // A hook is one source, however many tests bring it into a run.
+        let of_tests = |sources: &[Source], alike: &Option<Alike>| {
+            alike.clone().filter(|_| matches!(sources, [Source::Test(_)]))
+        };
+        self.insert(Edge {
             kind,
+            alike: of_tests(&sources, &draft.alike),
+            against_alike: of_tests(&against, &draft.against_alike),
             from: sources,
             to,
-            against: Vec::new(),
-            resources: Vec::new(),
+            against,
+            resources: blame.resources.clone(),
             leak: blame.leak,
             evidence: basis,
             witness,
             control,
         });
-        edge.against.extend(entry.against.iter().map(source));
-        edge.resources.extend(&blame.resources);
         Ok(())
+    }
+
+    fn insert(&mut self, edge: Edge) {
+        match self.edges.entry((edge.to, edge.kind, sorted_set(edge.from.iter().copied()))) {
+            Entry::Vacant(entry) => _ = entry.insert(edge),
+            Entry::Occupied(entry) => {
+                let known = entry.into_mut();
+                known.against.extend(edge.against);
+                known.resources.extend(edge.resources);
+            }
+        }
+    }
+
+    /// Adds what each of `tasks` found, unless one met a fault.
+    pub fn merge_all(&mut self, tasks: Vec<Result<Self>>) -> Result<()> {
+        tasks.into_iter().try_for_each(|found| found.map(|found| self.merge(found)))
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        other.edges.into_values().for_each(|edge| self.insert(edge));
+        for (test, links) in other.links {
+            self.links.entry(test).or_default().extend(links);
+        }
+        for (kind, tests) in other.gaps {
+            self.gaps.entry(kind).or_default().extend(tests);
+        }
+        for (test, plan) in other.unaided {
+            self.unaided.entry(test).or_insert(plan);
+        }
     }
 
     pub fn links(&self, test: TestId) -> &[Link] {
         self.links.get(&test).map_or(&[], Vec::as_slice)
     }
 
-    /// The sets of tests that act on `test` in this way.
+    pub fn links_of(&self, test: TestId, kind: EdgeKind) -> impl Iterator<Item = &Link> + Clone {
+        self.links(test).iter().filter(move |link| link.kind == kind)
+    }
+
+    /// The listed sets of tests that act on `test` in this way.
     pub fn sets(&self, test: TestId, kind: EdgeKind) -> impl Iterator<Item = &[TestId]> + Clone {
-        let links = self.links(test).iter().filter(move |link| link.kind == kind);
-        links.map(|link| &link.from[..])
+        self.links_of(test, kind).map(|link| &link.from[..])
     }
 
     pub fn gap(&mut self, kind: GapKind, tests: &[TestId]) {
         self.gaps.entry(kind).or_default().extend(tests);
     }
 
+    /// Notes the gap that `verdict` leaves, if any, in the search for what races with `tests`.
+    pub fn note_race(&mut self, verdict: &Verdict, tests: &[TestId]) {
+        match verdict {
+            Verdict::Untried => self.gap(GapKind::Races, tests),
+            Verdict::Unconfirmed => self.gap(GapKind::Unexplained, tests),
+            Verdict::Holds(_) | Verdict::Fails => {}
+        }
+    }
+
     pub fn has_gaps(&self) -> bool {
         !self.gaps.is_empty()
     }
 
-    /// Whether the search for what acts on `test` went to its end.
-    pub fn is_settled(&self, test: TestId) -> bool {
-        !self.gaps.values().any(|tests| tests.contains(&test))
+    /// The ways in which the search for what acts on `test` stopped before its end.
+    pub fn gaps_of(&self, test: TestId) -> impl Iterator<Item = GapKind> {
+        self.gaps.iter().filter(move |(_, tests)| tests.contains(&test)).map(|(kind, _)| *kind)
     }
 
-    /// Drops the edges that `other` has too.
-    pub fn forget(&mut self, other: &Self) {
-        self.edges.retain(|key, _| !other.edges.contains_key(key));
-    }
-
-    pub fn edges(&mut self) -> Vec<Edge> {
-        self.edges.sort_unstable_keys();
-        let tidy = |(_, mut edge): (_, Edge)| {
-            edge.against.sort_unstable();
-            edge.against.dedup();
-            edge.resources.sort_unstable();
-            edge.resources.dedup();
-            edge
+    /// Takes the edges out, in order, but for those that `known` has too.
+    pub fn take_edges(&mut self, known: &Self) -> Vec<Edge> {
+        let mut edges = std::mem::take(&mut self.edges);
+        edges.retain(|key, _| !known.edges.contains_key(key));
+        edges.sort_unstable_keys();
+        // A race that was shrunk at one seed can name a test that is not needed at another.
+        let is_minimal = |edge: &Edge| {
+            let racing =
+                self.sets(edge.to, EdgeKind::Races).chain(known.sets(edge.to, EdgeKind::Races));
+            let is_within = |set: &[TestId]| {
+                set.len() < edge.from.len()
+                    && set.iter().all(|&test| edge.from.contains(&Source::Test(test)))
+            };
+            edge.kind != EdgeKind::Races || edge.from.len() == 1 || !{ racing }.any(is_within)
         };
-        self.edges.drain(..).map(tidy).collect()
+        let tidy = |edge: Edge| Edge {
+            against: sorted_set(edge.against),
+            resources: sorted_set(edge.resources),
+            ..edge
+        };
+        edges.into_values().filter(is_minimal).map(tidy).collect()
     }
 
-    pub fn gaps(self) -> Vec<Gap> {
+    /// Its gaps together with those of `other`.
+    pub fn into_gaps(mut self, other: Self) -> Vec<Gap> {
+        self.merge(Self { gaps: other.gaps, ..Self::default() });
         let gap =
             |(kind, tests): (_, BTreeSet<_>)| Gap { kind, tests: tests.into_iter().collect() };
         self.gaps.into_iter().map(gap).collect()
     }
+}
+
+/// What a search under settings that the scenario does not have found for `tests`. A fault there is
+/// no fault of the scenario, but leaves a gap.
+pub(super) fn or_fault_gap(found: Result<Findings>, tests: &[TestId]) -> Findings {
+    found.unwrap_or_else(|_| {
+        let mut findings = Findings::default();
+        findings.gap(GapKind::Fault, tests);
+        findings
+    })
 }

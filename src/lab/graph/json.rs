@@ -1,7 +1,8 @@
 //! The dependency graph.
 
-use super::{Dependencies, Edge, EdgeKind, Gap, Graph, Passing, Safety, Source};
+use super::{Alike, Dependencies, Edge, EdgeKind, Gap, Graph, Passing, Safety, Source};
 use crate::{
+    experiment::{Ordered, Width},
     render::json::{RateFields, serialize_as},
     scenario::{ResourceId, Runner, Scenario, TestId},
 };
@@ -15,6 +16,8 @@ struct GraphFields<'a> {
     tests: Vec<NodeFields<'a>>,
     edges: Vec<EdgeFields<'a>>,
     latent: Vec<EdgeFields<'a>>,
+    alike: Vec<Vec<&'a str>>,
+    width: Width,
     together: Vec<Vec<&'a str>>,
     passing: Value,
 }
@@ -26,6 +29,7 @@ pub(crate) struct SearchFields {
     seed: String,
     exact: bool,
     least_runs: Option<u64>,
+    mixed_runs: Option<u64>,
     false_alarm: f64,
     complete: bool,
     cut_short: Vec<Value>,
@@ -39,6 +43,8 @@ struct NodeFields<'a> {
     alone: RateFields,
     #[serde(skip_serializing_if = "Option::is_none")]
     witness: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fails_otherwise: Option<Vec<String>>,
     safe: Safety,
 }
 
@@ -46,9 +52,13 @@ struct NodeFields<'a> {
 struct EdgeFields<'a> {
     kind: String,
     from: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    alike: Option<usize>,
     to: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     against: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    against_alike: Option<usize>,
     resources: Vec<&'a str>,
     leak: bool,
     evidence: String,
@@ -65,9 +75,16 @@ fn fields(Dependencies { input, graph }: &Dependencies) -> GraphFields<'_> {
         roles: node.roles.iter().map(ToString::to_string).collect(),
         alone: RateFields::new(Some(&node.alone)),
         witness: (node.fails_alone.as_ref()).map(|plan| plan.arguments(input)),
+        fails_otherwise: (node.fails_otherwise.as_ref()).map(|plan| plan.arguments(input)),
         safe: node.safe,
     });
-    let edge = |edge: &Edge| EdgeFields {
+    let mut lists = Ordered::default();
+    let mut index = |alike: &Option<Alike>| {
+        alike.as_ref().map(|it| lists.insert_full(it.as_ptr(), it.clone()).0)
+    };
+    let mut edge = |edge: &Edge| EdgeFields {
+        alike: index(&edge.alike),
+        against_alike: index(&edge.against_alike),
         kind: edge.kind.to_string(),
         from: sources(scenario, &edge.from),
         to: &scenario[edge.to].name,
@@ -92,8 +109,10 @@ fn fields(Dependencies { input, graph }: &Dependencies) -> GraphFields<'_> {
     GraphFields {
         search: SearchFields::new(scenario, graph),
         tests: tests.collect(),
-        edges: graph.edges.iter().map(edge).collect(),
+        edges: graph.edges.iter().map(&mut edge).collect(),
         latent: graph.latent.iter().map(edge).collect(),
+        alike: lists.values().map(|tests| names(scenario, tests)).collect(),
+        width: graph.width,
         together: graph.together.iter().map(|set| names(scenario, set)).collect(),
         passing,
     }
@@ -113,6 +132,7 @@ impl SearchFields {
             seed: graph.sampling.seed.to_string(),
             exact: graph.exact,
             least_runs: (!graph.exact).then_some(graph.least_runs),
+            mixed_runs: graph.mixed_runs,
             false_alarm: graph.false_alarm,
             complete: graph.gaps.is_empty(),
             cut_short: graph.gaps.iter().map(gap).collect(),

@@ -10,8 +10,8 @@
 //! checks = "expect n < 2"
 //! ```
 //!
-//! 1. `suite` puts `a1` and `a2`, whose steps are the same, in one class, and runs one test of each
-//!    class alone. All pass.
+//! 1. The harness puts `a1` and `a2`, whose steps are the same, in one class. `suite` runs one test of
+//!    each class alone. All pass.
 //! 2. `writers` finds what can reach `checks`. It reads `n`, which two classes write: *adds* and
 //!    *resets*. So `other` is never run with it.
 //! 3. `chains` runs ever longer chains of those classes before it. After *adds* it passes, but `n` is
@@ -20,25 +20,32 @@
 //! 4. `order` turns that chain into tests: `a1` and `a2` together pollute `checks`. It then searches
 //!    again from the polluted state, and finds that `resets` cleans it. `blame` compares the traces
 //!    of each two runs, and names `n`.
-//! 5. `overlap` would run tests that share something in pairs, and `whole_runs` would look for what
-//!    no pair shows. These tests take no time, so they cannot overlap.
-//! 6. `passing` finds an order in which all pass, and `roles` says what each test is.
+//! 5. `passes` runs a test several times over, if it reads what it writes and can fail. None does.
+//! 6. `overlap` runs `rivals` in pairs, `crowds` starves a test of cores, and `mixed_runs` looks for what
+//!    no pair shows. These tests take no time, so running them at once adds nothing.
+//! 7. `passing` finds an order in which all pass. `roles` and `safety` say what each test is.
 
 mod blame;
 mod chains;
+mod crowds;
 mod dot;
 mod figure;
 mod findings;
 pub(super) mod json;
+mod mixed_runs;
 mod model;
+mod odd_outcomes;
 mod order;
 mod overlap;
+mod passes;
 mod passing;
+mod rivals;
 mod roles;
+mod safety;
 mod state;
 mod suite;
 pub(super) mod text;
-mod whole_runs;
+mod widths;
 mod writers;
 
 pub(crate) use blame::{failures_of, involved};
@@ -46,19 +53,14 @@ pub use model::*;
 
 use super::{Error, Options};
 use crate::{
-    estimate::Sampling,
+    estimate::{Progress, Sampling},
     experiment::{FALSE_ALARM, Harness, Plan, ProbeError, Result, Setup},
     render::{Output, figure::Figure},
     scenario::{Input, Loaded, Scenario},
 };
 use findings::Findings;
-use overlap::{Overlap, Rivals};
-use passing::Planner;
-use suite::IndexedSuite;
-use whole_runs::WholeRuns;
 
-/// The threads or processes tried where the scenario has one: for pairs, and for whole runs.
-const WIDTHS: [u32; 2] = [2, 4];
+use suite::MeasuredSuite;
 
 /// A scenario with its graph.
 #[derive(Clone, Debug)]
@@ -74,8 +76,8 @@ impl Dependencies {
     pub fn of(input: Input, options: &Options) -> super::Result<Self> {
         let input = input.load()?;
         let shown = input.shown(&options.show)?;
-        let mut graph =
-            Graph::of(&input, options.sampling).map_err(|fault| Error::in_probe(&input, *fault))?;
+        let mut graph = Graph::search(&input, options.sampling, options.progress)
+            .map_err(|fault| Error::in_probe(&input, *fault))?;
         if let Some(shown) = &shown {
             graph.narrow(shown);
         }
@@ -106,7 +108,8 @@ impl Output for Dependencies {
 }
 
 impl Graph {
-    /// Searches `scenario`. Where chance plays a part, each question gets `sampling.runs` seeds.
+    /// Searches `scenario`. Where chance plays a part, a test gets up to `sampling.runs` runs alone,
+    /// and as many with each test that can affect it.
     ///
     /// ```
     /// use flakesim::{estimate::Sampling, lab::graph::{EdgeKind, Graph, Role}, scenario::Scenario};
@@ -125,35 +128,57 @@ impl Graph {
         scenario: &Scenario,
         sampling: Sampling,
     ) -> std::result::Result<Self, Box<ProbeError>> {
-        let (harness, own) = (Harness::new(scenario, sampling), Setup::of(&scenario.runner));
-        let Harness { seeds, budget, .. } = &harness;
-        let (once, serial) = (harness.prober(&own.serial_once()), harness.prober(&own.serial()));
-        let suite = IndexedSuite::new(&harness, once.setup())?;
-        // The executions that each stage of the search may take.
-        let work =
-            2_000 * seeds.runs.max(500) + seeds.runs.max(10_000) / 10 * suite.tests.len() as u64;
+        Self::search(scenario, sampling, &())
+    }
+
+    pub(crate) fn search(
+        scenario: &Scenario,
+        sampling: Sampling,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let harness = &Harness::new(scenario, sampling, progress);
+        let work = stage_work(harness);
+        let mut suite = MeasuredSuite::new(harness, work)?;
         let (mut findings, mut latent) = (Findings::default(), Findings::default());
 
-        let writers_of = order::search(&suite, &once, work, &mut findings)?;
-        order::repeat(&suite, &harness, work, [&mut findings, &mut latent])?;
-        search_overlaps(&suite, &harness, work, [&mut findings, &mut latent])?;
+        let at_other_times = suite.failing_at_other_times(harness, work);
+        latent.unaided.extend(at_other_times.into_iter().map(|plan| (plan.order[0], plan)));
+        let writers_of = &order::search(&suite, harness, work, &mut findings)?;
+        passes::search(&suite, harness, work, [&mut findings, &mut latent])?;
+        overlap::search(&suite, harness, work, [&mut findings, &mut latent])?;
+        crowds::search(&suite, harness, work, [&mut findings, &mut latent])?;
+        let mixed = mixed_runs::search(&suite, harness, work, [&mut findings, &mut latent])?;
 
-        let planner = Planner {
-            suite: &suite,
-            prober: &serial,
-            findings: &findings,
-            writers_of: &writers_of,
-        };
-        let passing = planner.plan(work)?;
-        let together = roles::together(&suite, &findings);
-        latent.forget(&findings);
-        let (edges, latent_edges) = (findings.edges(), latent.edges());
-        (latent.gaps().iter()).for_each(|gap| findings.gap(gap.kind, &gap.tests));
-        let gaps = findings.gaps();
-        let tests = roles::nodes(&suite, &once, [&edges, &latent_edges], &together, &gaps)?;
-        if suite.classes.iter().any(|class| !class.alone.certain) {
-            budget.sampled(seeds.runs);
+        let prober = &harness.prober(&Setup::of(&scenario.runner).serial());
+        let (passing, failed_alone) =
+            passing::search(&suite, prober, &findings, writers_of, work / 4)?;
+        for &test in mixed.failed_alone.iter().chain(&failed_alone) {
+            suite.measure_again(harness, test)?;
         }
+
+        let suite = &suite;
+        let together = roles::together(suite, &findings);
+        let latent_edges = latent.take_edges(&findings);
+        let edges = findings.take_edges(&Findings::default());
+
+        let safety = safety::of(
+            suite,
+            [&findings, &latent],
+            [&edges, &latent_edges],
+            &mixed.subjects,
+            &together,
+        );
+        let mut failing = suite.failing_runs(harness, work)?.into_iter().peekable();
+        let nodes = suite.tests.iter().zip(roles::roles(suite, &edges)).zip(safety);
+        let tests = nodes.map(|((&test, roles), safe)| Node {
+            test,
+            roles,
+            alone: suite.alone(test).rate(),
+            fails_alone: failing.next_if(|plan| plan.order == [test]),
+            fails_otherwise: findings.unaided.remove(&test).or(latent.unaided.remove(&test)),
+            safe,
+        });
+        let (tests, tally) = (tests.collect(), harness.budget.take_tally());
         Ok(Self {
             sampling,
             tests,
@@ -161,12 +186,21 @@ impl Graph {
             latent: latent_edges,
             together,
             passing,
-            gaps,
-            exact: budget.least_runs.get().is_none(),
-            least_runs: budget.least_runs.get().unwrap_or(seeds.runs),
-            false_alarm: budget.comparisons.get() as f64 * FALSE_ALARM,
+            gaps: findings.into_gaps(latent),
+            width: suite.width,
+            mixed_runs: mixed.runs,
+            exact: tally.least_runs.is_none(),
+            least_runs: harness.seeds.rounded(tally.least_runs.unwrap_or(u64::MAX)),
+            false_alarm: tally.comparisons as f64 * FALSE_ALARM,
         })
     }
+}
+
+/// The executions that each stage of the search may take. A large suite gets a twentieth of those
+/// that `run` makes. A small one, whose `run` is over at once, gets a second or two.
+fn stage_work(harness: &Harness) -> u64 {
+    let (runs, tests) = (harness.seeds.runs, harness.classes.tests.len() as u64);
+    (runs.max(10_000) * tests / 20).max(runs.max(500) * 500_000 / (250 + tests))
 }
 
 /// For each test that can fail alone under `setup`, a run in which it does.
@@ -175,58 +209,8 @@ pub(crate) fn failing_alone(
     setup: &Setup,
     sampling: Sampling,
 ) -> Result<Vec<Plan>> {
-    let harness = Harness::new(scenario, sampling);
-    let (suite, prober) = (IndexedSuite::new(&harness, setup)?, harness.prober(setup));
-    let failing = suite.tests.iter().filter(|&&test| suite.class(test).alone.can_fail());
-    failing.filter_map(|&test| roles::failing_run(&prober, test).transpose()).collect()
-}
-
-/// Tries pairs and then whole runs: under the scenario's own settings, then under wider ones.
-fn search_overlaps(
-    suite: &IndexedSuite,
-    harness: &Harness,
-    work: u64,
-    [findings, latent]: [&mut Findings; 2],
-) -> Result<()> {
-    let scenario = suite.scenario;
-    let own = Setup::of(&scenario.runner);
-    let (once, serial) = (&*harness.prober(&own.serial_once()), &*harness.prober(&own.serial()));
-    let mut wider = Vec::new();
-    for overlap in [Overlap::Leak, Overlap::Processes, Overlap::Threads] {
-        let Some((setup, is_own)) = overlap.setup(suite, WIDTHS[0]) else {
-            continue;
-        };
-        let rivals = Rivals::new(suite, once.program(), overlap);
-        if rivals.targets().is_empty() {
-            continue;
-        }
-        let prober = harness.prober(&setup);
-        if is_own {
-            rivals.search(&prober, once, work, findings)?;
-        } else if let Err(error) = rivals.search(&prober, once, work / 2, latent) {
-            latent.gap(GapKind::Fault, &error.plan.order);
-        } else {
-            wider.extend(overlap.setup(suite, WIDTHS[1]));
-        }
-    }
-
-    let eventful = |&test| {
-        let mut footprints = once.program().footprints(test);
-        footprints.any(|steps| steps.takes_time() || steps.draws || steps.spawns || steps.crashes)
-            || whole_runs::interleaves(scenario) && suite.class(test).placement.tracked.is_some()
-    };
-    let predictable =
-        own == *once.setup() && !findings.has_gaps() && !suite.tests.iter().any(eventful);
-    if suite.tests.len() > 1 && !predictable {
-        let prober = harness.prober(&own);
-        WholeRuns { suite, prober: &prober, serial, known: None }.run(work, findings)?;
-    }
-    for (setup, _) in wider.into_iter().filter(|_| suite.tests.len() > 2) {
-        let prober = harness.prober(&setup);
-        let survey = WholeRuns { suite, prober: &prober, serial: once, known: Some(findings) };
-        if let Err(error) = survey.run(work / 2, latent) {
-            latent.gap(GapKind::Fault, &error.plan.order);
-        }
-    }
-    Ok(())
+    let changed = setup.apply(scenario);
+    let harness = Harness::new(&changed, sampling, &());
+    let work = stage_work(&harness);
+    MeasuredSuite::new(&harness, work)?.failing_runs(&harness, work)
 }

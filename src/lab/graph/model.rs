@@ -2,10 +2,11 @@
 
 use crate::{
     estimate::{Rate, Sampling},
-    experiment::{Basis, Plan},
+    experiment::{Basis, Plan, Width},
     scenario::{ResourceId, TestId},
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
 use strum::Display;
 
 /// An edge starts at a test, or at a hook that acts whichever of its group's tests runs.
@@ -28,9 +29,15 @@ pub struct Graph {
     pub passing: Passing,
     /// Where the search stopped before its end.
     pub gaps: Vec<Gap>,
-    /// Whether every search was settled without sampling.
+    /// The tests that are safe in parallel were tried at every width up to this.
+    pub width: Width,
+    /// The fewest random orders in which tests that can affect one another ran all together, at any one
+    /// width; none if no tests needed that.
+    pub mixed_runs: Option<u64>,
+    /// Whether chance plays no part in any result.
     pub exact: bool,
-    /// The fewest seeds on which a sampled search looked for a failure.
+    /// The fewest runs behind any conclusion that a test does not fail, alone or with one other. That
+    /// leaves out the searches that have a [`Gap`].
     pub least_runs: u64,
     /// A bound on the chance that any sampled edge is a false alarm.
     pub false_alarm: f64,
@@ -45,13 +52,22 @@ impl Graph {
         })
     }
 
+    /// The smallest share of runs that [`least_runs`](Self::least_runs) show a failure in 999 times in
+    /// 1,000, rounded up to two digits.
+    pub fn smallest_sure_flake(&self) -> f64 {
+        // (1 - p)^n < e^(-pn), which is 1/1000 at p = ln(1000) / n.
+        let share = libm::log(1000.0) / self.least_runs as f64;
+        let unit = libm::pow(10.0, libm::floor(libm::log10(share)) - 1.0);
+        (libm::ceil(share / unit) * unit).min(1.0)
+    }
+
     /// How many tests were seen to fail, though never alone and through no edge.
     pub(crate) fn untraced(&self) -> usize {
         let gaps = (self.gaps.iter())
             .filter(|gap| matches!(gap.kind, GapKind::Unexplained | GapKind::Retries));
         let untraced = |node: &&Node| {
             gaps.clone().any(|gap| gap.tests.binary_search(&node.test).is_ok())
-                && node.fails_alone.is_none()
+                && node.alone.is_zero()
                 && self.edges_to(node.test).iter().all(|edges| edges.is_empty())
         };
         self.tests.iter().filter(untraced).count()
@@ -60,8 +76,15 @@ impl Graph {
     /// Keeps only the edges that touch one of the sorted `shown`, and the tests at their ends.
     pub fn narrow(&mut self, shown: &[TestId]) {
         let is_shown = |test: TestId| shown.binary_search(&test).is_ok();
-        self.edges.retain(|edge| edge.tests().any(is_shown));
-        self.latent.retain(|edge| edge.tests().any(is_shown));
+        let mut lists = FxHashMap::default();
+        let mut touches = |edge: &Edge| {
+            let has_shown = |it: &Alike| {
+                *lists.entry(it.as_ptr()).or_insert_with(|| it.iter().copied().any(is_shown))
+            };
+            edge.tests().any(is_shown) || edge.alike.as_ref().is_some_and(has_shown)
+        };
+        self.edges.retain(&mut touches);
+        self.latent.retain(&mut touches);
         let ends: FxHashSet<_> =
             self.edges.iter().chain(&self.latent).flat_map(Edge::tests).collect();
         self.tests.retain(|node| is_shown(node.test) || ends.contains(&node.test));
@@ -77,22 +100,28 @@ pub struct Node {
     pub roles: Vec<Role>,
     /// How often it fails with no other test in the run.
     pub alone: Rate,
-    /// A run in which it does.
+    /// A run in which it does, unless that is too rare to find.
     pub fails_alone: Option<Plan>,
+    /// If it does not, a run in which it fails by itself even so: at another time of day, with more
+    /// threads, or over several passes.
+    pub fails_otherwise: Option<Plan>,
     /// What can be done with it.
     pub safe: Safety,
 }
 
-/// The ways of running a test that the graph has nothing against.
+/// Whether a test passes however it is run, with retries off; none where that was not fully tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Safety {
     /// It passes by itself.
-    pub alone: bool,
-    /// It neither harms nor needs another test, nor is harmed by one, whenever the two start.
-    pub parallel: bool,
-    /// It neither needs a setter nor is one.
-    pub shard: bool,
+    pub alone: Option<bool>,
+    /// It passes in any order at every [`Width`], and no edge says that it affects another test.
+    pub parallel: Option<bool>,
+    /// It passes with any of the other tests in any order, and no test needs it as a setter.
+    pub shard: Option<bool>,
 }
+
+/// Tests in declared order. Many edges can share one such list.
+pub type Alike = Arc<[TestId]>;
 
 /// What a test does or suffers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
@@ -123,10 +152,15 @@ pub struct Edge {
     pub kind: EdgeKind,
     /// The sources, which are all needed together.
     pub from: Vec<Source>,
+    /// In a large suite, all the tests that its one source stands for. They have no edges of their own
+    /// to this test. See [`alike_are_proved`](Self::alike_are_proved).
+    pub alike: Option<Alike>,
     /// The test that suffers or depends.
     pub to: TestId,
     /// For a cleaner, the polluters that it undoes.
     pub against: Vec<Source>,
+    /// In a large suite, all the polluters that it undoes, of which `against` then has one.
+    pub against_alike: Option<Alike>,
     /// What it goes through; nothing if that is time or a core.
     pub resources: Vec<ResourceId>,
     /// Whether the harm is done by a task that outlives its test.
@@ -140,6 +174,12 @@ pub struct Edge {
 }
 
 impl Edge {
+    /// Whether each of [`alike`](Self::alike) has the source's effect. If the harm needs tests to
+    /// overlap, they are only similar to it, and were not all tried.
+    pub fn alike_are_proved(&self) -> bool {
+        self.kind != EdgeKind::Races && !self.leak
+    }
+
     /// The tests at its ends.
     pub fn tests(&self) -> impl Iterator<Item = TestId> {
         self.from.iter().filter_map(|source| source.test()).chain([self.to])
@@ -206,6 +246,8 @@ pub enum GapKind {
     Cleaners,
     /// Not every test was tried beside them.
     Races,
+    /// Their later passes were not tried often enough.
+    Passes,
     /// They have more edges than are listed.
     Listing,
     /// A joint cause of theirs may name tests that it does not need.
@@ -214,7 +256,6 @@ pub enum GapKind {
     Unexplained,
     /// A run with more threads, processes or passes met a limit or an arithmetic error.
     Fault,
-    /// They failed with retries on, and no search with retries off showed why. Only a diagnosis
-    /// looks for these.
+    /// They failed with retries on, and no search with retries off showed why.
     Retries,
 }

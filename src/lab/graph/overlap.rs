@@ -2,241 +2,233 @@
 
 use super::{
     EdgeKind, GapKind,
-    findings::{EdgeDraft, Findings},
-    suite::{Channel, EquivalentTests, IndexedSuite},
+    findings::{EdgeDraft, Findings, or_fault_gap, too_many_to_list},
+    rivals::{self, Overlap, RivalIndex, SimilarRivals},
+    suite::MeasuredSuite,
+    widths,
 };
 use crate::{
-    experiment::{Arm, Contrast, Prober, Result, Setup, Verdict},
-    program::Program,
-    scenario::{Distribute, GroupId, Isolate, RunnerValue, Scope, TestId, analysis::Flow},
+    experiment::{Arm, Contrast, Harness, IdenticalTests, Prober, Proof, Result, Verdict},
+    scenario::{Distribute, Isolate, TestId},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// How two tests come to run at once.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Overlap {
-    /// One has ended, but a task of it runs on.
-    Leak,
-    Threads,
-    Processes,
-}
-
-impl Overlap {
-    /// Settings under which up to `width` tests overlap in this way, unless the scenario's own let
-    /// them; and whether they do. None if the runner cannot do it.
-    pub fn setup(self, suite: &IndexedSuite, width: u32) -> Option<(Setup, bool)> {
-        let runner = &suite.scenario.runner;
-        let serial = Setup::of(runner).serial_once();
-        let threadless = !runner.profile.tool().has_threads;
-        match self {
-            Self::Leak | Self::Threads if runner.isolate == Isolate::Test => None,
-            Self::Leak => Some((serial, true)),
-            Self::Threads if runner.threads > 1 => {
-                Some((serial.with(RunnerValue::Threads(runner.threads)), true))
-            }
-            Self::Threads => {
-                (!threadless).then_some((serial.with(RunnerValue::Threads(width)), false))
-            }
-            Self::Processes if runner.processes > 1 => {
-                Some((serial.with(RunnerValue::Processes(runner.processes)), true))
-            }
-            Self::Processes => {
-                let distribute = match runner.isolate {
-                    Isolate::Unit => runner.distribute,
-                    _ => Distribute::Test,
-                };
-                let wider = serial.with(RunnerValue::Processes(width));
-                Some((wider.with(RunnerValue::Distribute(distribute)), false))
-            }
-        }
+/// Tries every pair of rivals: under the scenario's own settings, and then two wide under the others
+/// that its runner has, whose edges go to `latent`.
+pub(super) fn search(
+    suite: &MeasuredSuite,
+    harness: &Harness,
+    work: u64,
+    [findings, latent]: [&mut Findings; 2],
+) -> Result<()> {
+    let (runner, once) = (&suite.scenario.runner, &suite.once);
+    let on_threads =
+        widths::on_threads(suite, harness.prober(once).program(), once, runner.threads.max(2));
+    let mut setups = Vec::new();
+    if runner.isolate != Isolate::Test {
+        setups.push((Overlap::Leak, once.clone(), true));
     }
-}
-
-/// Who can harm whom in one kind of overlap.
-pub(super) struct Rivals<'a> {
-    suite: &'a IndexedSuite<'a>,
-    overlap: Overlap,
-    writers: FxHashMap<Channel, Vec<usize>>,
-    readers: FxHashMap<Channel, Vec<usize>>,
-    lockers: FxHashMap<Channel, Vec<usize>>,
-    /// By process: those who harm a test without sharing anything, by a crash or by taking a core.
-    crashers_and_hogs: FxHashMap<Option<GroupId>, Vec<usize>>,
-    /// For each class, whether it can be the one that is harmed.
-    exposed: Vec<bool>,
-}
-
-impl<'a> Rivals<'a> {
-    pub fn new(suite: &'a IndexedSuite, program: &Program, overlap: Overlap) -> Self {
-        let runner = &suite.scenario.runner;
-        let overlaps = |class: &EquivalentTests| {
-            overlap != Overlap::Threads || program.may_overlap(class.members[0])
-        };
-        let acts = |class: &EquivalentTests| {
-            overlaps(class) && (overlap != Overlap::Leak || class.alone.leaks)
-        };
-        let index = |resources: fn(&Flow) -> &[_]| {
-            let mut index = suite.index(resources);
-            index.retain(|channel, classes| {
-                classes.retain(|&class| acts(&suite.classes[class]));
-                overlap != Overlap::Processes || suite.scenario[channel.0].scope == Scope::Machine
-            });
-            index
-        };
-        let mut crashers_and_hogs = FxHashMap::<_, Vec<_>>::default();
-        for (position, class) in suite.classes.iter().enumerate() {
-            let EquivalentTests { flow, alone, .. } = class;
-            let abandoned = alone.leaks && flow.checks && !runner.timeout_stops;
-            let crashes = flow.crashes && (alone.leaks || alone.can_fail()) || abandoned;
-            let hogs = overlap == Overlap::Leak && flow.works && runner.cores.is_some();
-            if overlap != Overlap::Processes && acts(class) && (crashes || hogs) {
-                crashers_and_hogs.entry(suite.process(class)).or_default().push(position);
-            }
-        }
-        let exposed = |class: &EquivalentTests| {
-            let timed = class.flow.takes_time || !class.flow.locks.is_empty() || runner.race;
-            class.alone.can_pass() && overlaps(class) && (timed || overlap != Overlap::Leak)
-        };
-        Self {
-            suite,
-            overlap,
-            writers: index(|flow| &flow.writes),
-            readers: if runner.race { index(|flow| &flow.reads) } else { FxHashMap::default() },
-            lockers: index(|flow| &flow.locks),
-            crashers_and_hogs,
-            exposed: suite.classes.iter().map(exposed).collect(),
-        }
+    for setup in widths::in_processes(once, runner.processes.max(2)) {
+        let is_own = runner.processes > 1 && setup.runner.distribute == runner.distribute;
+        setups.push((Overlap::Processes, setup, is_own));
     }
-
-    /// Lists of the classes that can harm `class`. One may be in several.
-    fn lists(&self, class: &EquivalentTests) -> Vec<&[usize]> {
-        let (flow, race) = (&class.flow, self.suite.scenario.runner.race);
-        let writes = if race { &flow.writes[..] } else { &[] };
-        let reads = if race || flow.checks || flow.takes_time { &flow.reads[..] } else { &[] };
-        let conflicts = [
-            (reads, &self.writers),
-            (writes, &self.writers),
-            (writes, &self.readers),
-            (&flow.locks, &self.lockers),
-        ];
-        let lists = conflicts.into_iter().flat_map(|(resources, index)| {
-            (self.suite.channels(class, resources)).filter_map(|channel| index.get(&channel))
-        });
-        let crashers_and_hogs = self.crashers_and_hogs.get(&self.suite.process(class));
-        let is_other = |&other: &usize| self.suite.classes[other].members != class.members[..1];
-        (lists.chain(crashers_and_hogs.filter(|_| flow.takes_time)))
-            .filter(|list| list.iter().any(is_other))
-            .map(Vec::as_slice)
-            .collect()
+    for setup in on_threads {
+        let is_own = runner.threads > 1 && setup.runner.parallel == runner.parallel;
+        setups.push((Overlap::Threads, setup, is_own));
     }
+    setups.sort_by_key(|(.., is_own)| !is_own);
 
-    /// The classes that can be harmed, with their rivals.
-    pub fn targets(&self) -> Vec<(&'a EquivalentTests, Vec<&[usize]>)> {
-        let classes = &self.suite.classes;
-        if !self.suite.scenario.runner.race && !classes.iter().any(|class| class.flow.takes_time) {
-            return Vec::new();
-        }
-        let exposed = classes.iter().zip(&self.exposed).filter(|(_, exposed)| **exposed);
-        let targets = exposed.map(|(class, _)| (class, self.lists(class)));
+    let mut similar = FxHashMap::<_, usize>::default();
+    for class in &suite.equivalent {
+        *similar.entry(class.outline).or_default() += class.members.len();
+    }
+    for (overlap, setup, is_own) in setups {
+        // Only the marks decide which tests may overlap, so most setups need no program for this.
+        let marks =
+            harness.prober(if setup.runner.parallel == runner.parallel { once } else { &setup });
+        let index = RivalIndex::new(suite, marks.program(), overlap);
+        let targets = suite.identical.iter().map(|tests| (tests, index.rivals(tests)));
         let mut targets: Vec<_> = targets.filter(|(_, lists)| !lists.is_empty()).collect();
-        targets.sort_by_key(|(_, lists)| size(lists));
-        targets
-    }
-
-    /// Tries every pair of rivals in `prober`, against the same pair in the `serial` one.
-    pub fn search(
-        &self,
-        prober: &Prober,
-        serial: &Prober,
-        work: u64,
-        findings: &mut Findings,
-    ) -> Result<()> {
-        let (Prober { seeds, budget, .. }, race) = (prober, self.suite.scenario.runner.race);
-        for (class, lists) in budget.share(work, self.targets()) {
-            // Each rival takes two orders of two tests.
-            let runs = (budget.left() / (4 * size(&lists) as u64))
-                .clamp(seeds.runs.div_ceil(5), seeds.runs);
-            let mut seen = FxHashSet::default();
-            let mut proved = Vec::new();
-            for &index in lists.iter().copied().flatten().filter(|&&index| seen.insert(index)) {
-                if budget.is_spent() {
-                    findings.gap(GapKind::Races, &class.members);
-                    break;
-                }
-                budget.charge(1);
-                let (test, rivals) = (class.members[0], &self.suite.classes[index]);
-                let Some(&rival) = rivals.members.iter().find(|&&rival| rival != test) else {
-                    continue;
-                };
-                if !(race || class.flow.takes_time || rivals.flow.takes_time) {
-                    continue;
-                }
-                // The declared order goes first, because every real tool can run it.
-                let declared = rival < test || self.overlap == Overlap::Leak;
-                for rival_first in [declared, !declared] {
-                    let pair = Pair { overlap: self.overlap, prober, serial, rival_first };
-                    match pair.with(test, rival, |contrast| contrast.judge(runs))? {
-                        Verdict::Holds(_) => proved.push((pair, rivals)),
-                        Verdict::Unsure => findings.gap(GapKind::Races, &class.members),
-                        Verdict::Fails if self.overlap != Overlap::Leak => continue,
-                        Verdict::Fails => {}
-                    }
-                    break;
-                }
-            }
-            budget.allow(work);
-            for (pair, rivals) in proved {
-                pair.enter(class, rivals, findings)?;
+        targets.sort_by_key(|(_, lists)| rivals::count(lists));
+        let tests: usize = targets.iter().map(|(tests, _)| tests.members.len()).sum();
+        let (known, work) = ([&*findings, &*latent], if is_own { work } else { work / 2 });
+        let found = harness.in_parallel(
+            &targets,
+            "tests run beside others",
+            work,
+            |harness, (target, lists)| {
+                let (prober, serial) = (&*harness.prober(&setup), &*harness.prober(once));
+                let similar = similar[&suite.equivalent[target.class].outline];
+                let search = PairSearch { suite, overlap, prober, serial, target, known };
+                search.run(lists, similar, work / tests as u64)
+            },
+        );
+        if is_own {
+            findings.merge_all(found)?;
+        } else {
+            for (found, (target, _)) in found.into_iter().zip(&targets) {
+                latent.merge(or_fault_gap(found, &target.members));
             }
         }
-        Ok(())
     }
+    Ok(())
 }
 
-fn size(lists: &[&[usize]]) -> usize {
-    lists.iter().map(|list| list.len()).sum()
-}
-
-/// A way to run two tests.
-#[derive(Clone, Copy)]
-struct Pair<'a> {
+/// The search for what harms some identical tests, in one kind of overlap.
+struct PairSearch<'a> {
+    suite: &'a MeasuredSuite<'a>,
     overlap: Overlap,
     prober: &'a Prober,
     serial: &'a Prober,
-    rival_first: bool,
+    target: &'a IdenticalTests,
+    known: [&'a Findings; 2],
 }
 
-impl Pair<'_> {
+impl PairSearch<'_> {
+    /// Tries the rivals in `lists`. If they are many and so are the tests that are `similar` to the
+    /// target, one that does harm stands for those that are similar to it.
+    fn run(
+        &self,
+        lists: &[&[SimilarRivals]],
+        similar: usize,
+        listing_work: u64,
+    ) -> Result<Findings> {
+        let (Prober { seeds, budget, .. }, test) = (self.prober, self.target.members[0]);
+        let links = self.known.iter().flat_map(|findings| findings.links(test));
+        let raced: FxHashSet<_> = links
+            .filter(|it| it.kind == EdgeKind::Races && it.from.len() == 1)
+            .map(|it| it.from[0])
+            .collect();
+        let (mut findings, mut seen, mut harmful) =
+            (Findings::default(), FxHashSet::default(), Vec::new());
+        let mut left = rivals::count(lists);
+        'lists: for group in lists.iter().copied().flatten() {
+            let stands_for_all = too_many_to_list(&[similar, group.tests.len()]);
+            for rivals in &group.rivals {
+                let Some(&rival) = rivals.members.iter().find(|&&rival| rival != test) else {
+                    continue;
+                };
+                if budget.is_spent() {
+                    findings.gap(GapKind::Races, &self.target.members);
+                    break 'lists;
+                }
+                budget.charge(1);
+                left -= 1;
+                let is_new = seen.insert(rival) && !raced.contains(&rival);
+                // Each rival takes two orders of two tests.
+                let runs = budget.runs_for(*seeds, left + 1, 4);
+                match if is_new { self.judge(rival, runs)? } else { (Verdict::Fails, false) } {
+                    (Verdict::Holds(proof), rival_first) => harmful.push((
+                        *rivals,
+                        rival,
+                        rival_first,
+                        proof,
+                        stands_for_all.then_some(group),
+                    )),
+                    (verdict, _) => findings.note_race(&verdict, &self.target.members),
+                }
+                let is_harmful = || {
+                    raced.contains(&rival)
+                        || harmful.iter().any(|it| it.1 == rival)
+                        || self.is_polluted_by(rival)
+                };
+                if stands_for_all && is_harmful() {
+                    break;
+                }
+            }
+        }
+        budget.separately(listing_work * self.target.members.len() as u64, || {
+            harmful.into_iter().try_for_each(|(rivals, rival, rival_first, proof, group)| {
+                self.list(&mut findings, rivals, group, (rival, rival_first, proof))
+            })
+        })?;
+        Ok(findings)
+    }
+
+    fn is_polluted_by(&self, rival: TestId) -> bool {
+        let mut links = self.known[0].links_of(self.target.members[0], EdgeKind::Pollutes);
+        links.any(|link| {
+            link.from == [rival]
+                || link.alike.as_ref().is_some_and(|it| it.binary_search(&rival).is_ok())
+        })
+    }
+
+    /// Whether `rival` harms the target, and whether it then starts first.
+    fn judge(&self, rival: TestId, runs: u64) -> Result<(Verdict, bool)> {
+        let (suite, runner, test) =
+            (self.suite, &self.prober.setup().runner, self.target.members[0]);
+        let [class, other] = [test, rival].map(|it| suite.class(it));
+        let can_meet = match self.overlap {
+            Overlap::Processes => {
+                runner.distribute == Distribute::Test
+                    || suite.scenario[test].unit != suite.scenario[rival].unit
+            }
+            Overlap::Leak | Overlap::Threads => suite.process(class) == suite.process(other),
+        };
+        let mut result = (Verdict::Fails, false);
+        if can_meet && (runner.race || class.flow.takes_time || other.flow.takes_time) {
+            // The declared order goes first, because every real tool can run it.
+            let orders = if self.overlap == Overlap::Leak {
+                &[true][..]
+            } else {
+                &[rival < test, rival > test]
+            };
+            for &rival_first in orders {
+                match self.claim(test, rival, rival_first, |contrast| contrast.judge(runs))? {
+                    Verdict::Holds(proof) => return Ok((Verdict::Holds(proof), rival_first)),
+                    Verdict::Fails => {}
+                    _ if matches!(result.0, Verdict::Unconfirmed) => {}
+                    verdict => result.0 = verdict,
+                }
+            }
+        }
+        Ok(result)
+    }
+
     /// Hands `judge` the claim that `rival` harms `test`.
-    fn with<T>(self, test: TestId, rival: TestId, judge: impl FnOnce(Contrast) -> T) -> T {
-        let (mut order, alone) = ([rival, test], [test]);
-        order.rotate_left(usize::from(!self.rival_first));
+    fn claim<T>(
+        &self,
+        test: TestId,
+        rival: TestId,
+        rival_first: bool,
+        judge: impl FnOnce(Contrast) -> T,
+    ) -> T {
+        let (order, alone) = (if rival_first { [rival, test] } else { [test, rival] }, [test]);
         let swapped = [order[1], order[0]];
         // An overlap is to blame only for failures that neither serial order has.
         let without = match self.overlap {
             Overlap::Leak => &[Arm(self.serial, &alone)][..],
-            _ => &[Arm(self.serial, &order), Arm(self.serial, &swapped)],
+            Overlap::Threads | Overlap::Processes => {
+                &[Arm(self.serial, &order), Arm(self.serial, &swapped)]
+            }
         };
         judge(Contrast { test, harms: true, with: Arm(self.prober, &order), without })
     }
 
-    fn enter(
-        self,
-        class: &EquivalentTests,
-        rivals: &EquivalentTests,
+    /// Adds the edge that is proved, and those between the tests that are identical to its ends.
+    fn list(
+        &self,
         findings: &mut Findings,
+        rivals: &IdenticalTests,
+        stands_for: Option<&SimilarRivals>,
+        (first, rival_first, proof): (TestId, bool, Proof),
     ) -> Result<()> {
-        let kind = match self.overlap {
-            Overlap::Leak => EdgeKind::Pollutes,
-            _ => EdgeKind::Races,
-        };
-        let mut entry = EdgeDraft::new(kind, &class.flow.reads);
-        for &test in &class.members {
-            for &rival in rivals.members.iter().filter(|&&rival| rival != test) {
-                if findings.is_full() || self.prober.budget.is_spent() {
-                    findings.gap(GapKind::Listing, &[test]);
+        let kind = if self.overlap == Overlap::Leak { EdgeKind::Pollutes } else { EdgeKind::Races };
+        let target = self.target.members[0];
+        let mut draft = EdgeDraft::new(kind, &self.suite.class(target).flow.reads);
+        draft.alike = stands_for.map(|group| group.tests.clone());
+        self.claim(target, first, rival_first, |contrast| {
+            findings.add(&mut draft, &[first], contrast, proof)
+        })?;
+        for &test in &self.target.members {
+            let others = rivals.members.iter().filter(|&&rival| rival != test);
+            for &rival in others.take(if stands_for.is_some() { 1 } else { usize::MAX }) {
+                let verify = |contrast: Contrast| findings.verify(&mut draft, &[rival], contrast);
+                if (test, rival) != (target, first)
+                    && !self.claim(test, rival, rival_first, verify)?
+                {
                     break;
                 }
-                self.with(test, rival, |contrast| findings.verify(&mut entry, &[rival], contrast))?;
             }
         }
         Ok(())

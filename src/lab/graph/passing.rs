@@ -1,19 +1,16 @@
 //! An order in which every test passes, or a proof that there is none.
 
 use super::{
-    EdgeKind, Passing,
-    findings::Findings,
-    suite::{IndexedSuite, Ordered},
-    writers::Writers,
+    EdgeKind, Passing, findings::Findings, roles::Lists, suite::MeasuredSuite, writers::Writers,
 };
 use crate::{
-    experiment::{Outcomes, Prober, Result},
-    scenario::TestId,
+    experiment::{Ordered, Outcomes, Prober, Result},
+    scenario::{TestId, analysis::sorted_set},
     sim::Seed,
 };
 use petgraph::{algo::kosaraju_scc, graphmap::DiGraphMap, unionfind::UnionFind};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use std::rc::Rc;
+use std::{cell::RefCell, collections::BTreeSet, sync::Arc};
 
 /// The seeds on which an order must pass, if chance plays a part in it.
 const SEEDS: u64 = 64;
@@ -22,12 +19,28 @@ const LARGEST_COMPONENT: usize = 1000;
 
 type Precedence = DiGraphMap<TestId, (), FxBuildHasher>;
 
-pub(super) struct Planner<'a> {
-    pub suite: &'a IndexedSuite<'a>,
-    /// Runs one test at a time.
-    pub prober: &'a Prober,
-    pub findings: &'a Findings,
-    pub writers_of: &'a [(TestId, Rc<Writers>)],
+/// Looks for an order in which `prober`, which runs one test at a time, passes every test. Also returns
+/// the tests that failed alone on the way.
+pub(super) fn search(
+    suite: &MeasuredSuite,
+    prober: &Prober,
+    findings: &Findings,
+    writers_of: &[(TestId, Arc<Writers>)],
+    work: u64,
+) -> Result<(Passing, BTreeSet<TestId>)> {
+    let (run, failed_alone) = Default::default();
+    let planner = Planner { suite, prober, findings, writers_of, run, failed_alone };
+    prober.budget.allow(work);
+    Ok((planner.plan()?, planner.failed_alone.take()))
+}
+
+struct Planner<'a> {
+    suite: &'a MeasuredSuite<'a>,
+    prober: &'a Prober,
+    findings: &'a Findings,
+    writers_of: &'a [(TestId, Arc<Writers>)],
+    run: RefCell<Outcomes>,
+    failed_alone: RefCell<BTreeSet<TestId>>,
 }
 
 /// How an order fared.
@@ -40,8 +53,7 @@ struct Attempt {
 }
 
 impl Planner<'_> {
-    pub fn plan(&self, work: u64) -> Result<Passing> {
-        self.prober.budget.allow(work);
+    fn plan(&self) -> Result<Passing> {
         if let Some(passing) = self.verified(&self.suite.tests)? {
             return Ok(passing);
         }
@@ -53,8 +65,12 @@ impl Planner<'_> {
             .filter(|(_, writers)| writers.has_tracked)
             .map(|(test, _)| test)
             .collect();
-        let is_settled =
-            |test: &TestId| self.findings.is_settled(*test) && !has_tracked.contains(test);
+        let is_settled = |test: &TestId| {
+            let is_listed = self.findings.links(*test).iter().all(|link| link.alike.is_none());
+            is_listed
+                && self.findings.gaps_of(*test).next().is_none()
+                && !has_tracked.contains(test)
+        };
         if !unserved.is_empty() && unserved.iter().all(is_settled) {
             return Ok(Passing::Impossible(unserved));
         } else if let Some(ring) = self.pollution_ring() {
@@ -93,7 +109,14 @@ impl Planner<'_> {
     }
 
     fn can_fail(&self, test: TestId) -> bool {
-        !self.findings.links(test).is_empty() || !self.suite.class(test).alone.can_pass()
+        !self.findings.links(test).is_empty() || !self.suite.alone(test).can_pass()
+    }
+
+    /// Whether a failure of `test` alone is down to chance, and not to its own earlier pass.
+    fn may_be_luck(&self, test: TestId) -> bool {
+        let alone = self.suite.alone(test);
+        alone.is_flaky()
+            || alone.can_pass() && !alone.sample.certain && self.prober.setup().runner.count == 1
     }
 
     fn verified(&self, order: &[TestId]) -> Result<Option<Passing>> {
@@ -102,18 +125,16 @@ impl Planner<'_> {
     }
 
     fn attempt(&self, order: &[TestId]) -> Result<Attempt> {
-        let (seeds, mut run) = (self.prober.seeds, Outcomes::default());
+        let (seeds, run) = (self.prober.seeds, &mut *self.run.borrow_mut());
         let (mut failed, mut certain, mut green) = (Vec::new(), false, None);
         for seed in seeds.take(SEEDS) {
             run.clear();
-            certain = self.prober.run(order, seed, &mut run)?;
+            certain = self.prober.run(order, seed, run)?;
             green = green.or(run.failed().next().is_none().then_some(seed));
             for test in run.failed() {
-                let alone = &self.suite.class(test).alone;
-                if !(alone.can_fail()
-                    && alone.can_pass()
-                    && self.prober.fails(&[test], test, seed)?)
-                {
+                if self.may_be_luck(test) && self.prober.fails(&[test], test, seed)? {
+                    self.failed_alone.borrow_mut().insert(test);
+                } else {
                     failed.push(test);
                 }
             }
@@ -126,7 +147,7 @@ impl Planner<'_> {
 
     /// For each test that fails alone, setters that can run before it; and those that have none.
     fn setters(&self) -> (FxHashMap<TestId, &[TestId]>, Vec<TestId>) {
-        let needs_setup = |test: &TestId| self.suite.class(*test).alone.needs_setup();
+        let needs_setup = |test: &TestId| self.suite.alone(*test).needs_setup();
         let mut unserved: Vec<_> = self.suite.tests.iter().copied().filter(needs_setup).collect();
         let mut dependants = FxHashMap::<TestId, Vec<TestId>>::default();
         for &test in &unserved {
@@ -153,36 +174,36 @@ impl Planner<'_> {
     /// Tests that pollute one another in a ring, whatever they find, with nothing to clean up.
     fn pollution_ring(&self) -> Option<Vec<TestId>> {
         let mut harm = Precedence::default();
+        let mut sorted = FxHashMap::default();
         for (test, writers) in self.writers_of {
-            let always_pollutes = |&polluter: &TestId| {
-                let class = self.suite.class(polluter);
-                let is_dependent = class
-                    .flow
-                    .dependent_writes
-                    .iter()
-                    .any(|id| writers.resources.binary_search(id).is_ok());
-                class.alone.certain && !is_dependent && polluter != *test
-            };
-            let polluters = self.findings.sets(*test, EdgeKind::Pollutes);
-            let singles: Vec<_> = polluters
-                .filter(|set| set.len() == 1)
-                .map(|set| set[0])
-                .filter(always_pollutes)
-                .collect();
+            // The writers, and those among them whose effect can vary.
+            let (all, varying) = sorted.entry(Arc::as_ptr(writers)).or_insert_with(|| {
+                let all =
+                    sorted_set(writers.classes.iter().flat_map(|class| &class.members).copied());
+                let varies = |&writer: &TestId| {
+                    let mut dependent = self.suite.class(writer).flow.dependent_writes.iter();
+                    !self.suite.alone(writer).sample.certain
+                        || dependent.any(|id| writers.resources.binary_search(id).is_ok())
+                };
+                let varying: Vec<_> = all.iter().copied().filter(varies).collect();
+                (all, varying)
+            });
+            let others =
+                |tests: &[TestId]| tests.len() - usize::from(tests.binary_search(test).is_ok());
+            let singles = self
+                .findings
+                .links_of(*test, EdgeKind::Pollutes)
+                .filter(|it| it.from.len() == 1 && it.from != [*test]);
+            let polluters: usize =
+                singles.clone().map(|it| others(it.alike.as_deref().unwrap_or(&it.from))).sum();
+            let is_cleaned = self.findings.sets(*test, EdgeKind::Cleans).next().is_some();
             // With no other writer, the last one before the test is a polluter if any is.
-            let others = writers
-                .classes
-                .iter()
-                .flat_map(|class| &class.members)
-                .filter(|&other| other != test);
-            let only_writers = others.take(singles.len() + 1).count() == singles.len();
-            let cleaned = self.findings.sets(*test, EdgeKind::Cleans).next().is_some();
-            if only_writers
-                && !cleaned
+            if (polluters, others(varying)) == (others(all), 0)
+                && !is_cleaned
                 && !writers.has_tracked
-                && self.suite.class(*test).alone.certain
+                && self.suite.alone(*test).sample.certain
             {
-                harm.extend(singles.into_iter().map(|polluter| (polluter, *test)));
+                harm.extend(singles.map(|link| (link.from[0], *test)));
             }
         }
         let mut ring = kosaraju_scc(&harm).into_iter().find(|ring| ring.len() > 1)?;
@@ -193,14 +214,27 @@ impl Planner<'_> {
     /// The tests, with victims before their polluters and setters first, as far as that can be.
     fn sorted(&self, setters: &FxHashMap<TestId, &[TestId]>) -> Vec<TestId> {
         let mut before = Precedence::default();
+        // A list of polluters is one node, with an id past those of the tests.
+        let (count, mut lists, mut nodes) =
+            (self.suite.scenario.tests.len(), Lists::default(), Ordered::default());
         for &test in &self.suite.tests {
+            for link in self.findings.links_of(test, EdgeKind::Pollutes) {
+                if let Some(alike) = &link.alike {
+                    let node = TestId((count + nodes.insert_full(alike.as_ptr(), ()).0) as u32);
+                    before.add_edge(test, node, ());
+                    before.extend(
+                        lists.new_tests(&link.alike, link.kind).iter().map(|&it| (node, it)),
+                    );
+                }
+            }
             let polluters = self.findings.sets(test, EdgeKind::Pollutes).filter_map(<[_]>::last);
             before.extend(polluters.map(|&polluter| (test, polluter)));
             let set = setters.get(&test).copied().unwrap_or_default();
             before.extend(set.iter().zip(set.iter().skip(1).chain([&test])).map(|(&a, &b)| (a, b)));
         }
         let free = self.suite.tests.iter().copied().filter(|&test| !before.contains_node(test));
-        kosaraju_scc(&before).into_iter().rev().flatten().chain(free).collect()
+        let sorted = kosaraju_scc(&before).into_iter().rev().flatten();
+        sorted.filter(|test| test.index() < count).chain(free).collect()
     }
 
     /// `order`, split into sets of tests that cannot affect another set's outcomes.
@@ -208,7 +242,7 @@ impl Planner<'_> {
         let mut sets = UnionFind::<u32>::new(self.suite.scenario.tests.len());
         let mut joined = FxHashSet::default();
         for (test, writers) in self.writers_of.iter().filter(|(test, _)| self.can_fail(*test)) {
-            let all = if joined.insert(Rc::as_ptr(writers)) { usize::MAX } else { 1 };
+            let all = if joined.insert(Arc::as_ptr(writers)) { usize::MAX } else { 1 };
             for other in writers.classes.iter().flat_map(|class| &class.members).take(all) {
                 sets.union(test.0, other.0);
             }

@@ -1,27 +1,24 @@
 //! What the edges make of each test.
 
-use super::{
-    Edge, EdgeKind, Gap, GapKind, Node, Role, Safety,
-    findings::Findings,
-    suite::{IndexedSuite, Ordered},
-};
-use crate::{
-    experiment::{Plan, Prober, Result},
-    scenario::TestId,
-};
+use super::{Alike, Edge, EdgeKind, Role, findings::Findings, suite::MeasuredSuite};
+use crate::{experiment::Ordered, scenario::TestId};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashSet;
 
-/// The tests with their roles, given the scenario's own `edges` and the `latent` ones.
-pub(super) fn nodes(
-    suite: &IndexedSuite,
-    prober: &Prober,
-    [edges, latent]: [&[Edge]; 2],
-    together: &[Vec<TestId>],
-    gaps: &[Gap],
-) -> Result<Vec<Node>> {
-    let count = suite.scenario.tests.len();
-    let mut roles = vec![Vec::new(); count];
+/// The lists of alike tests that have been gone through. Thousands of edges may share one.
+#[derive(Default)]
+pub(super) struct Lists(FxHashSet<(*const TestId, EdgeKind)>);
+
+impl Lists {
+    /// The tests of `alike`, unless an edge of this kind has had that list before.
+    pub fn new_tests<'a>(&mut self, alike: &'a Option<Alike>, kind: EdgeKind) -> &'a [TestId] {
+        alike.as_deref().filter(|tests| self.0.insert((tests.as_ptr(), kind))).unwrap_or_default()
+    }
+}
+
+/// The sorted roles of each of the suite's tests, given the edges under its own settings.
+pub(super) fn roles(suite: &MeasuredSuite, edges: &[Edge]) -> Vec<Vec<Role>> {
+    let (mut roles, mut lists) = (vec![Vec::new(); suite.scenario.tests.len()], Lists::default());
     for edge in edges {
         let (of_source, of_target) = match edge.kind {
             EdgeKind::Pollutes => (Some(Role::Polluter), Some(Role::Victim)),
@@ -29,7 +26,10 @@ pub(super) fn nodes(
             EdgeKind::SetsUp => (Some(Role::Setter), Some(Role::Brittle)),
             EdgeKind::Races => (None, Some(Role::Racer)),
         };
-        let sources = edge.from.iter().filter_map(|source| source.test());
+        let alike =
+            if edge.alike_are_proved() { lists.new_tests(&edge.alike, edge.kind) } else { &[] };
+        let sources =
+            edge.from.iter().filter_map(|source| source.test()).chain(alike.iter().copied());
         for (test, role) in sources.map(|test| (test, of_source)).chain([(edge.to, of_target)]) {
             let roles = &mut roles[test.index()];
             if let Some(role) = role.filter(|role| !roles.contains(role)) {
@@ -37,61 +37,28 @@ pub(super) fn nodes(
             }
         }
     }
-    let (mut affects_or_affected, mut tied) = (vec![false; count], vec![false; count]);
-    for edge in edges.iter().chain(latent) {
-        if edge.kind != EdgeKind::Cleans && edge.witness.order.len() > 1 {
-            edge.tests().for_each(|test| affects_or_affected[test.index()] = true);
-        }
-    }
-    let unexplained = gaps.iter().filter(|gap| gap.kind == GapKind::Unexplained);
-    unexplained
-        .flat_map(|gap| &gap.tests)
-        .for_each(|test| affects_or_affected[test.index()] = true);
-    together.iter().flatten().for_each(|test| tied[test.index()] = true);
-
-    let repeats = edges.iter().filter(|edge| edge.witness.order.len() == 1);
-    let own_victims: FxHashSet<_> = repeats.map(|edge| edge.to).collect();
-
-    let node = |&test: &TestId| {
-        let (alone, mut roles) =
-            (&suite.class(test).alone, std::mem::take(&mut roles[test.index()]));
-        if alone.can_fail() && alone.can_pass() {
+    let complete = |&test: &TestId| {
+        let (alone, mut roles) = (suite.alone(test), std::mem::take(&mut roles[test.index()]));
+        if alone.is_flaky() {
             roles.push(Role::Timing);
         } else if alone.can_fail() && !roles.contains(&Role::Brittle) {
             roles.push(Role::Broken);
         }
         roles.sort_unstable();
-        Ok(Node {
-            test,
-            roles,
-            alone: alone.rate(),
-            fails_alone: if alone.can_fail() { failing_run(prober, test)? } else { None },
-            safe: Safety {
-                alone: !alone.can_fail() && !own_victims.contains(&test),
-                parallel: !affects_or_affected[test.index()],
-                shard: !tied[test.index()],
-            },
-        })
+        roles
     };
-    suite.tests.iter().map(node).collect()
-}
-
-/// A run in which `test` fails alone. Its seeds are not those of the test that stood for it.
-pub(super) fn failing_run(prober: &Prober, test: TestId) -> Result<Option<Plan>> {
-    for seed in prober.seeds.take(100 * prober.seeds.runs) {
-        if prober.fails(&[test], test, seed)? {
-            return Ok(Some(prober.plan(&[test], seed)));
-        }
-    }
-    Ok(None)
+    suite.tests.iter().map(complete).collect()
 }
 
 /// The brittle tests and their setters, in connected sets.
-pub(super) fn together(suite: &IndexedSuite, findings: &Findings) -> Vec<Vec<TestId>> {
-    let mut sets = UnionFind::<u32>::new(suite.scenario.tests.len());
+pub(super) fn together(suite: &MeasuredSuite, findings: &Findings) -> Vec<Vec<TestId>> {
+    let (mut sets, mut lists) =
+        (UnionFind::<u32>::new(suite.scenario.tests.len()), Lists::default());
     for &test in &suite.tests {
-        for setter in findings.sets(test, EdgeKind::SetsUp).flatten() {
-            sets.union(test.0, setter.0);
+        for link in findings.links_of(test, EdgeKind::SetsUp) {
+            for setter in link.from.iter().chain(lists.new_tests(&link.alike, link.kind)) {
+                sets.union(test.0, setter.0);
+            }
         }
     }
     let mut together = Ordered::<_, Vec<_>>::default();

@@ -29,6 +29,11 @@ pub(super) struct Write {
 }
 
 impl Write {
+    /// What it overwrites; no key stands for all.
+    pub fn cell(&self) -> (ResourceId, Option<Word>) {
+        (self.resource, self.key)
+    }
+
     fn of(event: &Event) -> Option<Self> {
         let (location, value) = match event.kind {
             EventKind::Write { location, value } => (location, Some(value)),

@@ -1,75 +1,69 @@
-//! The tests, sorted into classes that behave alike, and what each does alone.
+//! What each test does with no other in the run.
 
 use super::state::{Effect, EffectRecorder};
 use crate::{
     estimate::Rate,
-    experiment::{Harness, Prober, Result, Setup},
-    program::{Program, TrackedId},
-    scenario::{
-        GroupId, Isolate, Nanos, ResourceId, RunnerValue, Scenario, Scope, Step, TestId,
-        analysis::Flow,
-    },
+    experiment::{EquivalentTests, Harness, Plan, Prober, Result, Setup, TestClasses},
+    scenario::{Nanos, RunnerValue, Setting, TestId},
+    sim::Seed,
 };
-use indexmap::IndexMap;
+use std::{ops::Deref, sync::Arc};
 
-use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
-use std::sync::Arc;
+/// The failures that give a rate to within about a tenth.
+const ENOUGH_FAILURES: u64 = 400;
+/// The runs after which a test that has failed in each, at great cost, counts as always failing.
+const ENOUGH_RUNS: u64 = 100;
 
-/// A map that keeps its order of insertion, so that no result depends on a hash.
-pub(super) type Ordered<K, V> = IndexMap<K, V, FxBuildHasher>;
-
-/// A resource as tests can share it: where each unit has a process, one for each unit.
-pub(super) type Channel = (ResourceId, Option<GroupId>);
-
-/// The selected tests of a scenario.
-pub(crate) struct IndexedSuite<'a> {
-    pub(super) scenario: &'a Scenario,
-    pub(super) tests: Vec<TestId>,
-    pub(super) classes: Vec<EquivalentTests>,
-    class_of: Vec<u32>,
+/// The classes of tests, to which it dereferences, with how each fares alone.
+pub(super) struct MeasuredSuite<'a> {
+    classes: Arc<TestClasses<'a>>,
+    /// The scenario's settings with one test at a time, and each test once.
+    pub once: Setup,
+    /// By [`EquivalentTests::behaviour`].
+    alone: Vec<Alone>,
 }
 
-/// Tests that differ only in their names, so that one can stand for all.
-pub(super) struct EquivalentTests {
-    pub members: Vec<TestId>,
-    pub flow: Arc<Flow>,
-    pub alone: Arc<Alone>,
-    pub placement: Placement,
-    /// Equal for classes whose steps differ only in how long they work and sleep.
-    pub shape: u32,
-}
+impl<'a> Deref for MeasuredSuite<'a> {
+    type Target = TestClasses<'a>;
 
-/// All that the runner's treatment of a test depends on.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Placement {
-    /// The innermost group around it that the runner opens and closes, but for the process.
-    pub tracked: Option<TrackedId>,
-    /// Its unit, if units bound processes or crashes.
-    pub unit: Option<GroupId>,
-    parallel: Option<bool>,
+    fn deref(&self) -> &Self::Target {
+        &self.classes
+    }
 }
 
 /// How a test fares with no other in the run.
 pub(super) struct Alone {
-    failures: u64,
-    runs: u64,
-    pub certain: bool,
+    pub sample: Sample,
     /// Whether it fails as the last of its group, through the teardown.
     blamed: bool,
-    /// Whether a task of it can outlive it.
+    /// Whether a task of it can outlive it and do harm.
     pub leaks: bool,
     /// What it writes, if that is the same for every seed.
     pub effect: Option<Effect>,
 }
 
+/// Runs of one test by itself.
+pub(super) struct Sample {
+    pub test: TestId,
+    failures: u64,
+    runs: u64,
+    pub certain: bool,
+    first_failure: Option<Seed>,
+    /// The run that took longest among those that passed.
+    pub slowest: Option<(Nanos, Seed)>,
+}
+
 impl Alone {
     pub fn can_fail(&self) -> bool {
-        self.failures > 0
+        self.sample.failures > 0
     }
 
     pub fn can_pass(&self) -> bool {
-        self.failures < self.runs
+        self.sample.failures < self.sample.runs
+    }
+
+    pub fn is_flaky(&self) -> bool {
+        self.can_fail() && self.can_pass()
     }
 
     /// Whether it cannot pass unless another test runs first.
@@ -78,214 +72,164 @@ impl Alone {
     }
 
     pub fn rate(&self) -> Rate {
-        if self.certain {
-            Rate::certain(self.can_fail())
+        let Sample { failures, runs, certain, .. } = self.sample;
+        if certain { Rate::certain(self.can_fail()) } else { Rate::sampled(failures, runs) }
+    }
+
+    fn of(harness: &Harness, once: &Setup, test: TestId) -> Result<Self> {
+        let (prober, runner) = (&*harness.prober(once), &once.runner);
+        let flow = &harness.classes.class(test).flow;
+        let sample = Sample::of(prober, test, ENOUGH_FAILURES)?;
+        let Sample { failures, runs, certain, .. } = sample;
+
+        let runs_on = flow.spawns || flow.takes_time && !runner.timeout_stops;
+        let can_harm = !(flow.writes.is_empty() && flow.locks.is_empty())
+            || flow.crashes
+            || flow.works && runner.cores.is_some()
+            || flow.checks && !runner.timeout_stops;
+        let mut leaks = runs_on && can_harm;
+        // The leak detector cannot tell a leak from another failure, so a test that fails may leak.
+        if leaks && failures == 0 {
+            let detector = || harness.prober(&once.with(RunnerValue::Leaks(true)));
+            leaks = flow.spawns && first_failure(&detector(), test, runs)?.is_some();
+        }
+        let steady = certain || !flow.is_random && (failures == 0 || failures == runs);
+        let effect = if !steady || leaks {
+            None
+        } else if flow.writes.is_empty() {
+            Some(Effect::default())
         } else {
-            Rate::sampled(self.failures, self.runs)
-        }
-    }
-}
-
-impl<'a> IndexedSuite<'a> {
-    /// Puts the tests in classes, and runs one of each alone under `setup`.
-    pub(super) fn new(harness: &Harness<'a>, setup: &Setup) -> Result<Self> {
-        let scenario = harness.scenario;
-        let runs = |&test: &TestId| scenario[test].is_due();
-        let tests: Vec<_> = scenario.test_ids().filter(runs).collect();
-        let (behaviours, behaviour_of) =
-            distinct_behaviours(harness.prober(setup).program(), &tests);
-        let alone = run_alone(harness, setup, &behaviours)?;
-
-        let runner = &scenario.runner;
-        let units_matter = runner.isolate == Isolate::Unit
-            || runner.processes > 1
-            || behaviours.iter().any(|behaviour| behaviour.flow.crashes);
-        let mut classes = Ordered::default();
-        let mut class_of = vec![u32::MAX; scenario.tests.len()];
-        for (&test, &index) in tests.iter().zip(&behaviour_of) {
-            let (behaviour, unit) =
-                (&behaviours[index], units_matter.then_some(scenario[test].unit));
-            let entry = classes.entry((index, unit));
-            class_of[test.index()] = entry.index() as u32;
-            let class = entry.or_insert_with(|| EquivalentTests {
-                members: Vec::new(),
-                flow: behaviour.flow.clone(),
-                alone: alone[index].clone(),
-                placement: Placement { unit, ..behaviour.placement },
-                shape: behaviour.shape,
-            });
-            class.members.push(test);
-        }
-        Ok(Self { scenario, tests, classes: classes.into_values().collect(), class_of })
-    }
-
-    pub(super) fn class(&self, test: TestId) -> &EquivalentTests {
-        &self.classes[self.class_of[test.index()] as usize]
-    }
-
-    /// The channels through which `class` shares `resources` with other tests.
-    pub(super) fn channels(
-        &self,
-        class: &EquivalentTests,
-        resources: &[ResourceId],
-    ) -> impl Iterator<Item = Channel> {
-        let (scenario, unit) = (self.scenario, class.placement.unit);
-        (resources.iter()).filter_map(move |&id| {
-            match (scenario[id].scope, scenario.runner.isolate) {
-                (Scope::Process, Isolate::Test) => None,
-                (Scope::Process, Isolate::Unit) => Some((id, unit)),
-                _ => Some((id, None)),
-            }
-        })
-    }
-
-    /// For each channel, the indexes of the classes that have it among their `resources`.
-    pub(super) fn index(
-        &self,
-        resources: impl Fn(&Flow) -> &[ResourceId],
-    ) -> FxHashMap<Channel, Vec<usize>> {
-        let mut index = FxHashMap::<_, Vec<_>>::default();
-        for (position, class) in self.classes.iter().enumerate() {
-            for channel in self.channels(class, resources(&class.flow)) {
-                index.entry(channel).or_default().push(position);
-            }
-        }
-        index
-    }
-
-    /// The unit whose process `class` runs in, where each unit has one.
-    pub(super) fn process(&self, class: &EquivalentTests) -> Option<GroupId> {
-        (class.placement.unit).filter(|_| self.scenario.runner.isolate == Isolate::Unit)
-    }
-}
-
-/// Tests that behave alike when alone.
-struct Behaviour {
-    first: TestId,
-    flow: Arc<Flow>,
-    placement: Placement,
-    shape: u32,
-}
-
-/// The behaviours of `tests`, and an index into them for each test.
-fn distinct_behaviours(program: &Program, tests: &[TestId]) -> (Vec<Behaviour>, Vec<usize>) {
-    let scenario = &**program.scenario();
-    let (mut behaviours, mut shapes) = (Ordered::default(), Ordered::default());
-    let mut behaviour_of = Vec::with_capacity(tests.len());
-    let same_script =
-        |a: &TestId, b: &TestId| Arc::ptr_eq(&scenario[*a].script, &scenario[*b].script);
-    for copies in tests.chunk_by(same_script) {
-        let first = &scenario[copies[0]];
-        let flow = Arc::new(Flow::of(scenario, copies[0]));
-        let special = |&group: &GroupId| {
-            let hooks = scenario[group].hooks.scripts();
-            scenario[group].parallel.is_some() || hooks.iter().any(|hook| !hook.steps.is_empty())
+            Some(EffectRecorder::of(prober, test)?)
         };
-        let hooks = scenario.lineage(first.group).find(special);
-        let tracked = program.tests[copies[0].index()].tracked;
-        let placement = Placement {
-            tracked: tracked.filter(|&tracked| !program.tracked_groups[tracked as usize].lasting),
-            unit: None,
-            parallel: first.parallel,
-        };
-        let [text, untimed] = [true, false].map(|timed| spell(&first.script.steps, timed));
-        for &test in copies {
-            let copy = flow.uses_copy.then_some(scenario[test].copy);
-            if copy.is_none() && test != copies[0] {
-                behaviour_of.push(behaviour_of[behaviour_of.len() - 1]);
-                continue;
-            }
-            let entry = behaviours.entry((text.clone(), hooks, placement, first.timeout, copy));
-            behaviour_of.push(entry.index());
-            entry.or_insert_with(|| Behaviour {
-                first: test,
-                flow: copy.map_or_else(|| flow.clone(), |_| Flow::of(scenario, test).into()),
-                placement,
-                shape: shapes.insert_full((untimed.clone(), hooks, copy), ()).0 as u32,
-            });
-        }
+        let blamed = failures > 0 && prober.ending(&[test], test, prober.seeds.get(0))?.0.blamed;
+        Ok(Self { sample, blamed, leaks, effect })
     }
-    (behaviours.into_values().collect(), behaviour_of)
 }
 
-/// `steps` as text; unless `timed`, without those that do nothing but take time.
-fn spell(steps: &[Step], timed: bool) -> Arc<str> {
-    fn add(steps: &[Step], timed: bool, text: &mut String) {
-        for step in steps {
-            if timed || !step.action.behaviour().is_delay() {
-                text.push_str(&step.text);
-                for block in step.action.blocks() {
-                    text.push('{');
-                    add(block, timed, text);
-                    text.push('}');
-                }
+impl Sample {
+    /// Runs `test` at every seed if the budget allows. If not, it takes fewer, and stops early
+    /// for a test that has passed, and has failed `enough` times or at great cost.
+    pub fn of(prober: &Prober, test: TestId, enough: u64) -> Result<Self> {
+        let Prober { seeds, budget, .. } = prober;
+        let runs = seeds.rounded(budget.left().max(seeds.fewest()));
+        let enough = if runs == seeds.runs { u64::MAX } else { enough };
+        budget.allow(budget.left().max(2 * runs));
+        let mut sample =
+            Self { test, failures: 0, runs: 0, certain: false, first_failure: None, slowest: None };
+        prober.scan(&[test], test, seeds.take(runs), |seed, ending, certain| {
+            (sample.runs, sample.certain) = (sample.runs + 1, certain && sample.runs == 0);
+            if ending.outcome.is_failure() {
+                sample.failures += 1;
+                sample.first_failure.get_or_insert(seed);
+            } else if sample.slowest.is_none_or(|(took, _)| ending.took > took) {
+                sample.slowest = Some((ending.took, seed));
             }
-        }
-    }
-    let mut text = String::new();
-    add(steps, timed, &mut text);
-    text.into()
-}
-
-fn run_alone(
-    harness: &Harness,
-    setup: &Setup,
-    behaviours: &[Behaviour],
-) -> Result<Vec<Arc<Alone>>> {
-    let abandons = !setup.runner.timeout_stops;
-    let may_leak =
-        |behaviour: &Behaviour| behaviour.flow.spawns || abandons && behaviour.flow.takes_time;
-    let leak_check = setup.with(RunnerValue::Leaks(true));
-    let results: Vec<Result<_>> = (behaviours.par_iter())
-        .with_min_len(behaviours.len() / 64 + 1)
-        .map_init(harness.spawner(), |harness, behaviour| {
-            let prober = &*harness.prober(setup);
-            let (failures, runs, certain) = count_failures(prober, behaviour)?;
-            let leaks = behaviour.flow.spawns
-                && count_failures(&harness.prober(&leak_check), behaviour)?.0 > failures;
-            // A test that fails may also have leaked, which the counts cannot tell.
-            let leaks = leaks || may_leak(behaviour) && failures > 0;
-            let steady =
-                certain || !behaviour.flow.is_random && (failures == 0 || failures == runs);
-            let effect = if !steady || leaks {
-                None
-            } else if behaviour.flow.writes.is_empty() {
-                Some(Effect::default())
-            } else {
-                Some(EffectRecorder::of(prober, behaviour.first)?)
+            let has_passed = sample.slowest.is_some();
+            let is_settled = match sample.failures {
+                0 => budget.is_spent() && sample.runs >= seeds.fewest(),
+                _ if has_passed => budget.is_spent() || sample.failures >= enough,
+                _ => budget.is_spent() && sample.runs >= ENOUGH_RUNS,
             };
-            let blamed = failures > 0
-                && prober
-                    .ending(&[behaviour.first], behaviour.first, prober.seeds.get(0))?
-                    .0
-                    .blamed;
-            Ok(Arc::new(Alone { blamed, failures, runs, certain, leaks, effect }))
-        })
-        .collect();
-    results.into_iter().collect()
+            !sample.certain && !is_settled
+        })?;
+        if !sample.certain {
+            budget.sampled(if sample.failures == 0 { sample.runs } else { seeds.runs });
+        }
+        Ok(sample)
+    }
 }
 
-/// How often a test fails alone, in how many runs, and whether one run says all.
-fn count_failures(prober: &Prober, behaviour: &Behaviour) -> Result<(u64, u64, bool)> {
-    /// A test whose draws decide only its time, and that in this many runs stays this far below its
-    /// limit, is done.
-    const QUICK_RUNS: u64 = 100;
-    const MARGIN: Nanos = 1000;
+/// The first of so many seeds at which `test` fails alone.
+fn first_failure(prober: &Prober, test: TestId, runs: u64) -> Result<Option<Seed>> {
+    let mut found = None;
+    prober.scan(&[test], test, prober.seeds.take(runs), |seed, ending, certain| {
+        found = ending.outcome.is_failure().then_some(seed);
+        found.is_none() && !certain
+    })?;
+    Ok(found)
+}
 
-    let scenario = prober.program().scenario();
-    let runner = &scenario.runner;
-    let limits = [scenario[behaviour.first].timeout, runner.process_timeout];
-    let limit = limits.into_iter().flatten().min().unwrap_or(Nanos::MAX);
-    let only_slow = !(behaviour.flow.spawns || behaviour.flow.checks && behaviour.flow.is_random);
-    let (mut failures, mut longest) = (0, 0);
-    for run in 1..=prober.seeds.runs {
-        let (ending, certain) =
-            prober.ending(&[behaviour.first], behaviour.first, prober.seeds.get(run - 1))?;
-        failures += u64::from(ending.outcome.is_failure());
-        longest = ending.took.max(longest);
-        if certain || run == QUICK_RUNS && only_slow && failures == 0 && longest < limit / MARGIN {
-            return Ok((failures, run, certain));
+impl<'a> MeasuredSuite<'a> {
+    /// Runs one test of each class alone.
+    pub fn new(harness: &Harness<'a>, work: u64) -> Result<Self> {
+        let (classes, once) =
+            (harness.classes.clone(), Setup::of(&harness.scenario.runner).serial_once());
+        let mut firsts = Vec::new();
+        for class in &classes.equivalent {
+            if class.behaviour == firsts.len() {
+                firsts.push(class);
+            }
         }
+        // One run settles a steady test, which leaves the work to the others.
+        firsts.sort_by_key(|class| !class.is_steady());
+        let (steady, others) = firsts.split_at(firsts.partition_point(|class| class.is_steady()));
+        let mut alone = Vec::new();
+        for classes in [steady, others] {
+            alone.extend(harness.in_parallel(
+                classes,
+                "tests run alone",
+                work,
+                |harness, class| (class.behaviour, Alone::of(harness, &once, class.members[0])),
+            ));
+        }
+        alone.sort_by_key(|(behaviour, _)| *behaviour);
+        let alone = alone.into_iter().map(|(_, alone)| alone).collect::<Result<_>>()?;
+        Ok(Self { classes, once, alone })
     }
-    Ok((failures, prober.seeds.runs, false))
+
+    pub fn alone(&self, test: TestId) -> &Alone {
+        self.alone_of(self.class(test))
+    }
+
+    pub fn alone_of(&self, class: &EquivalentTests) -> &Alone {
+        &self.alone[class.behaviour]
+    }
+
+    /// Measures the class of `test` again, by that test, which has just been seen to fail alone.
+    pub fn measure_again(&mut self, harness: &Harness, test: TestId) -> Result<()> {
+        if !self.alone(test).can_fail() {
+            harness.budget.allow(u64::MAX);
+            self.alone[self.classes.class(test).behaviour] = Alone::of(harness, &self.once, test)?;
+        }
+        Ok(())
+    }
+
+    /// A run in which each test that can fail alone does, in declared order, as far as `work` finds
+    /// one. Every test has its own draws, so one seed does not serve a whole class.
+    pub fn failing_runs(&self, harness: &Harness, work: u64) -> Result<Vec<Plan>> {
+        let failing: Vec<_> =
+            self.tests.iter().copied().filter(|&test| self.alone(test).can_fail()).collect();
+        let plans = harness.in_parallel(&failing, "failing tests", work, |harness, &test| {
+            let (prober, sample) = (harness.prober(&self.once), &self.alone(test).sample);
+            let runs =
+                harness.budget.left().clamp(harness.seeds.fewest(), 100 * harness.seeds.runs);
+            let seed = if test == sample.test {
+                sample.first_failure
+            } else {
+                first_failure(&prober, test, runs)?
+            };
+            Ok(seed.map(|seed| prober.plan(&[test], seed)))
+        });
+        plans.into_iter().filter_map(Result::transpose).collect()
+    }
+
+    /// For each test that reads the clock and passes as the scenario sets it, a run in which it fails
+    /// at another time of day.
+    pub fn failing_at_other_times(&self, harness: &Harness, work: u64) -> Vec<Plan> {
+        let any_time = self.once.with(RunnerValue::Clock(Some(Setting::any_time_of_day())));
+        let reads_clock =
+            |class: &&EquivalentTests| class.flow.reads_clock && !self.alone_of(class).can_fail();
+        let classes: Vec<_> = self.equivalent.iter().filter(reads_clock).collect();
+        let plans =
+            harness.in_parallel(&classes, "tests that read the clock", work, |harness, class| {
+                let prober = harness.prober(&any_time);
+                // A limit that only another clock reaches is no fault of the scenario.
+                let failing = |&test: &TestId| {
+                    let seed = Sample::of(&prober, test, 1).ok()?.first_failure?;
+                    Some(prober.plan(&[test], seed))
+                };
+                class.members.iter().map_while(failing).collect::<Vec<_>>()
+            });
+        plans.concat()
+    }
 }

@@ -1,8 +1,8 @@
 //! The dependency graph, as what acts on each test.
 
-use super::{Edge, EdgeKind, GapKind, Graph, Node, Passing, Role, Safety, Source};
+use super::{Alike, Edge, EdgeKind, GapKind, Graph, Node, Passing, Role, Safety, Source};
 use crate::{
-    experiment::Setup,
+    experiment::{Plan, Setup, Width},
     render::{
         format::{self, list},
         text::{BAD, BOLD, DIM, DOUBTFUL, MOST_ROWS, heading, say},
@@ -21,18 +21,32 @@ pub fn graph(input: &Loaded, graph: &Graph) -> String {
     let scenario = &**input;
     let tests = format::plural(graph.tests.len() as u64, "test");
     let mut out = heading(scenario, &format!("{tests} in any order, with retries off"));
-    let suffers = |node: &&Node| !node.safe.alone || !graph.edges_to(node.test)[0].is_empty();
+    let suffers = |node: &&Node| {
+        !node.alone.is_zero()
+            || node.fails_otherwise.is_some()
+            || !graph.edges_to(node.test)[0].is_empty()
+    };
     let sufferers: Vec<_> = graph.tests.iter().filter(suffers).collect();
     for node in sufferers.iter().take(MOST_ROWS) {
         let roles: Vec<_> = node.roles.iter().map(ToString::to_string).collect();
         let name = format::inert(&scenario[node.test].name);
-        say!(out, "{BOLD}{name}{BOLD:#}: {BAD}{}{BAD:#}", roles.join(", "));
-        if let Some(plan) = &node.fails_alone {
-            if node.roles.contains(&Role::Timing) {
-                say!(out, "  fails alone in {}", format::rate(&node.alone));
+        let roles = if roles.is_empty() { "can fail".into() } else { roles.join(", ") };
+        say!(out, "{BOLD}{name}{BOLD:#}: {BAD}{roles}{BAD:#}");
+        if node.alone.is_one() && node.alone.fraction().is_some() {
+            say!(out, "  always fails alone");
+        } else if !node.alone.is_zero() {
+            say!(out, "  fails alone in {}", format::rate(&node.alone));
+        } else if let Some(Plan { setup, .. }) = &node.fails_otherwise {
+            let when = if setup.runner.clock != scenario.runner.clock {
+                "at some times of day"
+            } else if setup.is_parallel() {
+                "when tests run in parallel"
             } else {
-                say!(out, "  always fails alone");
-            }
+                "over several passes"
+            };
+            say!(out, "  fails by itself {when}");
+        }
+        if let Some(plan) = node.fails_alone.as_ref().or(node.fails_otherwise.as_ref()) {
             say!(out, "    {DIM}{}{DIM:#}", plan.command(input));
         }
         if node.roles.contains(&Role::Broken) && scenario.tests.iter().any(|test| !test.selected) {
@@ -43,6 +57,9 @@ pub fn graph(input: &Loaded, graph: &Graph) -> String {
     }
     match sufferers.len() {
         0 if graph.untraced() > 0 => say!(out, "No failure could be traced to its cause.\n"),
+        0 if !graph.latent.is_empty() => {
+            say!(out, "No test was found to fail with these settings.\n")
+        }
         0 => say!(out, "No test was found to fail, alone or through another.\n"),
         1..=MOST_ROWS => {}
         all => say!(out, "{}\n", more_tests(all - MOST_ROWS)),
@@ -51,7 +68,10 @@ pub fn graph(input: &Loaded, graph: &Graph) -> String {
     let hidden: Vec<_> = graph.latent.chunk_by(|a, b| a.to == b.to).collect();
     for latent in hidden.iter().take(MOST_ROWS) {
         let name = format::inert(&scenario[latent[0].to].name);
-        say!(out, "{BOLD}{name}{BOLD:#}: {DOUBTFUL}only under other settings{DOUBTFUL:#}");
+        say!(
+            out,
+            "{BOLD}{name}{BOLD:#}: {DOUBTFUL}can fail with more threads, processes or passes{DOUBTFUL:#}"
+        );
         say!(out, "{}", edges(input, latent));
     }
     if hidden.len() > MOST_ROWS {
@@ -76,7 +96,16 @@ fn edges(input: &Loaded, edges: &[Edge]) -> String {
     let mut out = String::new();
     for edges in alike.values().take(MOST_EDGES) {
         let edge = edges[0];
-        let who = culprits(scenario, edges.iter().map(|edge| &edge.from[..]), edge.to);
+        let mut who = culprits(scenario, edges.iter().map(|edge| &edge.from[..]), edge.to);
+        let others: usize = edges.iter().map(|edge| unlisted(&edge.alike, edge.to)).sum();
+        if others > 0 {
+            let others = format::plural(others as u64, "similar test");
+            who += &if edge.alike_are_proved() {
+                format!(" or any of {others}")
+            } else {
+                format!(" (one is enough, so {others} were not all tried)")
+            };
+        }
         let verb = match edge.kind {
             EdgeKind::Pollutes if edge.leak => "hit by a task left running by",
             EdgeKind::Pollutes => "polluted by",
@@ -86,7 +115,14 @@ fn edges(input: &Loaded, edges: &[Edge]) -> String {
         };
         let against = match edge.kind {
             EdgeKind::Cleans => {
-                format!(" after {}", culprits(scenario, edge.against.chunks(1), edge.to))
+                let polluters = culprits(scenario, edge.against.chunks(1), edge.to);
+                match unlisted(&edge.against_alike, edge.to) {
+                    0 => format!(" after {polluters}"),
+                    others => format!(
+                        " after {polluters} or any of {}",
+                        format::plural(others as u64, "similar test")
+                    ),
+                }
             }
             _ => String::new(),
         };
@@ -98,6 +134,11 @@ fn edges(input: &Loaded, edges: &[Edge]) -> String {
         say!(out, "  and more, which --json lists");
     }
     out
+}
+
+/// How many tests of `alike` an edge to `test` does not name.
+pub(super) fn unlisted(alike: &Option<Alike>, test: TestId) -> usize {
+    alike.as_ref().map_or(0, |it| it.len() - 1 - usize::from(it.binary_search(&test).is_ok()))
 }
 
 /// Sets of sources, any of which is enough to act on `test`.
@@ -134,19 +175,41 @@ fn tests(scenario: &Scenario, tests: &[TestId], conjunction: &str) -> String {
 
 fn advice(input: &Loaded, graph: &Graph) -> String {
     let scenario = &**input;
-    let safe = |is_safe: fn(Safety) -> bool| {
-        let unsafe_nodes = graph.tests.iter().filter(|node| !is_safe(node.safe));
-        let others: Vec<_> = unsafe_nodes.map(|node| node.test).collect();
-        match others.len() {
-            0 => "all".to_owned(),
-            count if count == graph.tests.len() => "none".to_owned(),
-            _ => format!("all but {}", tests(scenario, &others, "and")),
+    let mut out = String::new();
+    let mut safe = |label: &str, verdict: fn(Safety) -> Option<bool>, tried: &str| {
+        let [safe, not_safe, unknown] = [Some(true), Some(false), None].map(|wanted| {
+            let nodes = graph.tests.iter().filter(|node| verdict(node.safe) == wanted);
+            nodes.map(|node| node.test).collect::<Vec<_>>()
+        });
+        let names = |some: &[TestId]| tests(scenario, some, "and");
+        match (&safe[..], &not_safe[..], &unknown[..]) {
+            (_, [], []) => say!(out, "{label:19}all{tried}"),
+            ([], _, []) => say!(out, "{label:19}none"),
+            (_, _, []) => say!(out, "{label:19}all but {}{tried}", names(&not_safe)),
+            ([], ..) => say!(out, "{label:19}none for certain"),
+            _ => say!(out, "{label:19}{}{tried}", names(&safe)),
+        }
+        if !unknown.is_empty() {
+            if !not_safe.is_empty() {
+                say!(out, "{:19}{}", "  not safe:", names(&not_safe));
+            }
+            say!(out, "{DOUBTFUL}{:19}{DOUBTFUL:#}{}", "  not fully tried:", names(&unknown));
         }
     };
-    let mut out = String::new();
-    say!(out, "Safe alone:        {}", safe(|safety| safety.alone));
-    say!(out, "Safe in parallel:  {}", safe(|safety| safety.parallel));
-    say!(out, "Safe in any shard: {}", safe(|safety| safety.shard));
+    let tried = match graph.width {
+        Width { threads: 1, processes: 1 } => String::new(),
+        Width { threads: 1, processes } => format!(" (tried with up to {processes} processes)"),
+        Width { threads, processes: 1 } => format!(" (tried with up to {threads} threads)"),
+        Width { threads, processes } if threads == processes => {
+            format!(" (tried with up to {threads} threads or processes)")
+        }
+        Width { threads, processes } => {
+            format!(" (tried with up to {threads} threads or {processes} processes)")
+        }
+    };
+    safe("Safe alone:", |safety| safety.alone, "");
+    safe("Safe in parallel:", |safety| safety.parallel, &tried);
+    safe("Safe in any shard:", |safety| safety.shard, "");
     let (verdict, plan) = match &graph.passing {
         Passing::Order(plan) => {
             let order = match plan.order.len() {
@@ -182,19 +245,24 @@ fn advice(input: &Loaded, graph: &Graph) -> String {
 pub(crate) fn basis(scenario: &Scenario, graph: &Graph) -> String {
     let mut out = String::new();
     if graph.exact {
-        say!(out, "Exact: no draw or tie plays a part.");
+        say!(out, "Exact: chance plays no part in these results.");
     } else {
-        // (1 - p)^n < e^(-pn), which is 1/1000 at p = ln(1000) / n.
-        let visible = (libm::log(1000.0) / graph.least_runs as f64).min(1.0);
-        let odds = (1.0 / graph.false_alarm.max(1e-6)) as u64;
         say!(
             out,
-            "Sampled, on at least {} a question: a flake of {} or more, alone or in a pair, is missed\n\
-             under 1 time in 1,000. The chance that any dependency is a false alarm is under 1 in {}.",
-            format::plural(graph.least_runs, "seed"),
-            format::percent(visible),
-            format::count(odds)
+            "Where chance plays a part, each test that was not found to fail ran at least {}\n\
+             alone, and as often with each test that can affect it. That finds a flake of {} or more\n\
+             999 times in 1,000; a rarer one can be missed.",
+            format::plural(graph.least_runs, "time"),
+            format::percent(graph.smallest_sure_flake()),
         );
+    }
+    if let Some(runs) = graph.mixed_runs {
+        let orders = format::plural(runs, "random order");
+        say!(out, "Tests that can affect one another also ran all together, in at least {orders}.");
+    }
+    if graph.false_alarm > 0.0 {
+        let odds = format::count((1.0 / graph.false_alarm.max(1e-6)) as u64);
+        say!(out, "The chance that any dependency above is just bad luck is under 1 in {odds}.");
     }
     for gap in &graph.gaps {
         let (names, reason) = (tests(scenario, &gap.tests, "and"), gap_reason(gap.kind));
@@ -209,7 +277,8 @@ pub(crate) fn gap_reason(kind: GapKind) -> &'static str {
         GapKind::Singles => "not every earlier test was tried",
         GapKind::Joint => "every single earlier test was tried, but not every set of several",
         GapKind::Cleaners => "not every cleaner was tried",
-        GapKind::Races => "not every overlapping test was tried",
+        GapKind::Races => "not every test that could run beside it was fully tried",
+        GapKind::Passes => "later passes were not tried often enough",
         GapKind::Listing => "there are more dependencies than are listed",
         GapKind::Unshrunk => "a joint cause may name more tests than it needs",
         GapKind::Unexplained => {

@@ -1,15 +1,16 @@
 //! The tests that can change what a given test finds, in classes with equal effects.
 
 use super::{
+    Alike, blame,
     state::{Effect, changes_nothing},
-    suite::{Channel, EquivalentTests, IndexedSuite, Ordered},
+    suite::MeasuredSuite,
 };
 use crate::{
-    experiment::Budget,
-    scenario::{GroupId, Isolate, ResourceId, Scope, TestId},
+    experiment::{Ordered, Prober},
+    scenario::{Isolate, ResourceId, Scope, TestId, analysis::sorted_set},
 };
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::rc::Rc;
+use rustc_hash::FxHashMap;
+use std::sync::Mutex;
 
 /// The tests whose writes can reach a test, directly or through one another.
 pub(super) struct Writers {
@@ -19,8 +20,12 @@ pub(super) struct Writers {
     pub classes: Vec<WriterClass>,
     /// How many classes those are.
     pub changing: usize,
+    /// How many tests all classes have.
+    pub tests: usize,
     /// Whether a later test can change what earlier ones did, by keeping their group open.
     pub has_tracked: bool,
+    /// The lists made so far, by their classes, so that edges share them.
+    lists: Mutex<FxHashMap<Vec<usize>, Alike>>,
 }
 
 /// Tests that do the same to the resources in question, whatever state they find.
@@ -28,146 +33,91 @@ pub(super) struct WriterClass {
     pub members: Vec<TestId>,
     /// Whether that is the same for every seed.
     pub steady: bool,
+    /// Equal for classes that overwrite the same cells, and do nothing else that matters.
+    pub cells: Option<usize>,
+    /// Equal for classes that write the same resources, and by the same hook if by any.
+    pub route: usize,
 }
 
 #[derive(PartialEq, Eq, Hash)]
 enum WriterKey {
     Writes(Effect),
-    Shape(u32),
-    EquivalentTests(usize),
+    Shape(usize),
+    Class(usize),
 }
 
-/// Finds [`Writers`], once for all tests that need the same resources.
-pub(super) struct WriterIndex<'a> {
-    suite: &'a IndexedSuite<'a>,
-    writers: FxHashMap<Channel, Vec<usize>>,
-    /// The classes that can kill a process, and with it its state.
-    crashers: FxHashMap<Option<GroupId>, Vec<usize>>,
-    known: FxHashMap<Vec<Channel>, Rc<Writers>>,
-}
-
-impl<'a> WriterIndex<'a> {
-    pub fn new(suite: &'a IndexedSuite) -> Self {
-        let mut crashers = FxHashMap::<_, Vec<_>>::default();
-        for (index, class) in suite.classes.iter().enumerate() {
-            if class.flow.crashes
-                && (class.alone.leaks || !class.flow.spawns || class.alone.can_fail())
-            {
-                crashers.entry(suite.process(class)).or_default().push(index);
-            }
-        }
-        Self {
-            suite,
-            writers: suite.index(|flow| &flow.writes),
-            crashers,
-            known: FxHashMap::default(),
-        }
-    }
-
-    /// The channels that `class` needs and that another test writes.
-    pub fn shared_needs(&self, class: &EquivalentTests) -> Vec<Channel> {
-        let is_other = |&writer: &usize| self.suite.classes[writer].members != class.members[..1];
-        let written = |channel: &Channel| self.writers_of(channel).iter().any(is_other);
-        (self.suite.channels(class, &class.flow.needs)).filter(written).collect()
-    }
-
-    /// A cheap measure of how many writers `needs` has.
-    pub fn size(&self, needs: &[Channel]) -> usize {
-        needs.iter().map(|channel| self.writers_of(channel).len()).sum()
-    }
-
-    /// The writers behind `needs`; none if they are new and the work has run out.
-    pub fn find(&mut self, needs: &[Channel], budget: &Budget) -> Option<Rc<Writers>> {
-        if !self.known.contains_key(needs) && !budget.is_spent() {
-            let (resources, classes) = self.reach(needs);
-            budget.charge(8 * classes.len() as u64);
-            let writers = self.classify(resources, &classes);
-            self.known.insert(needs.to_vec(), writers.into());
-        }
-        self.known.get(needs).cloned()
-    }
-
-    fn writers_of(&self, channel: &Channel) -> &[usize] {
-        self.writers.get(channel).map_or(&[], Vec::as_slice)
-    }
-
-    fn reach(&self, needs: &[Channel]) -> (Vec<ResourceId>, Vec<usize>) {
-        let suite = self.suite;
-        let mut channels: Ordered<Channel, ()> =
-            needs.iter().map(|&channel| (channel, ())).collect();
-        let (mut classes, mut followed) = (FxHashSet::default(), FxHashSet::default());
-        let mut processes = FxHashSet::default();
-        let mut next = 0;
-        while let Some((&channel, ())) = channels.get_index(next) {
-            next += 1;
-            let (resource, process) = channel;
-            let dies_with_process =
-                suite.scenario[resource].scope == Scope::Process && processes.insert(process);
-            let crashers = self.crashers.get(&process).filter(|_| dies_with_process);
-            for &index in self.writers_of(&channel).iter().chain(crashers.into_iter().flatten()) {
-                let class = &suite.classes[index];
-                classes.insert(index);
-                let is_dependent = class.flow.crashes
-                    || class.flow.dependent_writes.binary_search(&resource).is_ok();
-                if is_dependent && followed.insert(index) {
-                    channels.extend(
-                        suite.channels(class, &class.flow.needs).map(|needed| (needed, ())),
-                    );
-                }
-            }
-        }
-        let mut resources: Vec<_> = channels.keys().map(|channel| channel.0).collect();
-        resources.sort_unstable();
-        resources.dedup();
-        let mut classes: Vec<_> = classes.into_iter().collect();
-        classes.sort_unstable();
-        (resources, classes)
-    }
-
-    fn classify(&self, resources: Vec<ResourceId>, found: &[usize]) -> Writers {
-        let scenario = self.suite.scenario;
+impl Writers {
+    /// Sorts the classes of tests that were `found` to write `resources`, by what they did alone.
+    pub fn new(
+        suite: &MeasuredSuite,
+        prober: &Prober,
+        resources: Vec<ResourceId>,
+        found: &[usize],
+    ) -> Self {
+        let scenario = suite.scenario;
         let matters = |resource: &ResourceId| resources.binary_search(resource).is_ok();
         let lasting = resources.iter().any(|&id| scenario[id].scope == Scope::Machine);
         let process_bounds = lasting && scenario.runner.isolate != Isolate::None;
         let (mut classes, mut has_tracked) = (Ordered::default(), false);
+        let (mut cell_sets, mut routes) = (Ordered::default(), Ordered::default());
         for &index in found {
-            let class = &self.suite.classes[index];
-            let effect =
-                (class.alone.effect.as_ref().filter(|_| !class.flow.crashes)).map(|effect| {
-                    let writes = effect.iter().filter(|write| matters(&write.resource));
-                    writes.copied().collect::<Effect>()
-                });
+            let class = &suite.equivalent[index];
+            let (flow, alone) = (&class.flow, suite.alone_of(class));
+            let effect = (alone.effect.as_ref().filter(|_| !flow.crashes)).map(|effect| {
+                let writes = effect.iter().filter(|write| matters(&write.resource));
+                writes.copied().collect::<Effect>()
+            });
             let is_tracked = class.placement.tracked.is_some() || process_bounds;
-            has_tracked |= is_tracked || class.flow.crashes;
+            has_tracked |= is_tracked || flow.crashes;
             let idle = !is_tracked
                 && effect.as_ref().is_some_and(|effect| changes_nothing(scenario, effect));
+            let steady = alone.effect.is_some() && !flow.is_random;
+            let mut cells = None;
             let key = match effect {
-                Some(effect) if !class.flow.dependent_writes.iter().any(matters) => {
+                Some(effect) if !flow.dependent_writes.iter().any(matters) => {
+                    if steady && !is_tracked {
+                        cells = Some(
+                            cell_sets
+                                .insert_full(sorted_set(effect.iter().map(|it| it.cell())), ())
+                                .0,
+                        );
+                    }
                     WriterKey::Writes(effect)
                 }
-                Some(_) if !class.flow.is_random && !class.alone.can_fail() => {
-                    WriterKey::Shape(class.shape)
-                }
-                _ => WriterKey::EquivalentTests(index),
+                Some(_) if !flow.is_random && !alone.can_fail() => WriterKey::Shape(class.shape),
+                _ => WriterKey::Class(index),
             };
-            let writers = classes.entry((idle, class.placement, key)).or_insert(WriterClass {
-                members: Vec::new(),
-                steady: class.alone.effect.is_some() && !class.flow.is_random,
-            });
-            writers.members.extend(&class.members);
+            let source = blame::source(prober.program(), class.members[0], &[&resources], false);
+            let written: Vec<_> = flow.writes.iter().filter(|id| matters(id)).collect();
+            let route =
+                routes.insert_full((source.test().is_none().then_some(source), written), ()).0;
+            let new = WriterClass { members: Vec::new(), steady, cells, route };
+            classes
+                .entry((idle, class.placement, key, route))
+                .or_insert(new)
+                .members
+                .extend(&class.members);
         }
         classes.sort_by_key(|key, _| key.0);
         classes.values_mut().for_each(|class| class.members.sort_unstable());
-        Writers {
+        Self {
+            tests: classes.values().map(|class| class.members.len()).sum(),
             changing: classes.partition_point(|key, _| !key.0),
             classes: classes.into_values().collect(),
             resources,
             has_tracked,
+            lists: Mutex::default(),
         }
     }
-}
 
-impl Writers {
+    /// The tests of `classes`, if there are several.
+    pub fn alike(&self, classes: &[usize]) -> Option<Alike> {
+        let tests =
+            || sorted_set(classes.iter().flat_map(|&it| &self.classes[it].members).copied()).into();
+        let mut lists = self.lists.lock().expect("sorting does not panic");
+        Some(lists.entry(classes.to_vec()).or_insert_with(tests).clone()).filter(|it| it.len() > 1)
+    }
+
     /// The first tests of `classes`, one for each entry, without repeats and without `absent`.
     pub fn pick_tests(&self, classes: &[usize], absent: TestId) -> Option<Vec<TestId>> {
         let mut unused = FxHashMap::default();

@@ -1,9 +1,7 @@
 //! What a test can learn from earlier tests, and what it can pass on, from its text alone.
 
-use super::{Behaviour, Dependency, Footprint, Runs, Store, sorted_set};
-use crate::scenario::{
-    Builtin, Expr, ExprKind, GroupId, Place, ResourceId, Scenario, Scope, Step, TestId, Word,
-};
+use super::{Behaviour, Dependency, Footprint, Runs, Store, known_key, sorted_set};
+use crate::scenario::{Expr, GroupId, Place, ResourceId, Scenario, Scope, Step, TestId, Word};
 use rustc_hash::FxHashSet;
 
 /// The [`Footprint`] of a test with its hooks, and what the order of their steps adds to that. The
@@ -23,7 +21,7 @@ pub(crate) struct Flow {
     pub crashes: bool,
     /// Whether what it writes or checks can depend on a draw, a tie or the clock.
     pub is_random: bool,
-    pub uses_copy: bool,
+    pub reads_clock: bool,
     pub takes_time: bool,
     pub works: bool,
     pub spawns: bool,
@@ -33,7 +31,7 @@ impl Flow {
     pub fn of(scenario: &Scenario, test: TestId) -> Self {
         let mut reader = Reader {
             scenario,
-            copy: scenario[test].copy.into(),
+            copy: scenario[test].copy,
             flow: Self::default(),
             covered: FxHashSet::default(),
             dependent: false,
@@ -76,7 +74,7 @@ impl Flow {
             checks: all.can_fail() || !all.locks.is_empty(),
             crashes,
             is_random: found.is_random || reads_draw || all.reads_clock || all.spawns,
-            uses_copy: all.reads_copy,
+            reads_clock: all.reads_clock,
             takes_time: all.takes_time(),
             works: all.works,
             spawns: all.spawns,
@@ -101,7 +99,7 @@ impl Context {
 /// Reads steps in the order written.
 struct Reader<'a> {
     scenario: &'a Scenario,
-    copy: Word,
+    copy: u32,
     /// What the order of steps has shown so far.
     flow: Flow,
     /// The cells that the test has surely written by now; no key stands for all.
@@ -160,14 +158,9 @@ impl Reader<'_> {
         }
     }
 
-    /// The value of `key`, if it is known before any run.
-    fn known(&self, key: Option<&Expr>) -> Option<Word> {
-        let key = key?;
-        if key.kind == ExprKind::Builtin(Builtin::Copy) { Some(self.copy) } else { key.constant() }
-    }
-
     fn read(&mut self, resource: ResourceId, key: Option<&Expr>, context: Context) {
-        let covered = [None, self.known(key)].map(|key| self.covered.contains(&(resource, key)));
+        let covered =
+            [None, known_key(key, self.copy)].map(|key| self.covered.contains(&(resource, key)));
         if self.scenario[resource].scope != Scope::Test && covered == [false; 2] {
             self.flow.needs.push(resource);
             self.dependent = true;
@@ -180,7 +173,7 @@ impl Reader<'_> {
         if self.dependent {
             self.flow.dependent_writes.push(place.resource);
         }
-        let key = self.known(place.key.as_deref());
+        let key = known_key(place.key.as_deref(), self.copy);
         if context.sure && key.is_some() == place.key.is_some() {
             self.covered.insert((place.resource, key));
         }

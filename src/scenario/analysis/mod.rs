@@ -8,13 +8,16 @@
 mod behaviour;
 mod flow;
 mod footprint;
+mod sharing;
 
 pub(crate) use behaviour::{Behaviour, Dependency, Pause, Runs, Store, resource_read_by};
 pub(crate) use flow::Flow;
 pub use footprint::Footprint;
 pub(crate) use footprint::{Footprints, Locals};
 
-use super::{Span, Step, walk};
+pub(crate) use sharing::{Access, Guard, Sharing};
+
+use super::{Builtin, Expr, ExprKind, Span, Step, Word, walk};
 
 /// The place of the first of `steps`, at any depth, that `wanted` accepts.
 pub(crate) fn find(steps: &[Step], wanted: impl Fn(&Behaviour) -> bool) -> Option<Span> {
@@ -30,6 +33,12 @@ pub(crate) fn find(steps: &[Step], wanted: impl Fn(&Behaviour) -> bool) -> Optio
 /// Whether `wanted` accepts any of `steps`, at any depth.
 pub(crate) fn any(steps: &[Step], wanted: impl Fn(&Behaviour) -> bool) -> bool {
     find(steps, wanted).is_some()
+}
+
+/// The value of `key` in this `copy` of a test, if it is known before any run.
+fn known_key(key: Option<&Expr>, copy: u32) -> Option<Word> {
+    let key = key?;
+    if key.kind == ExprKind::Builtin(Builtin::Copy) { Some(copy.into()) } else { key.constant() }
 }
 
 /// `items` in order, once each.

@@ -8,7 +8,8 @@ pub(super) use table::KEYS;
 pub use table::{Runner, RunnerKey, RunnerValue};
 
 use super::{
-    Arithmetic, Binary, Expr, ExprKind, Nanos, SECOND, Scope, Span, TestId, Type, Word, from_number,
+    Arithmetic, Binary, Distribution, Expr, ExprKind, Nanos, SECOND, Scope, Span, TestId, Type,
+    Word, from_number,
 };
 use std::hash::{Hash, Hasher};
 use strum::{Display, EnumString, VariantNames};
@@ -60,6 +61,14 @@ impl Setting {
     /// A constant that no file spells out, to be shown as `text`.
     pub(crate) fn fixed(ty: Type, value: Word, text: String) -> Self {
         Self { value: Expr::known(ty, value), span: Span::default(), text }
+    }
+
+    /// A clock that starts anywhere in a day.
+    pub(crate) fn any_time_of_day() -> Self {
+        let ends = [0, 24 * 3600 * SECOND].map(|end| Expr::known(Type::Duration, end));
+        let value =
+            Expr { kind: ExprKind::Draw(Distribution::Uniform, ends.into()), ty: Type::Duration };
+        Self { value, span: Span::default(), text: "uniform(0s, 24h)".into() }
     }
 
     /// This number, multiplied by `factor`.

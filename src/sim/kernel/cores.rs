@@ -8,7 +8,7 @@ use crate::{
 use std::collections::VecDeque;
 
 /// How long a task may keep a core that another is waiting for.
-const SLICE: Nanos = SECOND / 100;
+pub(crate) const SLICE: Nanos = SECOND / 100;
 
 #[derive(Default)]
 pub(in crate::sim) struct Cores {

@@ -8,6 +8,7 @@ mod timer_queue;
 mod timers;
 
 pub(super) use cores::Cores;
+pub(crate) use cores::SLICE;
 pub(super) use locks::Locks;
 pub(super) use race::Detector;
 pub(super) use timers::{Ticket, Timers};

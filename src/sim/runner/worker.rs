@@ -74,7 +74,10 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         while state.workers.len() < dispatch.working as usize {
             std::hint::cold_path();
             let cells = state.memory.grow(program.layout.start_of(Scope::Process).words.len());
-            state.workers.push(Worker { cells, queue: state.queues.take(), ..Worker::default() });
+            // An earlier run, with fewer workers, may have left this queue as one that a group released.
+            let queue = state.queues.take();
+            state.queues[queue] = Default::default();
+            state.workers.push(Worker { cells, queue, ..Worker::default() });
         }
         if !BARE {
             for worker in 0..dispatch.working {

@@ -1,13 +1,8 @@
 //! `flakesim graph`, as a user runs it.
 
+use super::file;
 use crate::support::flakesim;
 use serde_json::json;
-
-fn file(text: &str) -> tempfile::NamedTempFile {
-    let file = tempfile::NamedTempFile::with_suffix(".toml").unwrap();
-    std::fs::write(&file, text).unwrap();
-    file
-}
 
 #[test]
 fn a_witness_overrides_the_users_own_flags() {

@@ -3,13 +3,23 @@
 mod commands;
 mod properties;
 mod reference;
+mod safety;
 mod sampled;
+#[path = "../../../benches/common/shapes.rs"]
+mod shapes;
+mod verdicts;
 
 use flakesim::{
     estimate::Sampling,
     lab::graph::{Edge, Graph},
     scenario::Scenario,
 };
+
+fn file(text: &str) -> tempfile::NamedTempFile {
+    let file = tempfile::NamedTempFile::with_suffix(".toml").unwrap();
+    std::fs::write(&file, text).unwrap();
+    file
+}
 
 fn graph_of(text: &str) -> (Scenario, Graph) {
     let scenario: Scenario = text.parse().unwrap();

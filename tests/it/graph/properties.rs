@@ -3,7 +3,7 @@
 use crate::serial_suites::{Mix, permutations, suite};
 use flakesim::{
     estimate::Sampling,
-    experiment::Plan,
+    experiment::{Basis, Plan},
     lab::graph::{Edge, EdgeKind, Graph, Passing, Source},
     program::Program,
     scenario::{Document, Outcome, Scenario, TestId},
@@ -75,7 +75,12 @@ fn edges_and_passing_orders_match_brute_force() {
         );
         let tests: Vec<_> = scenario.test_ids().collect();
         let mut brute = Brute { simulator: Simulator::new(&program), tests: tests.clone() };
-        assert!(graph.exact && graph.gaps.is_empty(), "{:?} in\n{text}", graph.gaps);
+        // Tests that wait for a lock in parallel can tie.
+        assert!(
+            (graph.exact || text.contains("lock")) && graph.gaps.is_empty(),
+            "{:?} in\n{text}",
+            graph.gaps
+        );
 
         for &test in &tests {
             let harms = brute.ends(&[], test, false);
@@ -116,6 +121,7 @@ fn edges_and_passing_orders_match_brute_force() {
         }
 
         for edge in &graph.edges {
+            assert_eq!(edge.evidence, Basis::Exact, "{text}");
             let [with, without] = [&edge.witness, &edge.control]
                 .map(|plan| brute.results(&plan.order).outcome(edge.to).is_failure());
             assert!(with == edge.kind.harms() && without != with, "{edge:?} in\n{text}");

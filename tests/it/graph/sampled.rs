@@ -92,7 +92,10 @@ fn a_race_that_one_thread_hides_gives_no_role() {
     assert_eq!(spell(&scenario, &graph.latent), ["a races b via x"]);
     assert!(
         graph.edges.is_empty()
-            && graph.tests.iter().all(|node| node.roles.is_empty() && !node.safe.parallel)
+            && graph
+                .tests
+                .iter()
+                .all(|node| node.roles.is_empty() && node.safe.parallel == Some(false))
     );
 }
 
@@ -125,5 +128,9 @@ fn a_cause_too_large_to_shrink_is_still_named() {
     );
     assert_eq!(graph.tests[6000].roles, [Role::Victim]);
     assert!(graph.gaps.iter().any(|gap| gap.kind == GapKind::Unshrunk));
-    assert!(!graph.tests[6001].safe.parallel, "no work is left for it, but it was seen to fail");
+    assert_eq!(
+        graph.tests[6001].safe.parallel,
+        Some(false),
+        "no work is left for it, but it was seen to fail"
+    );
 }

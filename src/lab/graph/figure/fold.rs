@@ -1,7 +1,7 @@
 //! Tests that stand alike in the graph, folded into one.
 
 use crate::{
-    lab::graph::{Edge, EdgeKind, Graph, Role, Source},
+    lab::graph::{Edge, EdgeKind, Graph, Role, Source, roles::Lists},
     scenario::ResourceId,
 };
 use indexmap::{IndexMap, IndexSet};
@@ -18,12 +18,15 @@ pub(super) struct Class<'a> {
 
 /// The tests and hooks that have a role or an edge, in classes.
 pub(super) fn classes(graph: &Graph) -> Vec<Class<'_>> {
+    let stand_ins = stand_ins(graph);
+    let stand_in = |source: &Source| *stand_ins.get(source).unwrap_or(source);
     let with_roles = graph.tests.iter().filter(|node| !node.roles.is_empty());
     let mut ends: BTreeMap<Source, (&[Role], BTreeSet<EdgeEnd>)> = with_roles
-        .map(|node| (Source::Test(node.test), (&node.roles[..], BTreeSet::new())))
+        .map(|node| (stand_in(&Source::Test(node.test)), (&node.roles[..], BTreeSet::new())))
         .collect();
     for Edge { kind, from, to, .. } in graph.edges.iter().chain(&graph.latent) {
-        let to = Source::Test(*to);
+        let (to, from) =
+            (stand_in(&Source::Test(*to)), &from.iter().map(stand_in).collect::<Vec<_>>());
         ends.entry(to).or_default().1.insert((*kind, false, from.clone()));
         for source in from {
             let others = from.iter().copied().filter(|other| other != source);
@@ -53,7 +56,34 @@ pub(super) fn classes(graph: &Graph) -> Vec<Class<'_>> {
             .or_default()
             .extend(members);
     }
-    classes.into_iter().map(|((roles, ..), members)| Class { members, roles }).collect()
+    let mut stood_for = BTreeMap::<_, Vec<_>>::new();
+    for (&source, &stand_in) in stand_ins.iter().filter(|(source, stand_in)| source != stand_in) {
+        stood_for.entry(stand_in).or_default().push(source);
+    }
+    let class = |((roles, ..), mut members): ((_, _, _), Vec<_>)| {
+        let others: Vec<_> =
+            members.iter().filter_map(|it| stood_for.remove(it)).flatten().collect();
+        members.extend(others);
+        Class { members, roles }
+    };
+    classes.into_iter().map(class).collect()
+}
+
+/// For each test in a list of alike tests, the first in that list with the same roles.
+fn stand_ins(graph: &Graph) -> BTreeMap<Source, Source> {
+    let (mut stand_ins, mut lists) = (BTreeMap::new(), Lists::default());
+    for edge in graph.edges.iter().chain(&graph.latent) {
+        let mut firsts = BTreeMap::new();
+        for test in lists.new_tests(&edge.alike, edge.kind) {
+            if let Ok(at) = graph.tests.binary_search_by_key(test, |node| node.test) {
+                let source = Source::Test(*test);
+                stand_ins
+                    .entry(source)
+                    .or_insert_with(|| *firsts.entry(&graph.tests[at].roles).or_insert(source));
+            }
+        }
+    }
+    stand_ins
 }
 
 /// What edges must share to be drawn as one.

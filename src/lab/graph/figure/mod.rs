@@ -40,7 +40,7 @@ pub fn network(scenario: &Scenario, graph: &Graph) -> Figure {
     };
     let evidence = match graph.exact {
         true => "exact".into(),
-        false => format!("sampled on at least {}", format::plural(graph.least_runs, "seed")),
+        false => format!("at least {} each", format::plural(graph.least_runs, "run")),
     };
     let tests = format::plural(graph.tests.len() as u64, "test");
     let remarks = if graph.gaps.is_empty() {
@@ -117,7 +117,7 @@ fn finding(scenario: &Scenario, graph: &Graph, classes: &[Class], bundles: &[Bun
         let alone: BTreeSet<Source> = graph
             .tests
             .iter()
-            .filter(|node| !node.roles.is_empty())
+            .filter(|node| !node.roles.is_empty() || node.fails_otherwise.is_some())
             .map(|node| Source::Test(node.test))
             .collect();
         return match alone.is_empty() {
