@@ -10,7 +10,7 @@ mod streak;
 mod tally;
 
 pub(crate) use difference::{Pairs, compare, is_consistent};
-pub(crate) use exact::longest::{greatest, longest};
+pub(crate) use exact::longest::{Slowness, greatest, longest};
 pub use exact::{Method, OutOfReach};
 pub use progress::Progress;
 pub use rate::Rate;

@@ -28,9 +28,11 @@ pub enum Basis {
 /// How the suite fares.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SuiteRates {
-    /// The share of runs in which a test fails or a process dies. None if nothing ever runs, or if
-    /// an exact method does not reach it.
+    /// The share of runs in which a test fails, a process dies or a failure goes unhandled. None if
+    /// nothing ever runs, or if an exact method does not reach it.
     pub rate: Option<Rate>,
+    /// The share of runs that a stray task fails without failing a test.
+    pub unhandled: Rate,
     /// The seed of the first such run that was seen.
     pub first_seed: Option<Seed>,
     /// The simulated time of a run, if that is known.

@@ -118,6 +118,7 @@ impl Sampling {
         });
         let suite = SuiteRates {
             rate: Some(Rate::sampled(tally.failed_runs, self.runs)),
+            unhandled: Rate::sampled(tally.unhandled_runs, self.runs),
             first_seed: seed(tally.first_failed_run),
             mean_seconds: Some(mean(tally.time, self.runs)),
         };

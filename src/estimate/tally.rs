@@ -20,6 +20,9 @@ pub(super) struct Tally {
     passes: u64,
     pub failed_runs: u64,
     pub first_failed_run: RunIndex,
+    /// The runs that a stray task failed, and the latest of them.
+    pub unhandled_runs: u64,
+    latest_unhandled: RunIndex,
     pub time: u128,
     /// The executions so far in this run, and how many make it complete.
     executed: Vec<TestId>,
@@ -78,6 +81,8 @@ impl Tally {
             passes: passes.into(),
             failed_runs: 0,
             first_failed_run: NO_RUN,
+            unhandled_runs: 0,
+            latest_unhandled: NO_RUN,
             time: 0,
             executed: Vec::new(),
             due: due.len() * passes as usize,
@@ -109,6 +114,9 @@ impl Tally {
     pub fn add_run(&mut self, run: &Results, took: Nanos, rename: impl Fn(TestId) -> TestId) {
         run.executions.iter().for_each(|it| self.finished(rename(it.test), it.outcome, it.took));
         self.run_failed |= run.process_died;
+        if run.unhandled_failure {
+            self.unhandled_failure();
+        }
         self.end_run(took);
     }
 
@@ -126,6 +134,7 @@ impl Tally {
     pub fn merge(mut self, other: Self) -> Self {
         self.complete_runs += other.complete_runs;
         self.failed_runs += other.failed_runs;
+        self.unhandled_runs += other.unhandled_runs;
         self.first_failed_run = self.first_failed_run.min(other.first_failed_run);
         self.time += other.time;
         self.time_of.iter_mut().zip(other.time_of).for_each(|(own, other)| *own += other);
@@ -187,5 +196,11 @@ impl Observer for Tally {
 
     fn process_died(&mut self) {
         self.run_failed = true;
+    }
+
+    fn unhandled_failure(&mut self) {
+        self.run_failed = true;
+        self.unhandled_runs += u64::from(self.latest_unhandled != self.run);
+        self.latest_unhandled = self.run;
     }
 }

@@ -4,13 +4,12 @@
 //! with the longest draws and the longest waits for cores and locks. Most tests are like that.
 
 use crate::{
-    estimate::{greatest, longest},
+    estimate::{Slowness, greatest, longest},
     scenario::{
-        Isolate, Runner, Scenario, TestId,
+        DEFAULT_SLICE, Isolate, Runner, Scenario, TestId,
         analysis::{Pause, Runs},
         limits, walk,
     },
-    sim::SLICE,
 };
 
 /// The most tests that experiments run at once, besides what the scenario itself asks for.
@@ -53,10 +52,10 @@ pub(crate) struct Bounds {
 
 impl Bounds {
     pub(super) fn of(scenario: &Scenario, test: TestId) -> Self {
-        let load = scenario.runner.load.as_ref().map_or(1.0, |load| greatest(&load.value));
+        let slowness = Slowness::of(&scenario.runner);
         let mut bounds = Self::default();
         for script in scenario.scripts_of(test) {
-            bounds.time += longest(&script.steps, load);
+            bounds.time += longest(&script.steps, slowness);
             walk(&script.steps, &mut |step| {
                 let step = step.action.behaviour();
                 let count = |is_one: bool, is_inside: bool| match step.runs {
@@ -82,6 +81,7 @@ pub(super) struct Contention {
     /// The most tasks that are alive at once.
     tasks: f64,
     cores_are_limited: bool,
+    longest_slice: f64,
     /// The longest that any test holds a lock.
     longest_hold: f64,
 }
@@ -93,8 +93,13 @@ impl Contention {
         let at_once = (width.threads.max(threads) * processes).max(threads * width.processes);
         let at_once = f64::from(at_once).min(tests as f64 * f64::from(scenario.runner.count));
         let tasks = at_once * (1.0 + bounds.iter().map(|it| it.tasks).fold(0.0, f64::max));
-        let mut new =
-            Self { tasks, cores_are_limited: scenario.runner.cores.is_some(), longest_hold: 0.0 };
+        let slice = scenario.runner.time_slice.as_ref();
+        let mut new = Self {
+            tasks,
+            cores_are_limited: scenario.runner.cores.is_some(),
+            longest_slice: slice.map_or(DEFAULT_SLICE as f64, |slice| greatest(&slice.value)),
+            longest_hold: 0.0,
+        };
         let holders = bounds.iter().filter(|it| it.locks > 0.0);
         new.longest_hold = holders.map(|it| new.with_cores(it)).fold(0.0, f64::max);
         new
@@ -111,7 +116,7 @@ impl Contention {
         if !self.cores_are_limited {
             return bounds.time;
         }
-        (bounds.time + (bounds.pauses + 1.0) * SLICE as f64) * (self.tasks + 1.0)
+        (bounds.time + (bounds.pauses + 1.0) * self.longest_slice) * (self.tasks + 1.0)
     }
 }
 

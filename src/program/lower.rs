@@ -6,8 +6,8 @@ use super::{
     prune::{Pruner, simple_comparison},
 };
 use crate::scenario::{
-    Action, Change, Expr, ExprKind, GroupId, Place, Scenario, Scope, Script, Step, TestId, Ties,
-    Type, Unary,
+    Action, Change, Expr, ExprKind, GroupId, Place, Scenario, Scope, Script, Setting, Step, TestId,
+    Ties, Type, Unary,
     analysis::{Dependency, Footprint, Footprints, sorted_set},
     walk,
 };
@@ -197,7 +197,7 @@ impl<'a> Lowering<'a> {
                 }
             },
             Action::Work(duration) => Op::Work(self.amount(duration)),
-            Action::Sleep(duration) => Op::Sleep(self.amount(duration)),
+            Action::Sleep(duration) => Op::Sleep(self.timer(duration)),
             Action::Wait { condition, every, timeout } => {
                 Op::Wait(Box::new(self.wait(condition, every.as_ref(), timeout.as_ref())))
             }
@@ -300,12 +300,24 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// How long a timer that is set for `duration` takes to fire.
+    fn timer(&self, duration: &Expr) -> Amount {
+        let amount = self.amount(duration);
+        match self.scenario.runner.timer_delay {
+            Some(_) => Amount::Late(amount.into()),
+            None => amount,
+        }
+    }
+
     fn wait(&self, condition: &Expr, every: Option<&Expr>, timeout: Option<&Expr>) -> Wait {
+        let steady = !condition.is_volatile() && !every.is_some_and(Expr::is_volatile);
         Wait {
             condition: self.condition(condition),
-            steady: !condition.is_volatile() && !every.is_some_and(Expr::is_volatile),
-            every: every.map(|every| self.amount(every)),
-            timeout: timeout.map(|timeout| self.amount(timeout)),
+            steady,
+            regular: steady
+                && !self.scenario.runner.timer_delay.as_ref().is_some_and(Setting::is_drawn),
+            every: every.map(|every| self.timer(every)),
+            timeout: timeout.map(|timeout| self.timer(timeout)),
             watches: condition.resources(),
         }
     }

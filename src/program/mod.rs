@@ -44,8 +44,8 @@ pub struct Program {
     /// Whether `skip`, `only` or `shard` leave any test out.
     pub(crate) filters: bool,
     /// Whether it runs each test once, all in one process, with no tracked groups, limited cores,
-    /// load, clock, detectors or `fail_fast`. Most do, so sampling has a copy of the engine for
-    /// just these.
+    /// load, clock, detectors, restarts or `fail_fast`. Most do, so sampling has a copy of the
+    /// engine for just these.
     pub(crate) bare: bool,
     /// False for a [literal](Self::literal) program.
     pub(crate) short_cuts: bool,
@@ -171,7 +171,7 @@ impl Program {
                 && (runner.cores.is_none() && runner.load.is_none() && runner.clock.is_none())
                 && (runner.processes, runner.isolate) == (1, Isolate::None)
                 && (runner.count, runner.retries) == (1, 0)
-                && !(runner.race || runner.leaks || runner.fail_fast),
+                && !(runner.race || runner.leaks || runner.fail_fast || runner.restart_on_failure),
             base_steps: steps * u64::from(scenario.runner.count),
             filters: running().count() < tests.len(),
             code,

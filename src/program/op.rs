@@ -41,6 +41,8 @@ pub(crate) enum Amount {
     Fixed(Nanos),
     Drawn(ConstDistribution),
     Computed(Box<Expr>),
+    /// That of a timer, with `runner.timer_delay` on top unless it is zero.
+    Late(Box<Amount>),
 }
 
 #[derive(Debug)]
@@ -50,8 +52,10 @@ pub(crate) struct Wait {
     pub timeout: Option<Amount>,
     /// The resources whose writes wake it, if it does not poll.
     pub watches: Vec<ResourceId>,
-    /// Whether only a write can change the condition or the interval.
+    /// Whether only a write can change the condition or the interval that is asked for.
     pub steady: bool,
+    /// Whether it is steady, and each poll takes the same time too.
+    pub regular: bool,
 }
 
 #[derive(Debug)]

@@ -3,11 +3,22 @@
 use super::format::plural;
 use crate::{
     scenario::{GroupId, Nanos, Outcome, Scenario, Word, format_duration},
-    sim::{Actor, Cause, Event, EventKind, Evidence, Input, Location, Subject},
+    sim::{Actor, Cause, Event, EventKind, Evidence, Input, Location, Stray, Subject},
 };
 
 pub(crate) fn outcome(outcome: Outcome) -> String {
     outcome.to_string().replace('_', " ")
+}
+
+/// What a runner made of a failure in a task whose test had ended.
+pub(crate) fn stray(effect: Stray) -> &'static str {
+    match effect {
+        Stray::Crashes => "the failure brought down the process",
+        Stray::FailsRun => "no test fails for it, but the run does",
+        Stray::FailsEnded(_) => "the runner failed that test afterwards",
+        Stray::FailsJob(_) => "the runner failed the test that was running",
+        Stray::Ignored => "the runner ignored the failure",
+    }
 }
 
 /// Puts the parts of a run into words, which may hold users' text as it is.
@@ -100,7 +111,12 @@ impl Describe<'_> {
             EventKind::Fail(Cause::Crash(_)) => step.into(),
             EventKind::Fail(cause) if step.is_empty() => self.cause(cause),
             EventKind::Fail(cause) => with(self.cause(cause)),
-            EventKind::Resume | EventKind::TaskEnd | EventKind::HookEnd => return None,
+            EventKind::Stray(Stray::FailsEnded(test)) => {
+                format!("{} counts as failed", self.0[*test].name)
+            }
+            EventKind::Stray(_) | EventKind::Resume | EventKind::TaskEnd | EventKind::HookEnd => {
+                return None;
+            }
         })
     }
 

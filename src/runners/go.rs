@@ -24,6 +24,8 @@ pub(super) const TOOL: Tool = Tool {
     seeds: Seeds::picked(63).within(i64::MIN as i128..=i64::MAX as i128),
     shuffle: Some(|scenario| Box::new(Go::new(scenario))),
     command: |scenario, seed| Some(command(scenario, seed)),
+    repeats_passes: true,
+    detects_races: true,
     resumes_in_random_order: true,
     // Go's scheduler runs the goroutine that became ready last before those in its queue.
     ties_on_one_core: Ties::Last,

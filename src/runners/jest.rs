@@ -10,7 +10,7 @@ use super::{
     },
     stated_timeout, words,
 };
-use crate::scenario::{Group, Isolate, Member, Runner, SECOND, Scenario, TestId};
+use crate::scenario::{Group, Isolate, Member, Runner, SECOND, Scenario, StrayFailure, TestId};
 use std::time::Duration;
 
 pub(super) const TOOL: Tool = Tool {
@@ -18,6 +18,7 @@ pub(super) const TOOL: Tool = Tool {
         isolate: Isolate::Unit,
         timeout: Some(5 * SECOND),
         timeout_stops: false,
+        stray_failure: StrayFailure::FailsOwnTest,
         ..base
     },
     seeds: Seeds::picked(32).signed().within(i32::MIN as i128..=i32::MAX as i128),

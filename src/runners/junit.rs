@@ -7,9 +7,10 @@ use super::{
     selection::{bare_name, name_filter, own_tests, selected_units},
     stated_timeout, words,
 };
-use crate::scenario::{Group, GroupId, Scenario, TestId};
+use crate::scenario::{Group, GroupId, Runner, Scenario, StrayFailure, TestId};
 
 pub(super) const TOOL: Tool = Tool {
+    defaults: |base| Runner { stray_failure: StrayFailure::Ignored, ..base },
     seeds: Seeds::picked(48).within(i64::MIN as i128..=i64::MAX as i128),
     shuffle: Some(|scenario| Box::new(Junit::new(scenario))),
     command: |scenario, seed| Some(command(scenario, seed?)),

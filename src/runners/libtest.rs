@@ -7,15 +7,21 @@ use super::{
     selection::{is_filtered, name_in_unit, selected_in, selected_units},
     words,
 };
-use crate::scenario::{Isolate, Member, Runner, Scenario, TestId};
+use crate::scenario::{Isolate, Member, Runner, Scenario, StrayFailure, TestId};
 use siphasher::sip::SipHasher13;
 use std::hash::Hasher;
 
 pub(super) const TOOL: Tool = Tool {
-    defaults: |base| Runner { isolate: Isolate::Unit, threads: 4, ..base },
+    defaults: |base| Runner {
+        isolate: Isolate::Unit,
+        threads: 4,
+        stray_failure: StrayFailure::Ignored,
+        ..base
+    },
     seeds: Seeds::picked(64).within(0..=u64::MAX as i128),
     shuffle: Some(|scenario| Box::new(Libtest::new(scenario))),
     command,
+    has_processes: false,
     ..Tool::PLAIN
 };
 

@@ -7,15 +7,21 @@ use super::{
     selection::{bare_name, is_filtered, literal_pattern, own_tests},
     words,
 };
-use crate::scenario::{Order, Parallelism, Runner, Scenario, TestId};
+use crate::scenario::{Order, Parallelism, Runner, Scenario, StrayFailure, TestId};
 use rand_mt::Mt;
 
 pub(super) const TOOL: Tool = Tool {
-    defaults: |base| Runner { order: Order::Shuffle, parallel: Parallelism::Marked, ..base },
+    defaults: |base| Runner {
+        order: Order::Shuffle,
+        parallel: Parallelism::Marked,
+        stray_failure: StrayFailure::Ignored,
+        ..base
+    },
     // Wider than its own 16 bits, for the same reason as RSpec's.
     seeds: Seeds::picked(32),
     shuffle: Some(|scenario| Box::new(Minitest::new(scenario))),
     command: |scenario, seed| command(scenario, seed?),
+    has_processes: false,
     runs_tests_in_own_process: true,
     ..Tool::PLAIN
 };

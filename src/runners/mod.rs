@@ -46,6 +46,7 @@ mod junit;
 mod libtest;
 mod minitest;
 mod nextest;
+mod playwright;
 mod pytest;
 mod rspec;
 mod vitest;
@@ -56,6 +57,7 @@ profiles! {
     Pytest in pytest,
     Jest in jest,
     Vitest in vitest,
+    Playwright in playwright,
     Rspec in rspec,
     Minitest in minitest,
     Junit in junit,
@@ -79,6 +81,33 @@ impl Runner {
     /// Whether the order comes from a real tool's shuffle, which need not be fair.
     pub fn uses_own_shuffle(&self) -> bool {
         self.order == Order::Shuffle && self.profile.tool().shuffle.is_some()
+    }
+
+    /// Whether its tool can overlap tests in one process, or the scenario does so anyway.
+    pub fn can_use_threads(&self) -> bool {
+        self.threads > 1 || self.profile.tool().has_threads
+    }
+
+    /// Whether its tool can run tests in several processes at once, or the scenario does so anyway.
+    pub fn can_use_processes(&self) -> bool {
+        self.processes > 1 || self.profile.tool().has_processes
+    }
+
+    /// Whether its tool can repeat a pass in one process, or the scenario does so anyway.
+    pub fn can_repeat(&self) -> bool {
+        self.count > 1 || self.profile.tool().repeats_passes
+    }
+
+    /// Whether its tool has a shuffle, or the scenario is shuffled anyway.
+    pub fn can_shuffle(&self) -> bool {
+        self.order.is_shuffled()
+            || self.profile == Profile::Generic
+            || self.profile.tool().shuffle.is_some()
+    }
+
+    /// Whether its tool has a race detector, or the scenario uses one anyway.
+    pub fn can_detect_races(&self) -> bool {
+        self.race || self.profile.tool().detects_races
     }
 
     /// Whether the tool itself is the one process that runs the tests, so that nothing is left to

@@ -1,16 +1,18 @@
 //! cargo-nextest, which has no shuffle and starts tests in the order of their names.
 
 use super::{Tool, libtest, seed::Seed, words};
-use crate::scenario::{Distribute, Isolate, Runner, Scenario};
+use crate::scenario::{Distribute, Isolate, Runner, Scenario, StrayFailure};
 
 pub(super) const TOOL: Tool = Tool {
     defaults: |base| Runner {
         isolate: Isolate::Test,
         distribute: Distribute::Test,
         processes: 4,
+        stray_failure: StrayFailure::Ignored,
         ..base
     },
     command,
+    has_threads: false,
     retries_in_fresh_process: true,
     splits_units: true,
     ..Tool::PLAIN

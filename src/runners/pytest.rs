@@ -9,12 +9,17 @@ use super::{
     },
     stated_timeout, with_decimal, words,
 };
-use crate::scenario::{Distribute, Group, Member, Order, Runner, Scenario, TestId};
+use crate::scenario::{Distribute, Group, Member, Order, Runner, Scenario, StrayFailure, TestId};
 use crc32fast::Hasher;
 use std::ops::Range;
 
 pub(super) const TOOL: Tool = Tool {
-    defaults: |base| Runner { order: Order::Shuffle, distribute: Distribute::Test, ..base },
+    defaults: |base| Runner {
+        order: Order::Shuffle,
+        distribute: Distribute::Test,
+        stray_failure: StrayFailure::Ignored,
+        ..base
+    },
     seeds: Seeds::picked(32),
     shuffle: Some(|scenario| Box::new(Pytest::new(scenario))),
     command: |scenario, seed| Some(command(scenario, seed)),

@@ -7,15 +7,17 @@ use super::{
     selection::{is_filtered, own_tests, span},
     with_decimal, words,
 };
-use crate::scenario::{Group, GroupId, Member, Scenario, TestId};
+use crate::scenario::{Group, GroupId, Member, Runner, Scenario, StrayFailure, TestId};
 
 pub(super) const TOOL: Tool = Tool {
+    defaults: |base| Runner { stray_failure: StrayFailure::Ignored, ..base },
     // The tool picks only 16 bits, but our seed also drives a run's other draws, and a large batch
     // that repeated seeds would claim more precision than it has.
     seeds: Seeds::picked(32),
     shuffle: Some(|scenario| Box::new(Rspec::new(scenario))),
     command,
     has_threads: false,
+    has_processes: false,
     runs_tests_in_own_process: true,
     ..Tool::PLAIN
 };

@@ -20,6 +20,11 @@ pub(crate) struct Tool {
     pub has_threads: bool,
     /// Whether it can hand the tests of one unit to several processes, whatever it does by default.
     pub splits_units: bool,
+    /// Whether it can run tests in several processes at once.
+    pub has_processes: bool,
+    /// Whether it can go through its tests again in the same process.
+    pub repeats_passes: bool,
+    pub detects_races: bool,
     /// Whether, given one process, it runs the tests in its own.
     pub runs_tests_in_own_process: bool,
     /// Whether a retry gets a fresh process where each test has one.
@@ -40,6 +45,9 @@ impl Tool {
         takes_any_order: false,
         has_threads: true,
         splits_units: false,
+        has_processes: true,
+        repeats_passes: false,
+        detects_races: false,
         runs_tests_in_own_process: false,
         retries_in_fresh_process: false,
         resumes_in_random_order: false,

@@ -7,10 +7,13 @@ use super::{
     selection::{own_tests, selected_units},
     words,
 };
-use crate::scenario::{GroupId, Isolate, Scenario, TestId};
+use crate::scenario::{GroupId, Isolate, Runner, Scenario, StrayFailure, TestId};
 
 pub(super) const TOOL: Tool = Tool {
-    defaults: jest::TOOL.defaults,
+    defaults: |base| Runner {
+        stray_failure: StrayFailure::FailsRun,
+        ..(jest::TOOL.defaults)(base)
+    },
     seeds: Seeds::picked(41),
     shuffle: Some(|scenario| Box::new(Vitest::new(scenario))),
     command: |scenario, seed| Some(command(scenario, seed)),

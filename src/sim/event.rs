@@ -168,6 +168,23 @@ pub enum EventKind {
     /// A `cleanup` block begins.
     Cleanup,
     Fail(Cause),
+    /// The task has just failed, and its test had ended.
+    Stray(Stray),
+}
+
+/// What came of a task's failure after its test had ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stray {
+    /// Its process dies.
+    Crashes,
+    /// The run fails, but no test does.
+    FailsRun,
+    /// This test, which had ended, fails after all.
+    FailsEnded(TestId),
+    /// This running [job](Actor::job) fails.
+    FailsJob(u32),
+    /// Nothing.
+    Ignored,
 }
 
 /// Why something failed.

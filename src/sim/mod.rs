@@ -27,7 +27,6 @@ pub(crate) use choices::{Choices, Sampled, Stream};
 pub(crate) use draw::greatest_draw;
 pub use error::{Fault, RunError};
 pub use event::*;
-pub(crate) use kernel::SLICE;
 pub use observer::{Execution, Observer, Results};
 use run::Run;
 pub use simulator::Simulator;

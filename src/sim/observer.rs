@@ -33,13 +33,17 @@ pub trait Observer {
         }
     }
 
-    /// An `after_all` hook failed, which fails `test`: the last of its group to have finished.
+    /// `test`, which has finished, fails after all: for an `after_all` hook, or for a stray task.
     #[inline]
     fn blamed(&mut self, test: TestId, outcome: Outcome) {}
 
     /// A process died, and no retry follows.
     #[inline]
     fn process_died(&mut self) {}
+
+    /// A stray task failed, which fails the run but no test.
+    #[inline]
+    fn unhandled_failure(&mut self) {}
 
     /// Anything happened.
     #[inline]
@@ -56,6 +60,8 @@ pub struct Results {
     pub executions: Vec<Execution>,
     /// Whether a process died.
     pub process_died: bool,
+    /// Whether a stray task failed the run, without failing a test.
+    pub unhandled_failure: bool,
     /// Where the executions in progress are, but for the last, which is all that a serial run has.
     overlapped: FxHashMap<TestId, usize>,
 }
@@ -76,7 +82,7 @@ impl Results {
     pub fn clear(&mut self) {
         self.executions.clear();
         self.overlapped.clear();
-        self.process_died = false;
+        (self.process_died, self.unhandled_failure) = (false, false);
     }
 
     /// The worst outcome of `test`.
@@ -116,6 +122,10 @@ impl Observer for Results {
 
     fn process_died(&mut self) {
         self.process_died = true;
+    }
+
+    fn unhandled_failure(&mut self) {
+        self.unhandled_failure = true;
     }
 }
 

@@ -167,7 +167,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     #[inline(never)]
     fn restart_machine(&mut self) -> Result<()> {
         let runner = &self.program.scenario.runner;
-        self.state.cores.restart(runner.cores);
+        self.state.cores.restart(runner);
         self.state.timers.sure_to_come = None;
         if let Some(race) = &mut self.state.race {
             race.restart();

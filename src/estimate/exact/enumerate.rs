@@ -26,8 +26,9 @@ pub(super) struct Enumerator<'p> {
 /// The means over all paths.
 #[derive(Default)]
 pub(super) struct Totals {
-    /// The chance that a test fails or a process dies.
+    /// The chance that the run fails, and that a stray task fails it.
     pub failed: Fraction,
+    pub unhandled: Fraction,
     nanos: Fraction,
     tests: FxHashMap<TestId, Sums<Fraction>>,
 }
@@ -92,6 +93,7 @@ impl<'p> Enumerator<'p> {
                 fractions.add_product(total, weight, sum);
             };
             add_product(fractions, &mut totals.failed, tally.failed_runs.into());
+            add_product(fractions, &mut totals.unhandled, tally.unhandled_runs.into());
             add_product(fractions, &mut totals.nanos, tally.time);
             for (place, &test) in tests.iter().enumerate() {
                 let sums = tally.sums(place, tally.run);

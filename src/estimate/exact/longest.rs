@@ -3,20 +3,40 @@
 use crate::{
     program::ConstDistribution,
     scenario::{
-        Arithmetic, Binary, Distribution, Expr, ExprKind, Step, Type, Unary, Word,
+        Arithmetic, Binary, Distribution, Expr, ExprKind, Runner, Setting, Step, Type, Unary, Word,
         analysis::{Pause, Runs},
         from_number, to_number,
     },
     sim::greatest_draw,
 };
 
-/// An upper bound in nanoseconds on the time that `steps` take in a task that is on its own, with
-/// `work` slowed by at most `load`. It is infinite if none is known.
-pub(crate) fn longest(steps: &[Step], load: f64) -> f64 {
+/// The most by which a machine stretches steps.
+#[derive(Clone, Copy)]
+pub(crate) struct Slowness {
+    /// The factor on `work`.
+    pub load: f64,
+    /// The nanoseconds by which a `sleep` ends late.
+    pub timer_delay: f64,
+}
+
+impl Slowness {
+    pub const NONE: Self = Self { load: 1.0, timer_delay: 0.0 };
+
+    pub fn of(runner: &Runner) -> Self {
+        let most = |setting: &Option<Setting>| setting.as_ref().map(|it| greatest(&it.value));
+        let timer_delay = most(&runner.timer_delay).unwrap_or(0.0);
+        Self { load: most(&runner.load).unwrap_or(1.0), timer_delay }
+    }
+}
+
+/// An upper bound in nanoseconds on the time that `steps` take in a task that is on its own. It is
+/// infinite if none is known.
+pub(crate) fn longest(steps: &[Step], slowness: Slowness) -> f64 {
+    let Slowness { load, timer_delay } = slowness;
     let time = |step: &Step| {
         let step = step.action.behaviour();
         let own = match step.pause {
-            Some(Pause::Sleep(duration)) => greatest(duration),
+            Some(Pause::Sleep(duration)) => greatest(duration) + timer_delay,
             // The nanosecond covers rounding, and keeps an unknown load from multiplying zero.
             Some(Pause::Work(duration)) => (greatest(duration) + 1.0) * load.max(1e-9) + 1.0,
             Some(Pause::Poll(_) | Pause::Watch(_)) => f64::INFINITY,
@@ -24,7 +44,7 @@ pub(crate) fn longest(steps: &[Step], load: f64) -> f64 {
             Some(Pause::Lock(_)) if step.contains(|it| it.locks().is_some()) => f64::INFINITY,
             Some(Pause::Lock(_) | Pause::Join) | None => 0.0,
         };
-        let [first, second] = step.blocks.map(|block| longest(block, load));
+        let [first, second] = step.blocks.map(|block| longest(block, slowness));
         own + match step.runs {
             Runs::InLoop(_) if first == 0.0 => 0.0,
             Runs::InLoop(times) => times.map_or(f64::INFINITY, greatest).max(1.0) * first,
@@ -100,7 +120,8 @@ mod tests {
     fn milliseconds(steps: &str) -> f64 {
         let text = format!("resources.n = 1\ntests.t = '{steps}'");
         let scenario: Scenario = text.parse().unwrap();
-        (longest(&scenario.tests[0].script.steps, 2.0) / 1e6).round()
+        (longest(&scenario.tests[0].script.steps, Slowness { load: 2.0, ..Slowness::NONE }) / 1e6)
+            .round()
     }
 
     #[test]

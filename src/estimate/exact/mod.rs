@@ -97,7 +97,7 @@ impl Rates {
             let runs = runs.min(most);
             let estimate = Sampling { runs, seed }.estimate(program)?;
             self.suite.first_seed = estimate.suite.first_seed;
-            let mut missing = false;
+            let mut missing = self.suite.first_seed.is_none() && !self.suite.unhandled.is_zero();
             for (test, sampled) in self.tests.iter_mut().zip(estimate.tests) {
                 test.first_seed = sampled.first_seed;
                 test.first_retry_seed = sampled.first_retry_seed;
@@ -154,7 +154,8 @@ impl<'p> Solver<'p> {
             [_] => failing.into_iter().next(),
             _ => failing.into_iter().find(Rate::is_one),
         };
-        let suite = SuiteRates { rate, first_seed: None, mean_seconds };
+        let suite =
+            SuiteRates { rate, unhandled: Rate::certain(false), first_seed: None, mean_seconds };
         Ok(Rates::new(Basis::Exact(Method::Walk), suite, tests))
     }
 
@@ -171,6 +172,7 @@ impl<'p> Solver<'p> {
             });
             let suite = SuiteRates {
                 rate: Some(Rate::Exact(fractions[totals.failed].clone())),
+                unhandled: Rate::Exact(fractions[totals.unhandled].clone()),
                 first_seed: None,
                 mean_seconds: totals.seconds(&fractions).filter(|_| timed),
             };

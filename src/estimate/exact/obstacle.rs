@@ -39,6 +39,8 @@ pub(super) enum Reason {
     FailFast,
     #[error("parallel tests are held back")]
     Held,
+    #[error("a fresh process takes over after each failure")]
+    FreshProcess,
     #[error("the teardown of a group can fail, or depends on more than resources")]
     Teardown,
     #[error("a crash would run the set-up of a process or a group again")]

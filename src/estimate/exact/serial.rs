@@ -1,7 +1,7 @@
 //! Showing that a suite behaves as if its tests ran one at a time, and took no time.
 
 use super::{
-    longest::{greatest, longest},
+    longest::{Slowness, longest},
     obstacle::{Reason, Result},
     orders::Orders,
 };
@@ -27,6 +27,8 @@ pub(super) struct Serial {
     pub differs: bool,
     /// Whether tests that are held back can change what others do.
     pub holds_back: bool,
+    /// Whether the fresh process that follows a failure can.
+    pub restarts: bool,
 }
 
 /// The hooks and the bodies that run; copies count once.
@@ -52,8 +54,8 @@ impl Serial {
         } else if all.reads_clock {
             return Err(Reason::Clock.at(place(|step| step.uses(Builtin::Now))));
         }
-        let takes_time =
-            all.takes_time() || scripts.iter().any(|script| longest(&script.steps, 1.0) > 0.0);
+        let takes_time = all.takes_time()
+            || scripts.iter().any(|script| longest(&script.steps, Slowness::NONE) > 0.0);
 
         // Nothing passes between tests through these scopes, not even a wait for a lock or a core.
         let shares_nothing = |scopes: &[Scope]| {
@@ -108,6 +110,7 @@ impl Serial {
             takes_time,
             differs: takes_time || runner.load.is_some() || runner.clock.is_some(),
             holds_back: holds_back && !alone && !independent,
+            restarts: runner.restart_on_failure && !alone && !independent,
         })
     }
 }
@@ -116,7 +119,7 @@ impl Serial {
 fn remove_time(scenario: &mut Scenario, orders: &Orders) -> Result<()> {
     let runner = scenario.runner.clone();
     let load = runner.load.as_ref().map(|load| &load.value);
-    let time = |script: &Script| longest(&script.steps, load.map_or(1.0, greatest));
+    let time = |script: &Script| longest(&script.steps, Slowness::of(&runner));
     let blame = |script: &Script| {
         Reason::TimeLimit.at(find(&script.steps, |step| step.is_delay() || step.waits()))
     };

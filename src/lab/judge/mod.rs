@@ -134,7 +134,7 @@ fn failures(trials: &Trials) -> Result<Vec<Objection>, Error> {
     if !hidden.is_empty() {
         return Ok(hidden);
     }
-    for stress in Stress::ALL {
+    for stress in Stress::ALL.into_iter().filter(|it| it.is_possible(&trials.original.runner)) {
         let setup = stress.on(trials.without(&workarounds), &trials.original.runner);
         if let Some(failure) = trials.run(&setup)? {
             return Ok(vec![Objection::Fragile(stress, failure)]);

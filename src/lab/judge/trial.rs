@@ -56,7 +56,7 @@ pub enum Stress {
     Load,
     /// Each `work`, and each `sleep` of a task, takes up to ten times as long.
     UnevenLoad,
-    /// Shuffling, threads, repeats and uneven load at once.
+    /// Shuffling, threads, repeats and uneven load at once, as far as the runner has them.
     Together,
 }
 
@@ -71,9 +71,20 @@ impl Stress {
         Self::Together,
     ];
 
+    /// Whether the tool of the original's `runner` can bring it about.
+    pub(super) fn is_possible(self, runner: &Runner) -> bool {
+        match self {
+            Self::Threads => runner.can_use_threads(),
+            Self::Processes => runner.can_use_processes(),
+            Self::Repeats => runner.can_repeat(),
+            Self::Shuffle | Self::Load | Self::UnevenLoad | Self::Together => true,
+        }
+    }
+
     /// `setup`, with conditions that are harder than those of the original's `runner`.
     pub(super) fn on(self, setup: Setup, runner: &Runner) -> Setup {
         match self {
+            _ if !self.is_possible(runner) => setup,
             Self::Shuffle if runner.order == Order::Flat => setup,
             Self::Shuffle => setup.with(RunnerValue::Order(Order::Shuffle)),
             Self::Threads => setup.with(RunnerValue::Threads(runner.threads.max(4))),

@@ -22,6 +22,7 @@ struct Fields<'a> {
     failed: Vec<&'a str>,
     not_run: Vec<&'a str>,
     process_died: bool,
+    unhandled_failure: bool,
     executions: Vec<Execution<'a>>,
     #[serde(flatten)]
     inside: Option<Inside<'a>>,
@@ -102,6 +103,7 @@ fn fields(Replay { trace, shown, outcomes_only, .. }: &Replay) -> Fields<'_> {
         failed: trace.results.failed().into_iter().map(name).collect(),
         not_run: scenario.test_ids().filter(|test| !ran.contains(test)).map(name).collect(),
         process_died: trace.results.process_died,
+        unhandled_failure: trace.results.unhandled_failure,
         executions: executions
             .iter()
             .map(|run| Execution {

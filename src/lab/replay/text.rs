@@ -11,7 +11,7 @@ use crate::{
     },
     runners,
     scenario::{Outcome, TestId},
-    sim::{Cause, Event, EventKind, Failure, Subject, Trace},
+    sim::{Cause, Event, EventKind, Failure, Stray, Subject, Trace},
 };
 use anstyle::Style;
 use rustc_hash::FxHashSet;
@@ -103,15 +103,13 @@ pub fn outcomes(trace: &Trace, shown: Option<&[TestId]>) -> String {
     }
     out += &table.to_string();
     for failure in failures_of(trace, named.as_ref()) {
-        if let (EventKind::Fail(cause), Some((test, _))) =
-            (&failure.event.kind, failure.victims.first())
-        {
-            say!(
-                out,
-                "\n{BAD}{}{BAD:#}: {}",
-                inert(&scenario[*test].name),
-                inert(&describe.cause(cause))
-            );
+        let name = match (failure.victims.first(), failure.stray) {
+            (Some(&(test, _)), _) => &scenario[test].name,
+            (None, Some(Stray::FailsRun)) => "Unhandled error",
+            (None, _) => continue,
+        };
+        if let EventKind::Fail(cause) = &failure.event.kind {
+            say!(out, "\n{BAD}{}{BAD:#}: {}", inert(name), inert(&describe.cause(cause)));
         }
     }
     out + "\n" + &summary(trace)
@@ -223,13 +221,8 @@ fn explain(out: &mut String, trace: &Trace, failure: &Failure) {
     if let Some(step) = &event.step {
         detail(format!("{who} was at `{}` ({})", step.text, scenario.sources.locate(step.span)));
     }
-    let own = |&(test, _): &(TestId, Outcome)| subject(event) == Some(Subject::Test(test));
-    let stray = event.actor.is_some_and(|actor| actor.task > 0) && !failure.victims.iter().any(own);
-    if stray
-        && failure.victims.iter().any(|&(_, outcome)| outcome == Outcome::Crashed)
-        && !matches!(cause, Cause::Crash(_))
-    {
-        detail("its own test had ended, so the failure brought down the process".into());
+    if let Some(effect) = failure.stray {
+        detail(format!("its own test had ended, so {}", describe::stray(effect)));
     }
     for evidence in &failure.evidence {
         detail(describe.evidence(evidence));
@@ -261,8 +254,16 @@ fn summary(trace: &Trace) -> String {
         .map(|(outcome, count)| format!("{} {}", format::count(count), describe::outcome(outcome)))
         .collect();
     let died = if trace.results.process_died { "; a process died" } else { "" };
-    let mut out =
-        format!("{} in {}{died}\n", counts.join(", "), Describe(&trace.scenario).time(trace.took));
+    let unhandled = if trace.results.unhandled_failure {
+        "; the run fails with an unhandled error"
+    } else {
+        ""
+    };
+    let mut out = format!(
+        "{} in {}{died}{unhandled}\n",
+        counts.join(", "),
+        Describe(&trace.scenario).time(trace.took)
+    );
     if let Some(words) = runners::command_line(&trace.scenario, trace.seed) {
         say!(
             out,

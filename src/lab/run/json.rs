@@ -25,7 +25,7 @@ struct Fields<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     idealised: Option<bool>,
     conditions: &'a Runner,
-    suite: Summary,
+    suite: Suite,
     tests: Vec<Test<'a>>,
     notes: &'a [String],
 }
@@ -42,6 +42,15 @@ struct Summary {
     /// The rate under a fair shuffle, where it differs from that under the tool's own.
     #[serde(skip_serializing_if = "Option::is_none")]
     fair_shuffle: Option<RateFields>,
+}
+
+#[derive(Serialize)]
+struct Suite {
+    #[serde(flatten)]
+    summary: Summary,
+    /// The runs that a stray task failed without failing a test, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unhandled_failure: Option<RateFields>,
 }
 
 #[derive(Serialize)]
@@ -86,7 +95,11 @@ fn fields(run: &Run) -> Fields<'_> {
         mean_seconds,
         fair_shuffle: fair.get(&test).map(|rate| RateFields::new(rate.as_ref())),
     };
-    let suite = summary(None, suite.rate.clone(), suite.first_seed, suite.mean_seconds);
+    let unhandled = Some(&suite.unhandled).filter(|rate| !rate.is_zero());
+    let suite = Suite {
+        summary: summary(None, suite.rate.clone(), suite.first_seed, suite.mean_seconds),
+        unhandled_failure: unhandled.map(|rate| RateFields::new(Some(rate))),
+    };
     let tests = run.tests().into_iter().map(|id| {
         let test = &run.rates.tests[id.index()];
         let fractions = ByOutcome(test, |rate| rate.fraction().map(ToString::to_string).into());

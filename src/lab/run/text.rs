@@ -98,13 +98,18 @@ fn rows(run: &Run) -> Vec<Row> {
         });
     }
     let is_unknown = rates.suite.rate.is_none() && rates.tests.iter().any(TestRates::ran);
+    let also = match &rates.suite.unhandled {
+        _ if is_unknown => "not known exactly".into(),
+        rate if rate.is_zero() => String::new(),
+        rate => format!("unhandled error {}", share(rate)),
+    };
     rows.push(Row {
         name: Cell::styled("whole suite", BOLD),
         rate: rates.suite.rate.clone(),
         seconds: rates.suite.mean_seconds,
         first_seed: rates.suite.first_seed,
         first_retry_seed: None,
-        also: if is_unknown { "not known exactly" } else { "" }.into(),
+        also,
     });
     rows
 }
@@ -117,13 +122,10 @@ pub(super) fn also(scenario: &Scenario, id: TestId, test: &TestRates) -> String 
     }
     let mut notes = Vec::new();
     for outcome in [TimedOut, Crashed, PassedOnRetry, NotRun] {
-        let share = match test.rate_of(outcome) {
-            rate if rate.is_zero() => continue,
-            rate @ Rate::Sampled { .. } => format::percent(rate.value()),
-            rate if rate.is_one() => "always".into(),
-            rate => format::rate(&rate),
-        };
-        notes.push(format!("{} {share}", describe::outcome(outcome)));
+        let rate = test.rate_of(outcome);
+        if !rate.is_zero() {
+            notes.push(format!("{} {}", describe::outcome(outcome), share(&rate)));
+        }
     }
     if let Some(passes) = test.executions().filter(|it| scenario.runner.count > 1 && it.failed > 0)
     {
@@ -131,6 +133,14 @@ pub(super) fn also(scenario: &Scenario, id: TestId, test: &TestRates) -> String 
         notes.push(format!("fails {share} of passes"));
     }
     notes.join(", ")
+}
+
+fn share(rate: &Rate) -> String {
+    match rate {
+        Rate::Sampled { .. } => format::percent(rate.value()),
+        _ if rate.is_one() => "always".into(),
+        _ => format::rate(rate),
+    }
 }
 
 /// How to replay the first failure in `rows`.

@@ -17,6 +17,9 @@ use strum::{Display, EnumString, VariantNames};
 /// The time limit of a test under the generic profile, and of a process under Go's.
 pub(crate) const DEFAULT_TIMEOUT: Nanos = 600 * SECOND;
 
+/// How long a task may keep a core that another is waiting for, unless `time_slice` says.
+pub(crate) const DEFAULT_SLICE: Nanos = SECOND / 100;
+
 impl RunnerKey {
     /// The argument of `--set` that gives this key `value`.
     pub fn assign(self, value: impl std::fmt::Display) -> String {
@@ -46,7 +49,7 @@ impl Runner {
     }
 }
 
-/// A runner key that is computed once per run. It uses no resource, local or builtin.
+/// A runner key that may be drawn. It uses no resource, local or builtin.
 #[derive(Clone, Debug)]
 pub struct Setting {
     /// How to compute it.
@@ -151,6 +154,35 @@ pub enum Parallelism {
     All,
     /// Only those with `parallel = true`, after the rest of their group.
     Marked,
+}
+
+/// What the failure of a task does once its test has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum StrayFailure {
+    /// The process dies.
+    Crashes,
+    /// No test fails, but the run does.
+    FailsRun,
+    /// The test that spawned it fails after all.
+    FailsOwnTest,
+    /// The test that is running in its process fails.
+    FailsRunningTest,
+    /// Nothing.
+    Ignored,
+}
+
+impl StrayFailure {
+    /// What follows the words "a stray failure".
+    pub(crate) fn effect(self) -> &'static str {
+        match self {
+            Self::Crashes => "brings down the process",
+            Self::FailsRun => "fails the run",
+            Self::FailsOwnTest => "fails the test that started its task",
+            Self::FailsRunningTest => "fails the test that is running",
+            Self::Ignored => "is ignored",
+        }
+    }
 }
 
 /// Which of several tasks that are due at one instant runs first.

@@ -1,6 +1,6 @@
 //! The ways in which the values of runner keys are written.
 
-use super::{Order, Setting};
+use super::{DEFAULT_SLICE, Order, Setting};
 use crate::scenario::{
     Nanos, Type, document::Node, error::Checked, format_duration, keys::Shape, limits,
     load::Reader, to_number, to_seconds,
@@ -162,9 +162,9 @@ impl Syntax<Option<Setting>> for Load {
 }
 
 /// A duration that may be drawn; 0 if absent.
-pub(super) struct Clock;
+pub(super) struct Offset;
 
-impl Syntax<Option<Setting>> for Clock {
+impl Syntax<Option<Setting>> for Offset {
     const SHAPE: Shape = Shape::Text;
 
     fn read(value: &mut Option<Setting>, reader: &mut Reader, node: &Node) -> Checked<()> {
@@ -172,7 +172,25 @@ impl Syntax<Option<Setting>> for Clock {
     }
 
     fn spell(value: &Option<Setting>) -> String {
-        value.as_ref().map_or("0s", |clock| &clock.text).into()
+        value.as_ref().map_or("0s", |offset| &offset.text).into()
+    }
+}
+
+/// A positive duration that may be drawn; [`DEFAULT_SLICE`] if absent.
+pub(super) struct Slice;
+
+impl Syntax<Option<Setting>> for Slice {
+    const SHAPE: Shape = Shape::Text;
+
+    fn read(value: &mut Option<Setting>, reader: &mut Reader, node: &Node) -> Checked<()> {
+        if reader.standalone(node, Some(Type::Duration))?.constant().is_some_and(|it| it < 1) {
+            return Err(reader.expected(node, "a positive duration"));
+        }
+        Offset::read(value, reader, node)
+    }
+
+    fn spell(value: &Option<Setting>) -> String {
+        value.as_ref().map_or(format_duration(DEFAULT_SLICE), |slice| slice.text.clone())
     }
 }
 

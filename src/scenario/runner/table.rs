@@ -2,8 +2,10 @@
 //! schema, its place in a result's conditions and its spelling for `--set`.
 
 use super::{
-    DEFAULT_TIMEOUT, Distribute, Isolate, Order, Parallelism, Setting, Ties,
-    syntax::{Choice, Clock, Cores, Count, Flag, Load, Shard, Syntax, TestNames, TimeLimit},
+    DEFAULT_TIMEOUT, Distribute, Isolate, Order, Parallelism, Setting, StrayFailure, Ties,
+    syntax::{
+        Choice, Cores, Count, Flag, Load, Offset, Shard, Slice, Syntax, TestNames, TimeLimit,
+    },
 };
 use crate::{
     runners::Profile,
@@ -163,7 +165,17 @@ runner_keys! {
     Load load: Option<Setting> = None, Load, |it, _| Some(format!("load {}", it.load.as_ref()?.text));
 
     /// The value of `now` at the start of a run.
-    Clock clock: Option<Setting> = None, Clock, |it, _| Some(format!("clock {}", it.clock.as_ref()?.text));
+    Clock clock: Option<Setting> = None, Offset, |it, _| Some(format!("clock {}", it.clock.as_ref()?.text));
+
+    /// How late each timer fires, drawn anew for each.
+    TimerDelay timer_delay: Option<Setting> = None, Offset, |it, _| {
+        Some(format!("timers late by {}", it.timer_delay.as_ref()?.text))
+    };
+
+    /// How long a task may keep a core that another is waiting for, drawn anew for each turn.
+    TimeSlice time_slice: Option<Setting> = None, Slice, |it, _| {
+        Some(format!("time slices of {}", it.time_slice.as_ref()?.text))
+    };
 
     /// Times that each process goes through its list.
     Count count: u32 = 1, Count<1, ITEMS>, |it, _| (it.count > 1).then(|| plural(it.count.into(), "pass"));
@@ -191,6 +203,17 @@ runner_keys! {
     CrashUnwinds crash_unwinds: bool = false, Flag, |it, usual| {
         let verb = if it.crash_unwinds { "runs" } else { "skips" };
         (it.crash_unwinds != usual.crash_unwinds).then(|| format!("a crash {verb} teardown"))
+    };
+
+    /// What the failure of a task does once its test has ended.
+    StrayFailure stray_failure: StrayFailure = StrayFailure::Crashes, Choice, |it, usual| {
+        (it.stray_failure != usual.stray_failure).then(|| format!("a stray failure {}", it.stray_failure.effect()))
+    };
+
+    /// Whether a fresh process takes over after each failed attempt.
+    RestartOnFailure restart_on_failure: bool = false, Flag, |it, usual| {
+        let which = if it.restart_on_failure { "a" } else { "no" };
+        (it.restart_on_failure != usual.restart_on_failure).then(|| format!("{which} fresh process after a failure"))
     };
 
     /// Which of the tasks due at one instant runs first.

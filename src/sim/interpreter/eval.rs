@@ -4,8 +4,8 @@ use super::Cursor;
 use crate::{
     program::{Amount, Condition, ConstDistribution, Pc},
     scenario::{
-        Arithmetic, Binary, Builtin, Distribution, Expr, ExprKind, Nanos, Parallelism, Span, Type,
-        Word,
+        Arithmetic, Binary, Builtin, Distribution, Expr, ExprKind, Nanos, Parallelism, Setting,
+        Span, Type, Word,
     },
     sim::{
         Choices, Fault, Input, Observer, Run, Seen, Stream, Subject, draw::draw, error::Result,
@@ -118,13 +118,44 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             Amount::Drawn(known) => {
                 draw(known, Type::Duration, self.choices, &mut self.state.tasks[at.task].stream)?
             }
-            Amount::Computed(expr) => self.compute_at(at.task, at.pc, expr)?,
+            _ => self.compute_duration(at, amount)?,
         };
         if duration < 0 {
             Err(Fault::Invalid("this step got a negative duration").into())
         } else {
             Ok(duration)
         }
+    }
+
+    #[cold]
+    fn compute_duration(&mut self, at: Cursor, amount: &Amount) -> Result<Nanos> {
+        match (amount, &self.program.scenario.runner.timer_delay) {
+            (Amount::Computed(expr), _) => self.compute_at(at.task, at.pc, expr),
+            (Amount::Late(amount), Some(delay)) => match self.duration(at, amount)? {
+                0 => Ok(0),
+                asked => Ok(asked.saturating_add(self.draw_for_machine(at.task, delay, asked)?)),
+            },
+            _ => unreachable!("`duration` takes the others, and only a delay makes a timer late"),
+        }
+    }
+
+    /// A duration that the machine decides for `task` at this instant, and that leaves its own draws
+    /// alone. Two such draws differ if their `topic` does.
+    pub(in crate::sim) fn draw_for_machine(
+        &mut self,
+        task: TaskId,
+        setting: &Setting,
+        topic: Nanos,
+    ) -> Result<Nanos> {
+        let own = { self.state.tasks[task].stream }.word();
+        let stream = Stream::new(own, !topic as u64, self.state.timers.now as u64);
+        let seen = std::mem::take(&mut self.state.seen);
+        let duration = self.eval_alone(&setting.value, setting.span, stream)?;
+        self.state.seen = seen;
+        if duration < 0 {
+            return Err(Fault::Invalid("this duration is negative").at(Some(setting.span)));
+        }
+        Ok(duration)
     }
 
     /// Computes a start value or a runner key, which belong to no task.

@@ -92,7 +92,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
                 .time_for(at, amount, true)
                 .inspect(|&duration| self.announce(task, duration, true))?,
         };
-        self.work_on_core(task, left);
+        self.work_on_core(task, left)?;
         Ok(Control::Stop)
     }
 }

@@ -17,17 +17,25 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     pub(super) fn fail(&mut self, task: TaskId, cause: impl FnOnce() -> Cause) -> Control {
         let (job, abandoned) = (self.state.tasks[task].job, self.state.tasks[task].abandoned);
         self.emit(task, || EventKind::Fail(cause()));
-        let job = &mut self.state.jobs[job];
+        let own = &mut self.state.jobs[job];
         // The runners that let a timed-out body run on also ignore how it ends.
-        if job.state == JobState::Over && !abandoned {
-            let worker = job.worker;
-            self.kill_process(worker);
-            return Control::Stop;
+        if own.state == JobState::Over && !abandoned {
+            return self.fail_stray(task, job);
         }
-        job.outcome = job.outcome.max(Outcome::Failed);
+        own.outcome = own.outcome.max(Outcome::Failed);
         if !self.state.tasks[task].locks.is_empty() {
             self.unlock_all(task);
         }
+        Control::Goto(UNWIND)
+    }
+
+    /// The same, for a task whose job is over.
+    #[cold]
+    fn fail_stray(&mut self, task: TaskId, job: JobId) -> Control {
+        if !self.survives_stray_failure(task, job) {
+            return Control::Stop;
+        }
+        self.unlock_all(task);
         Control::Goto(UNWIND)
     }
 

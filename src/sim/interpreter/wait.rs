@@ -36,7 +36,7 @@ impl State {
     }
 }
 
-impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
+impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE> {
     #[inline(always)]
     pub(super) fn wait(&mut self, at: Cursor, wait: &Wait) -> Result<Control> {
         let task = at.task;
@@ -65,7 +65,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             Some(every) => {
                 let every = self.interval(at, every)?;
                 let mut tick = self.state.timers.after(every);
-                if wait.steady {
+                if wait.regular {
                     let quiet_until = self.state.timers.quiet_until().min(deadline - 1);
                     if (tick..limits::TIME).contains(&quiet_until)
                         && self.may_skip_ahead()
@@ -145,7 +145,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         self.state.timers.sure_to_come = others.iter().max().map(|&(_, ticket)| ticket);
         others.is_empty()
             && self.first_deadline() == NEVER
-            && polls.into_iter().all(|(tick, ticket)| self.idle_poller(ticket, tick).is_some())
+            && polls.into_iter().all(|(_, ticket)| self.idle_wait(ticket).is_some())
     }
 
     /// Moves each poll that cannot succeed to its first tick after something else has happened.
@@ -212,24 +212,34 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         }
     }
 
-    fn idle_poller(&mut self, ticket: Ticket, tick: Nanos) -> Option<IdlePoller> {
+    /// The `wait` that the holder of `ticket` is in, if its polls cannot succeed before a write.
+    fn idle_wait(&mut self, ticket: Ticket) -> Option<(&'a Wait, Nanos)> {
         let (at, sleeper) = (self.cursor(ticket.task()), &self.state.tasks[ticket.task()]);
         let (Progress::Waiting { deadline }, Op::Wait(wait)) =
             (sleeper.progress, &self.program.code[sleeper.pc as usize])
         else {
             return None;
         };
-        let every = wait.every.as_ref().filter(|_| wait.steady)?;
-        // This look is not the task's own: it races with nothing, and a fault can wait for the
-        // poll.
+        let polls = wait.steady && wait.every.is_some();
+        (polls && self.peek(|run| run.holds(at, &wait.condition)) == Some(false))
+            .then_some((wait, deadline))
+    }
+
+    /// Computes something for a task that is not running. That races with nothing, and a fault can
+    /// wait for the task itself.
+    fn peek<T>(&mut self, compute: impl FnOnce(&mut Self) -> Result<T>) -> Option<T> {
         let race = self.state.race.take();
-        let interval = self
-            .holds(at, &wait.condition)
-            .is_ok_and(|holds| !holds)
-            .then(|| self.interval(at, every).ok())
-            .flatten();
+        let value = compute(self).ok();
         self.state.race = race;
         self.forget_seen();
+        value
+    }
+
+    fn idle_poller(&mut self, ticket: Ticket, tick: Nanos) -> Option<IdlePoller> {
+        let (wait, deadline) = self.idle_wait(ticket)?;
+        let (at, every) =
+            (self.cursor(ticket.task()), wait.every.as_ref().filter(|_| wait.regular)?);
+        let interval = self.peek(|run| run.interval(at, every));
         interval.map(|every| IdlePoller { ticket, tick, every, deadline })
     }
 }

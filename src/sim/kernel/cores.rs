@@ -2,18 +2,17 @@
 
 use super::{Progress, TaskId, Ticket};
 use crate::{
-    scenario::{Nanos, SECOND},
-    sim::{Choices, EventKind, Observer, Run},
+    scenario::{DEFAULT_SLICE, Nanos, Runner},
+    sim::{Choices, EventKind, Observer, Run, error::Result},
 };
 use std::collections::VecDeque;
-
-/// How long a task may keep a core that another is waiting for.
-pub(crate) const SLICE: Nanos = SECOND / 100;
 
 #[derive(Default)]
 pub(in crate::sim) struct Cores {
     /// None if cores are unlimited.
     free: Option<u32>,
+    /// The length of a slice; none if each is drawn.
+    slice: Option<Nanos>,
     queue: VecDeque<Ticket>,
     /// Tasks that are set to work on past the end of their slice, as nobody was queued.
     undisturbed: Vec<Ticket>,
@@ -21,8 +20,10 @@ pub(in crate::sim) struct Cores {
 
 impl Cores {
     #[inline]
-    pub fn restart(&mut self, cores: Option<u32>) {
-        self.free = cores;
+    pub fn restart(&mut self, runner: &Runner) {
+        self.free = runner.cores;
+        self.slice =
+            runner.time_slice.as_ref().map_or(Some(DEFAULT_SLICE), |it| it.value.constant());
         self.queue.clear();
         self.undisturbed.clear();
     }
@@ -39,8 +40,8 @@ impl Cores {
 }
 
 /// The end of the slice that holds `now`, for a task that got its core at `since`.
-fn slice_end(since: Nanos, now: Nanos) -> Nanos {
-    since + ((now - since - 1).max(0) / SLICE + 1) * SLICE
+fn slice_end(since: Nanos, slice: Nanos, now: Nanos) -> Nanos {
+    since.saturating_add(((now - since - 1).max(0) / slice + 1) * slice)
 }
 
 impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
@@ -70,10 +71,10 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         for index in 0..self.state.cores.undisturbed.len() {
             let ticket = self.state.cores.undisturbed[index];
             let worker = &self.state.tasks[ticket.task()];
-            if let (true, Some(since), Progress::Working { until }) =
-                (self.is_valid(ticket), worker.core, worker.progress)
+            if let (true, Some(since), Some(slice), Progress::Working { until }) =
+                (self.is_valid(ticket), worker.core, self.state.cores.slice, worker.progress)
             {
-                let end = slice_end(since, self.state.timers.now);
+                let end = slice_end(since, slice, self.state.timers.now);
                 if end < until {
                     self.wake_at(ticket.task(), end);
                 }
@@ -94,6 +95,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         if self.state.tasks[task].core.take().is_none() {
             return;
         }
+        self.state.tasks[task].drawn_slice_end = None;
         match self.first_in_queue() {
             Some(next) => {
                 self.state.cores.queue.pop_front();
@@ -112,20 +114,45 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     }
 
     /// Has `task`, which holds a core, compute for `left` or until its slice ends.
-    pub(in crate::sim) fn work_on_core(&mut self, task: TaskId, left: Nanos) {
+    pub(in crate::sim) fn work_on_core(&mut self, task: TaskId, left: Nanos) -> Result<()> {
         let (now, until) = (self.state.timers.now, self.state.timers.after(left));
         let since = self.state.tasks[task].core.expect("a running task holds a core");
-        let end = slice_end(since, now);
         let contended = self.first_in_queue().is_some();
+        let (end, is_drawn) = match self.state.cores.slice {
+            Some(slice) => (slice_end(since, slice, now), false),
+            None => (self.drawn_slice_end(task, contended)?, true),
+        };
         if contended && end == now {
             self.state.tasks[task].progress = Progress::Preempted { left };
             self.release_core(task);
-            return self.queue_for_core(task);
+            self.queue_for_core(task);
+            return Ok(());
         }
         self.state.tasks[task].progress = Progress::Working { until };
-        let ticket = self.wake_at(task, if contended { until.min(end) } else { until });
-        if !contended && until > end {
-            self.state.cores.undisturbed.push(ticket);
+        if contended || is_drawn {
+            self.wake_at(task, until.min(end));
+        } else {
+            let ticket = self.wake_at(task, until);
+            if until > end {
+                self.state.cores.undisturbed.push(ticket);
+            }
         }
+        Ok(())
+    }
+
+    /// The end of the task's slice. One that has ended with nobody queued is followed by another.
+    #[cold]
+    fn drawn_slice_end(&mut self, task: TaskId, contended: bool) -> Result<Nanos> {
+        let (now, setting) = (self.state.timers.now, &self.program.scenario.runner.time_slice);
+        if let Some(end) = self.state.tasks[task].drawn_slice_end
+            && (end > now || contended)
+        {
+            return Ok(end);
+        }
+        self.charge(task, 1)?;
+        let slice =
+            self.draw_for_machine(task, setting.as_ref().expect("a drawn slice is set"), 0)?;
+        let end = self.state.timers.after(slice.max(1));
+        Ok(*self.state.tasks[task].drawn_slice_end.insert(end))
     }
 }

@@ -8,7 +8,6 @@ mod timer_queue;
 mod timers;
 
 pub(super) use cores::Cores;
-pub(crate) use cores::SLICE;
 pub(super) use locks::Locks;
 pub(super) use race::Detector;
 pub(super) use timers::{Ticket, Timers};
@@ -42,6 +41,8 @@ pub(super) struct Task {
     pub progress: Progress,
     /// Since when it has held a core, if cores are limited.
     pub core: Option<Nanos>,
+    /// When its turn on that core ends, if slices are drawn and it has begun to work.
+    pub drawn_slice_end: Option<Nanos>,
     /// Whether it was spawned and has not ended.
     pub live: bool,
     /// Whether it is a body that timed out and runs on.

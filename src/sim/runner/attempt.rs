@@ -45,7 +45,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         if BARE || turn.attempt == 1 {
             self.observer.started(turn.test);
         } else {
-            self.state.workers[worker as usize].retry = None;
+            self.state.workers[worker as usize].retries.retain(|it| it.position != turn.position);
         }
     }
 
@@ -98,11 +98,15 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         }
         self.retire(id);
 
+        if !BARE && runner.restart_on_failure && outcome.is_failure() {
+            self.state.workers[worker as usize].restarting = true;
+        }
         if !retrying {
             self.report(turn, outcome);
-        } else if runner.profile.tool().retries_in_fresh_process && runner.isolate == Isolate::Test
+        } else if runner.restart_on_failure
+            || runner.profile.tool().retries_in_fresh_process && runner.isolate == Isolate::Test
         {
-            self.state.workers[worker as usize].retry = Some(turn.retry());
+            self.state.workers[worker as usize].retry_afresh(turn);
         } else {
             let entry = self.program.tests[turn.test.index()].entry;
             let task = self.start_attempt(worker, turn.retry(), entry);
@@ -126,9 +130,11 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         let unopposed = || {
             // A test that does not share freely blocks its own queue. So can a group's teardown.
             let own = self.program.tests[job.turn.test.index()].sharing != Sharing::Free;
+            let worker = &self.state.workers[job.worker as usize];
             !dispatch.stopped
                 && self.state.queues[job.turn.queue].waiting == u32::from(own)
-                && self.state.workers[job.worker as usize].tearing_down.is_empty()
+                && worker.tearing_down.is_empty()
+                && !worker.restarting
         };
         if let Some(handoff) = job.handoff
             && !self.wants_events()
@@ -226,6 +232,10 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Fails a test that has finished, for the teardown of its group.
     pub(super) fn blame(&mut self, hook: JobId, test: TestId, outcome: Outcome) {
         self.emit_for_job(self.state.jobs[hook].main, || EventKind::HookFailed { test, outcome });
+        self.fail_finished(test, outcome);
+    }
+
+    pub(super) fn fail_finished(&mut self, test: TestId, outcome: Outcome) {
         self.observer.blamed(test, outcome);
         self.state.dispatch.stopped |= self.program.scenario.runner.fail_fast;
     }

@@ -9,6 +9,7 @@ mod deadline;
 mod job;
 mod open_group;
 mod process;
+mod stray;
 mod test_queue;
 mod worker;
 

@@ -164,7 +164,12 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             group.phase = Phase::Open;
             group.broken = Some(std::mem::replace(&mut job.outcome, Outcome::Passed))
                 .filter(|outcome| outcome.is_failure());
-            let queue = group.queue;
+            let (queue, turn, runner) = (group.queue, job.turn, &self.program.scenario.runner);
+            if group.broken.is_some() && runner.restart_on_failure && turn.attempt <= runner.retries
+            {
+                self.take_turn(worker, turn);
+                self.state.workers[worker as usize].retry_afresh(turn);
+            }
             self.unblock(worker, queue);
         } else {
             self.state.workers[worker as usize].tearing_down.push_front(group_id);
@@ -259,7 +264,9 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// A released queue has run all its tests.
     pub(super) fn end_queue(&mut self, worker: WorkerId, queue: QueueId) -> Move {
         // A group that it opened may be waiting for a test that it will never get.
-        let may_be_left_open = self.state.dispatch.stopped || self.state.queues[queue].has_opened;
+        let may_be_left_open = self.state.dispatch.stopped
+            || self.state.queues[queue].has_opened
+            || self.state.workers[worker as usize].restarting;
         if !(may_be_left_open && self.check_all_done(worker)) {
             self.state.workers[worker as usize].released.pop_front();
             let parent = self.state.queues[queue].parent.expect("a released queue has a parent");
@@ -269,11 +276,16 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     }
 
     fn close(&mut self, worker: WorkerId, id: OpenId) -> Move {
-        let &OpenGroup { tracked, parent, queue, job, latest, .. } = &self.state.groups[id];
+        let &OpenGroup { tracked, parent, queue, job, latest, broken, .. } = &self.state.groups[id];
         if let Some(job) = job {
             let outcome = self.state.jobs[job].outcome;
             if let Some(test) = latest.filter(|_| outcome.is_failure()) {
                 self.blame(job, test, outcome);
+            }
+            if (outcome.is_failure() || broken.is_some())
+                && self.program.scenario.runner.restart_on_failure
+            {
+                self.state.workers[worker as usize].restarting = true;
             }
             self.retire(job);
         }

@@ -140,8 +140,9 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         let (task, worker, turn) = (job.main, job.worker, job.turn);
         let own = turn.group.filter(|_| matches!(job.subject, Subject::Group(_)));
         let group = own.map(|id| &self.state.groups[id]);
-        let may_retry =
-            scenario.runner.isolate == Isolate::Test && turn.attempt <= scenario.runner.retries;
+        let goes_on =
+            scenario.runner.isolate == Isolate::Test || scenario.runner.restart_on_failure;
+        let may_retry = goes_on && turn.attempt <= scenario.runner.retries;
         let (mut victim, mut retrying) = (turn.test, false);
         match group.map(|group| (group.phase, group.latest)) {
             None => {
@@ -167,10 +168,8 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             Some(_) => return false,
         }
         if retrying {
-            self.state.workers[worker as usize].retry = Some(turn.retry());
-        } else if scenario.runner.isolate != Isolate::Test
-            && scenario.runner.distribute == Distribute::Unit
-        {
+            self.state.workers[worker as usize].retry_afresh(turn);
+        } else if !goes_on && scenario.runner.distribute == Distribute::Unit {
             self.state.dispatch.lost.insert(scenario[victim].unit);
         }
         retrying

@@ -69,8 +69,12 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     ) -> Result<Move> {
         let dispatch = &self.state.dispatch;
         let mut test = dispatch.order[position as usize];
-        let retry = self.state.workers[worker as usize].retry;
-        let retry = retry.filter(|retry| !BARE && retry.position == position);
+        let owner = &mut self.state.workers[worker as usize];
+        if !BARE && owner.restarting {
+            owner.postponed.extend(self.state.queues[queue].drain());
+            return Ok(Move::Again);
+        }
+        let retry = owner.retries.iter().find(|retry| !BARE && retry.position == position).copied();
         let undisturbed = !dispatch.stopped && dispatch.lost.is_empty();
         if !undisturbed
             && retry.is_none()
@@ -88,7 +92,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         if self.program.zero_time[test.index()].is_some()
             && self.state.dispatch.ready.len() == 1
             && undisturbed
-            && retry.is_none()
+            && (BARE || self.state.workers[worker as usize].retries.is_empty())
             && (BARE || !self.state.cores.are_all_busy())
         {
             let Some(stuck) = self.run_zero_time_tests(worker, queue) else {
@@ -105,6 +109,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         // With no retry and no teardown to come, a failed check needs no job either.
         if let Some(stuck) = entry
             && self.program.scenario.runner.retries == 0
+            && (BARE || !self.program.scenario.runner.restart_on_failure)
             && matches!(self.program.code[stuck as usize], Op::Check(_))
         {
             self.take_turn(worker, turn);

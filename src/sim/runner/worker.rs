@@ -32,8 +32,11 @@ pub(in crate::sim) struct Worker {
     pub(super) groups: IndexMap<TrackedId, OpenId, FxBuildHasher>,
     /// Groups whose teardown can take its next step.
     pub(super) tearing_down: VecDeque<OpenId>,
-    /// A retry that needs a fresh process.
-    pub(super) retry: Option<Turn>,
+    /// Whether its process is to start no more tests, and give way to a fresh one.
+    pub(super) restarting: bool,
+    /// The tests that wait for that process, and the retries among them.
+    pub(super) postponed: Vec<Range<Position>>,
+    pub(super) retries: Vec<Turn>,
     /// The pass of `count`, from 0.
     pub(super) pass: u32,
     /// Tests that it has taken from the run's order but not yet given to a process.
@@ -47,6 +50,13 @@ pub(in crate::sim) struct Worker {
 }
 
 impl Worker {
+    /// Leaves the attempt after `turn` to a fresh process.
+    pub(super) fn retry_afresh(&mut self, turn: Turn) {
+        self.restarting = true;
+        self.retries.push(turn.retry());
+        self.postponed.push(turn.position..turn.position + 1);
+    }
+
     pub(in crate::sim) fn is_idle(&self) -> bool {
         !self.process.alive && self.busy == 0 && self.spare_jobs.len() == self.jobs.len()
     }
@@ -160,13 +170,15 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             && !state.dispatch.stopped;
         if worker.busy > 0 {
             return Move::Rest;
-        } else if another_pass && !worker.list.is_empty() && worker.retry.is_none() {
+        } else if another_pass && !worker.list.is_empty() && !worker.restarting {
             worker.pass += 1;
             worker.list.iter().for_each(|span| state.queues[worker.queue].push(span.clone()));
         } else if !BARE && !worker.groups.is_empty() {
             worker.process.closing = true;
-        } else if !BARE && let Some(retry) = worker.retry {
-            state.queues[worker.queue].push(retry.position..retry.position + 1);
+        } else if !BARE && worker.restarting {
+            worker.restarting = false;
+            worker.postponed.sort_unstable_by_key(|span| span.start);
+            worker.postponed.drain(..).for_each(|span| state.queues[worker.queue].push(span));
             self.exit_process(id);
         } else {
             worker.list.clear();
@@ -191,7 +203,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         let next = if worker.claim.is_empty() { dispatch.unclaimed } else { worker.claim.start };
         let test = *dispatch.order.get(next as usize).filter(|_| !dispatch.stopped)?;
         let fits = worker.list.first().is_none_or(|first| match scenario.runner.isolate {
-            _ if worker.pass > 0 || worker.process.closing || worker.retry.is_some() => false,
+            _ if worker.pass > 0 || worker.process.closing || worker.restarting => false,
             Isolate::None => true,
             Isolate::Unit => {
                 scenario[test].unit == scenario[dispatch.order[first.start as usize]].unit

@@ -5,7 +5,7 @@ mod recorder;
 
 pub use activity::{Activity, Doing};
 
-use super::{Event, Results, RunError, Sampled, Seed, Seen, Simulator};
+use super::{Event, Results, RunError, Sampled, Seed, Seen, Simulator, Stray};
 use crate::{
     program::Program,
     scenario::{Nanos, Outcome, Scenario, TestId},
@@ -55,6 +55,8 @@ pub struct Failure {
     pub victims: Vec<(TestId, Outcome)>,
     /// Whether another attempt followed.
     pub retried: bool,
+    /// What came of it, if it happened in a task whose test had ended.
+    pub stray: Option<Stray>,
     /// The values that the step saw, then the resources behind any locals among them.
     pub evidence: Vec<Evidence>,
     /// For a timeout, a deadlock or a leak: the last thing that each task involved began.

@@ -3,7 +3,9 @@
 use super::{Evidence, Failure, Trace};
 use crate::{
     scenario::{Nanos, Outcome, TestId},
-    sim::{Actor, Cause, Event, EventKind, Input, Location, Observer, Results, Seen, Subject},
+    sim::{
+        Actor, Cause, Event, EventKind, Input, Location, Observer, Results, Seen, Stray, Subject,
+    },
 };
 use rustc_hash::FxHashMap;
 use std::{collections::BTreeMap, sync::Arc};
@@ -63,6 +65,10 @@ impl Observer for Recorder {
         self.results.process_died();
     }
 
+    fn unhandled_failure(&mut self) {
+        self.results.unhandled_failure();
+    }
+
     fn event(&mut self, event: Event) {
         if let Some(actor) = event.actor {
             self.follow(actor, &event);
@@ -71,10 +77,8 @@ impl Observer for Recorder {
             EventKind::Fail(cause) if self.failures.len() < Trace::MOST_FAILURES => {
                 self.explain(cause, &event)
             }
-            // No `crash` came first, so the cause is a task that has just failed after its test
-            // ended.
-            EventKind::ProcessDied if !self.failures.is_empty() => {
-                _ = self.fatal.entry(event.process).or_insert(self.failures.len() - 1)
+            EventKind::Stray(effect) if self.failures.len() < Trace::MOST_FAILURES => {
+                self.pass_on(*effect, event.process)
             }
             _ => {}
         }
@@ -159,6 +163,7 @@ impl Recorder {
             event: event.clone(),
             victims: Vec::new(),
             retried: false,
+            stray: None,
             evidence: self.evidence(event),
             blocked: Vec::new(),
         };
@@ -190,6 +195,18 @@ impl Recorder {
             self.of_job.entry(actor.job).or_default().push(index);
         }
         self.failures.push(failure);
+    }
+
+    /// Notes whom the latest failure, which is a stray task's, has hit.
+    fn pass_on(&mut self, effect: Stray, process: u32) {
+        let index = self.failures.len() - 1;
+        self.failures[index].stray = Some(effect);
+        match effect {
+            Stray::Crashes => _ = self.fatal.entry(process).or_insert(index),
+            Stray::FailsEnded(test) => self.failures[index].victims.push((test, Outcome::Failed)),
+            Stray::FailsJob(job) => self.of_job.entry(job).or_default().push(index),
+            Stray::FailsRun | Stray::Ignored => {}
+        }
     }
 
     fn blocked_among(&self, [first, last]: [u32; 2], keep: impl Fn(&Event) -> bool) -> Vec<Event> {

@@ -22,10 +22,10 @@ own = { initial = 'pick(0, 1)', keyed = true, scope = 'test' }
 ";
 
 /// `|` separates the values of a runner key. `ONLY` and `LIST` stand for some tests' names.
-const RUNNER: [(&str, &str); 22] = [
+const RUNNER: [(&str, &str); 26] = [
     (
         "profile",
-        "'go'|'go'|'nextest'|'jest'|'pytest'|'rspec'|'libtest'|'vitest'|'minitest'|'junit'|'generic'",
+        "'go'|'go'|'nextest'|'jest'|'pytest'|'rspec'|'libtest'|'vitest'|'minitest'|'junit'|'generic'|'playwright'",
     ),
     ("order", "'shuffle'|'shuffle'|'flat'|'reverse'|'declared'|LIST"),
     ("processes", "2|3"),
@@ -36,6 +36,10 @@ const RUNNER: [(&str, &str); 22] = [
     ("cores", "1|2"),
     ("load", "2|'lognormal(1, 0.5)'"),
     ("clock", "'2ms'|'uniform(0, 5) * 1ms'"),
+    ("timer_delay", "'1ms'|'pick(0s, 1ms)'|'exponential(200us)'"),
+    ("time_slice", "'1ms'|'pick(1ms, 20ms)'"),
+    ("stray_failure", "'crashes'|'fails_run'|'fails_own_test'|'fails_running_test'|'ignored'"),
+    ("restart_on_failure", "true|true|false"),
     ("count", "2|3"),
     ("retries", "1|2"),
     ("timeout", "'5ms'|'30ms'|'200ms'|'none'|'none'"),

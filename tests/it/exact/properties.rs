@@ -47,7 +47,9 @@ fn brute_force(program: &Program) -> (Shares, Rate) {
         order.retain(|&test| scenario[test].selected);
         let mut results = Results::default();
         simulator.run_order(order, Seed(seed), &mut results).unwrap();
-        red += usize::from(results.process_died || !results.failed().is_empty());
+        red += usize::from(
+            results.process_died || results.unhandled_failure || !results.failed().is_empty(),
+        );
         for &test in &all {
             counts[test.index()][results.outcome(test) as usize] += 1;
         }

@@ -19,6 +19,7 @@ fn a_crash_takes_what_it_takes_in_the_tool() {
         ("profile = 'libtest', threads = 1", 2),
         ("profile = 'pytest', processes = 2", 3),
         ("profile = 'nextest'", 3),
+        ("profile = 'playwright'", 3),
     ] {
         let tests = "tests = { 'a::crashes' = 'crash', 'a::later' = '', 'b::elsewhere' = '' }";
         let text = format!("runner = {{ order = 'declared', {runner} }}\n{tests}");

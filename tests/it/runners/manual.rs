@@ -1,4 +1,4 @@
-//! The table of defaults in `docs/runners.md` is the code's.
+//! The tables of defaults and abilities in `docs/runners.md` are the code's.
 
 use flakesim::{
     runners::Profile,
@@ -30,6 +30,24 @@ fn the_manual_has_each_profiles_defaults() {
             runner.crash_unwinds.to_string(),
         ];
         let row = format!("| {} |", cells.join(" | "));
+        assert!(manual.lines().any(|line| line == row), "missing: {row}");
+    }
+}
+
+#[test]
+fn the_manual_has_each_profiles_abilities() {
+    let manual = std::fs::read_to_string("docs/runners.md").unwrap();
+    for profile in Profile::iter() {
+        let runner = profile.defaults();
+        let abilities = [
+            runner.can_use_threads(),
+            runner.can_use_processes(),
+            runner.can_repeat(),
+            runner.can_shuffle(),
+            runner.can_detect_races(),
+        ];
+        let cells = abilities.map(|can| if can { "yes" } else { "no" }).join(" | ");
+        let row = format!("| `{profile}` | {cells} | {} |", runner.stray_failure);
         assert!(manual.lines().any(|line| line == row), "missing: {row}");
     }
 }

@@ -26,6 +26,9 @@ struct RecordedRun {
     order: String,
     #[serde(default)]
     only: Vec<String>,
+    /// Further keys of `[runner]`.
+    #[serde(default)]
+    runner: String,
     /// What was run.
     command: Vec<String>,
     /// Indexes into `tests`, as the test bodies logged them.
@@ -62,7 +65,8 @@ fn the_printed_command_ran_the_predicted_order() {
         let text = std::fs::read_to_string(format!("tests/it/runners/recorded/{tool}.json"));
         let recording: Recording = serde_json::from_str(&text.unwrap()).unwrap();
         for run in recording.runs {
-            let mut runner = format!("order = '{}'\nprocesses = 1\nthreads = 1", run.order);
+            let mut runner =
+                format!("order = '{}'\nprocesses = 1\nthreads = 1\n{}", run.order, run.runner);
             if !run.only.is_empty() {
                 runner += &format!("\nonly = {}", json!(run.only));
             }

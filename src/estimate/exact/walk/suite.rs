@@ -53,6 +53,8 @@ impl<'a> SerialSuite<'a> {
             return Err(Reason::FailFast.into());
         } else if serial.holds_back {
             return Err(Reason::Held.into());
+        } else if serial.restarts {
+            return Err(Reason::FreshProcess.into());
         }
         let mut footprints = orders.running.iter().flat_map(|&id| program.footprints(id));
         let shares_processes = scenario.runner.isolate != Isolate::Test;

@@ -3,7 +3,7 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use crate::{
-    estimate::exact::longest::longest,
+    estimate::exact::longest::{Slowness, longest},
     scenario::{
         Builtin, ResourceId, Scenario, Script, Step,
         analysis::{Dependency, Footprint, Runs, Store},
@@ -42,7 +42,7 @@ impl PieceSummary {
     /// For `setup`, then `body` if that passed, then `teardown`.
     pub fn new(setup: &[&Script], body: &Script, teardown: &[&Script], mode: RunMode) -> Self {
         let footprint = Footprint::of(setup.iter().chain([&body]).chain(teardown).copied());
-        let may_time_out = longest(&body.steps, 1.0) > 0.0;
+        let may_time_out = longest(&body.steps, Slowness::NONE) > 0.0;
         let mut summary = Self {
             can_fail: may_time_out || footprint.can_fail(),
             crashes: footprint.crashes,

@@ -111,6 +111,8 @@ fn runner(scenario: &Scenario) -> Runner {
         threads: own.threads,
         cores: own.cores,
         ties: Profile::Go.ties(own.cores),
+        timer_delay: own.timer_delay.clone(),
+        time_slice: own.time_slice.clone(),
         count: own.count,
         race: own.race,
         process_timeout: own.process_timeout.or(Some(DEFAULT_TIMEOUT)),

@@ -6,13 +6,18 @@ use crate::{
         plan::{Plan, PlannedGroup, PlannedTest},
     },
     runners::Profile,
-    scenario::{GroupId, Member, Order, Scenario},
+    scenario::{GroupId, Member, Order, Runner, Scenario, StrayFailure},
 };
 use rustc_hash::FxHashMap;
 
 pub fn plan(scenario: &Scenario) -> Plan {
     let mut plan = Plan {
-        runner: Profile::Pytest.defaults(),
+        runner: Runner {
+            timer_delay: scenario.runner.timer_delay.clone(),
+            // Unlike a plain thread, an exported task ends the process if it fails late.
+            stray_failure: StrayFailure::Crashes,
+            ..Profile::Pytest.defaults()
+        },
         groups: Vec::new(),
         tests: Vec::new(),
         inline_each_hooks: false,
