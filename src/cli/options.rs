@@ -86,6 +86,7 @@ impl Overrides {
             flags: flags.filter_map(|(key, value)| Some((key, value.clone()?))).collect(),
             only: only.clone(),
             race: *race,
+            edits: Vec::new(),
         }
     }
 }

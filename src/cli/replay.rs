@@ -8,6 +8,7 @@ use super::{
 use crate::{
     lab::replay::Replay,
     os::update::{Proof, Update},
+    scenario::edit::EditFlag,
     sim::Seed,
 };
 use std::path::PathBuf;
@@ -20,6 +21,8 @@ pub struct Args {
     #[command(flatten)]
     scenario: ScenarioArgs,
     #[command(flatten)]
+    edits: EditArgs,
+    #[command(flatten)]
     output: OutputArgs,
     /// Show only what a real runner would print, for exercises
     #[arg(long, help_heading = "Output", conflicts_with = "plot")]
@@ -31,9 +34,50 @@ pub struct Args {
     plot: PlotArgs,
 }
 
+#[derive(clap::Args)]
+#[command(next_help_heading = "Changes to steps (each may be repeated)")]
+struct EditArgs {
+    /// Fix a draw or a start value, as in 'my_test: work uniform(1ms, 9ms) -> 9ms'
+    #[arg(long, value_name = "STEP -> VALUE")]
+    pin: Vec<String>,
+    /// Make a work or a sleep slower or faster, as in 'my_test: work 2ms -> 10x'
+    #[arg(long, value_name = "STEP -> PACE")]
+    stretch: Vec<String>,
+    /// Put a bug in a step: drop, double, change or lower, as in 'write done = true -> drop'
+    #[arg(long, value_name = "STEP -> FAULT")]
+    plant: Vec<String>,
+    /// Make a test or a group parallel, serial or unmarked, as in 'my_test -> parallel'
+    #[arg(long, value_name = "NAME -> MARK")]
+    mark: Vec<String>,
+    /// Remove every time limit
+    #[arg(long)]
+    no_limits: bool,
+}
+
+impl EditArgs {
+    fn values(&self) -> Vec<(EditFlag, String)> {
+        let lists = [
+            (EditFlag::Pin, &self.pin),
+            (EditFlag::Stretch, &self.stretch),
+            (EditFlag::Plant, &self.plant),
+            (EditFlag::Mark, &self.mark),
+        ];
+        let mut edits = Vec::new();
+        for (flag, values) in lists {
+            edits.extend(values.iter().map(|value| (flag, value.clone())));
+        }
+        if self.no_limits {
+            edits.push((EditFlag::NoLimits, String::new()));
+        }
+        edits
+    }
+}
+
 impl Args {
     pub fn run(&self) -> Result<Status> {
-        let mut replay = Replay::of(self.scenario.input()?, self.seed, &self.output.show)?;
+        let mut input = self.scenario.input()?;
+        input.overrides.edits = self.edits.values();
+        let mut replay = Replay::of(input, self.seed, &self.output.show)?;
         replay.outcomes_only = self.outcomes_only;
         self.output.print(&replay)?;
         let drawn = self.plot.save(|| replay.figure())?;

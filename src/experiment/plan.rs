@@ -2,8 +2,7 @@
 
 use super::Setup;
 use crate::{
-    render::format,
-    scenario::{Loaded, Order, Overrides, RunnerKey, RunnerValue, TestId},
+    scenario::{Loaded, Order, RunnerValue, TestId},
     sim::Seed,
 };
 
@@ -21,30 +20,19 @@ pub struct Plan {
 impl Plan {
     /// What to add to `flakesim replay` and the words of `input` to make this run.
     pub fn arguments(&self, input: &Loaded) -> Vec<String> {
-        // A flag beats any `--set`, so only a flag can undo one that the user gave.
-        self.words(input, |key| input.overrides.flags.iter().any(|(given, _)| *given == key))
+        self.ordered(input).arguments(input, self.seed)
     }
 
     /// The whole command, for a shell.
     pub fn command(&self, input: &Loaded) -> String {
-        format::replay(&input.words(), &self.words(input, |key| Overrides::FLAGS.contains(&key)))
+        self.ordered(input).command(input, self.seed)
     }
 
-    fn words(&self, input: &Loaded, as_flag: impl Fn(RunnerKey) -> bool) -> Vec<String> {
+    fn ordered(&self, input: &Loaded) -> Setup {
         let is_own = (input.runner.order == Order::Declared || input.tests.len() == 1)
             && self.order.iter().copied().eq(input.test_ids());
         let order =
             if is_own { input.runner.order.clone() } else { Order::List(self.order.clone()) };
-        let assignments = self.setup.with(RunnerValue::Order(order)).assignments(input);
-        let mut words = Vec::new();
-        for (key, value) in assignments.expect("results hold no plan with edits") {
-            if as_flag(key) {
-                words.extend([format!("--{key}"), value]);
-            } else {
-                words.extend(["--set".into(), key.assign(value)]);
-            }
-        }
-        words.extend(["--seed".into(), self.seed.to_string()]);
-        words
+        self.setup.with(RunnerValue::Order(order))
     }
 }

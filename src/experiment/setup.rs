@@ -1,6 +1,12 @@
 //! The conditions of an experiment, as changes to a scenario.
 
-use crate::scenario::{Order, Runner, RunnerKey, RunnerValue, Scenario, edit::Edit, spell_names};
+use crate::{
+    render::format,
+    scenario::{
+        Loaded, Order, Overrides, Runner, RunnerKey, RunnerValue, Scenario, edit::Edit, spell_names,
+    },
+    sim::Seed,
+};
 use std::sync::Arc;
 
 /// One difference between an experiment and the scenario as it is written.
@@ -77,16 +83,41 @@ impl Setup {
         changed
     }
 
-    /// The runner keys and values that make the changes to the file of `scenario`. There are none for
-    /// a setup with edits, since `replay` has no arguments for those.
-    pub fn assignments(&self, scenario: &Scenario) -> Option<Vec<(RunnerKey, String)>> {
-        let spell = |value: RunnerValue| match &value {
-            RunnerValue::Order(Order::List(tests)) => {
-                (value.key(), spell_names(tests.iter().map(|&test| &*scenario[test].name)))
+    /// What to add to `flakesim replay` and the words of `input` to make the run with this `seed`.
+    pub fn arguments(&self, input: &Loaded, seed: Seed) -> Vec<String> {
+        // A flag beats any `--set`, so only a flag can undo one that the user gave.
+        self.words(input, seed, |key| input.overrides.flags.iter().any(|(given, _)| *given == key))
+    }
+
+    /// The whole command, for a shell.
+    pub fn command(&self, input: &Loaded, seed: Seed) -> String {
+        let words = self.words(input, seed, |key| Overrides::FLAGS.contains(&key));
+        format::replay(&input.words(), &words)
+    }
+
+    fn words(
+        &self,
+        input: &Loaded,
+        seed: Seed,
+        is_flag: impl Fn(RunnerKey) -> bool,
+    ) -> Vec<String> {
+        let mut words = Vec::new();
+        for change in self.runner.changes_from(&input.runner) {
+            let key = change.key();
+            let value = match change {
+                RunnerValue::Order(Order::List(tests)) => {
+                    spell_names(tests.iter().map(|&test| &*input[test].name))
+                }
+                _ => self.runner.spell(key),
+            };
+            if is_flag(key) {
+                words.extend([format!("--{key}"), value]);
+            } else {
+                words.extend(["--set".into(), key.assign(value)]);
             }
-            _ => (value.key(), self.runner.spell(value.key())),
-        };
-        let changes = self.runner.changes_from(&scenario.runner).into_iter();
-        self.edits.is_empty().then(|| changes.map(spell).collect())
+        }
+        words.extend(self.edits.iter().flat_map(|edit| edit.words(input)));
+        words.extend(["--seed".into(), seed.to_string()]);
+        words
     }
 }

@@ -24,6 +24,12 @@ impl Error {
         Problem::unplaced(message).within(&Sources::default())
     }
 
+    /// The same error, said of `subject`.
+    pub(super) fn about(mut self, subject: &str) -> Self {
+        self.problems[0].message.insert_str(0, &format!("{subject}: "));
+        self
+    }
+
     /// What the first fault is, in one line without its place.
     pub fn message(&self) -> &str {
         &self.problems[0].message

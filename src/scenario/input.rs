@@ -1,6 +1,6 @@
 //! A scenario as its user named it, so that a result can print the commands that go on from it.
 
-use super::{Document, Error, Lesson, Overrides, Scenario, TestId};
+use super::{Document, Error, Lesson, Overrides, Scenario, TestId, edit::Edit};
 use std::{ops::Deref, str::FromStr, sync::Arc};
 
 /// What every feature of the lab starts from: a scenario file, and the changes to make to it.
@@ -37,8 +37,11 @@ impl Input {
     /// Applies the overrides, and checks the result.
     pub fn load(self) -> Result<Loaded, Error> {
         let name = self.file.name().to_owned();
-        let scenario = self.overrides.apply(self.file)?.check()?.into();
-        Ok(Loaded { scenario, name, overrides: self.overrides })
+        let mut scenario = self.overrides.apply(self.file)?.check()?;
+        let edits = self.overrides.edits.iter().map(|(flag, it)| Edit::parse(*flag, it, &scenario));
+        let edits: Vec<_> = edits.collect::<Result<_, _>>()?;
+        scenario.edit(&edits);
+        Ok(Loaded { scenario: scenario.into(), name, overrides: self.overrides })
     }
 
     /// The same input with just this variant, or none.

@@ -1,6 +1,6 @@
 //! The changes that a command line makes to a scenario file.
 
-use super::{Document, Error, RunnerKey, spell_names};
+use super::{Document, Error, RunnerKey, edit::EditFlag, spell_names};
 
 /// Variants and settings, applied in the order of these fields.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,6 +15,9 @@ pub struct Overrides {
     pub only: Vec<String>,
     /// Turns the race detector on, as `--race` does.
     pub race: bool,
+    /// The flags of `replay` that change steps, with their values. They apply to the checked
+    /// scenario, in [`Input::load`](super::Input::load).
+    pub edits: Vec<(EditFlag, String)>,
 }
 
 impl Overrides {
@@ -28,6 +31,13 @@ impl Overrides {
     pub fn apply(&self, mut document: Document) -> Result<Document, Error> {
         self.variants.iter().try_for_each(|variant| document.apply_variant(variant))?;
         self.set.iter().try_for_each(|assignment| document.set(assignment))?;
+        for (key, value) in self.all_flags() {
+            document.set_flag(&format!("--{key}"), &key.assign(value))?;
+        }
+        Ok(document)
+    }
+
+    fn all_flags(&self) -> Vec<(RunnerKey, String)> {
         let mut flags = self.flags.clone();
         if !self.only.is_empty() {
             flags.push((RunnerKey::Only, spell_names(self.only.iter().map(String::as_str))));
@@ -35,16 +45,13 @@ impl Overrides {
         if self.race {
             flags.push((RunnerKey::Race, "true".into()));
         }
-        for (key, value) in flags {
-            document.set_flag(&format!("--{key}"), &key.assign(value))?;
-        }
-        Ok(document)
+        flags
     }
 
     /// The same changes with the flags among the `--set`s, so that a later `--set` wins.
     pub(crate) fn without_flags(mut self) -> Self {
-        self.set.extend(self.flags.drain(..).map(|(key, value)| key.assign(value)));
-        self
+        self.set.extend(self.all_flags().into_iter().map(|(key, value)| key.assign(value)));
+        Self { flags: Vec::new(), only: Vec::new(), race: false, ..self }
     }
 
     /// The same changes, with just this variant or none.
@@ -56,7 +63,12 @@ impl Overrides {
     pub(crate) fn summary(&self) -> Vec<String> {
         let variants = self.variants.iter().map(|name| format!("variant {name}"));
         let settings = self.set.iter().filter(|set| !set.starts_with("runner."));
-        variants.chain(settings.cloned()).collect()
+        variants.chain(settings.cloned()).chain(self.edit_summary()).collect()
+    }
+
+    /// Each edit, as its flag and its value.
+    pub(crate) fn edit_summary(&self) -> impl Iterator<Item = String> {
+        self.edits.iter().map(|(flag, value)| flag.words(value).join(" "))
     }
 
     /// The arguments that make these changes in a command.
@@ -74,6 +86,7 @@ impl Overrides {
         if self.race {
             words.push("--race".into());
         }
+        words.extend(self.edits.iter().flat_map(|(flag, value)| flag.words(value)));
         words
     }
 }

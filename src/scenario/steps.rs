@@ -1,6 +1,6 @@
 //! Steps and expressions after checking: every name is an id and every operator knows its types.
 
-use super::{Arithmetic, Binary, ResourceId, Span, Type, Unary, Word};
+use super::{Binary, ResourceId, Span, Type, Unary, Word};
 use std::sync::Arc;
 
 /// One string of steps: a test's body or a hook.
@@ -205,12 +205,6 @@ impl Expr {
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);
         self.operands().iter().for_each(|operand| operand.walk(visit));
-    }
-
-    /// Multiplies an integer or a duration by an integer.
-    pub(crate) fn multiply(&mut self, factor: Self) {
-        let operands = Box::new([self.clone(), factor]);
-        self.kind = ExprKind::Binary(Binary::Whole(Arithmetic::Multiply), operands);
     }
 }
 

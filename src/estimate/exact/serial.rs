@@ -195,5 +195,5 @@ fn gather_teardown(hooks: &mut Hooks) {
 }
 
 fn remove_delays(script: &mut Script) {
-    edit::retain(script, |action, _| !action.behaviour().is_delay());
+    edit::retain(script, |action| !action.behaviour().is_delay());
 }

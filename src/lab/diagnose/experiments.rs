@@ -11,7 +11,7 @@ use crate::{
     program::Program,
     scenario::{
         Action, Order, RunnerValue, TestId,
-        edit::{Edit, Steps},
+        edit::{Edit, Pace},
     },
     sim::{self, Event, EventKind, Observer, Simulator},
 };
@@ -120,6 +120,9 @@ pub(super) fn vary(
     );
     let retries = if scenario.runner.retries > 0 { scenario.runner.retries } else { RETRIES };
     let runner = &setup.runner;
+    let own_sleeps =
+        (order.iter().flat_map(|&test| scenario.sites(crate::scenario::Owner::Test(test))))
+            .filter(|site| matches!(site.step.action, Action::Sleep(_)) && !site.context.in_task);
     let changes = [
         (Condition::OneAtATime, setup.is_parallel(), setup.serial()),
         (
@@ -139,7 +142,7 @@ pub(super) fn vary(
         (
             Condition::LongerSleep,
             guesses && order.iter().any(sleeps),
-            setup.with(Edit::Stretch(Steps::OwnSleeps, vec![2])),
+            setup.with(Edit::Stretch(own_sleeps.map(|site| site.id).collect(), Pace::times(2.0))),
         ),
     ];
 

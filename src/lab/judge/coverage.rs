@@ -9,9 +9,9 @@ use crate::{
     experiment::Setup,
     program::Program,
     scenario::{
-        Action, Hook, Order, Owner, RunnerValue, Scenario, Script, TestId,
+        Action, Order, RunnerValue, Scenario, Script, TestId,
         analysis::Store,
-        edit::{Edit, Steps},
+        edit::{Edit, Fault, Steps},
         walk,
     },
     sim::Seed,
@@ -98,22 +98,18 @@ impl<'a> Subject<'a> {
     /// The test alone, without its tasks' writes to `resource` or, if they have none, without any.
     fn sabotaged(self, resource: Option<&str>) -> Scenario {
         let scenario = self.scenario;
-        let groups = || scenario.lineage(scenario[self.id].group);
         let writes = |only_in_tasks: bool| -> BTreeSet<_> {
-            let hooks = groups().flat_map(|group| Hook::ALL.map(|hook| Owner::Hook(group, hook)));
-            let steps = hooks.chain([Owner::Test(self.id)]).flat_map(|owner| {
-                scenario.find_steps(owner, |action, context| {
-                    self.written_by(action).is_some_and(|name| Some(name) == resource)
-                        && (context.in_task || !only_in_tasks)
-                })
+            let sites = scenario.sites_of(self.id).into_iter().filter(|site| {
+                self.written_by(&site.step.action).is_some_and(|name| Some(name) == resource)
+                    && (site.context.in_task || !only_in_tasks)
             });
-            steps.collect()
+            sites.map(|site| site.id).collect()
         };
         let removed =
             Some(writes(true)).filter(|it| !it.is_empty()).unwrap_or_else(|| writes(false));
         Setup::as_written(&scenario.runner)
             .with(RunnerValue::Order(Order::List(vec![self.id])))
-            .with(Edit::Remove(Steps::Listed(removed)))
+            .with(Edit::Plant(Steps::Listed(removed), Fault::Drop))
             .apply(scenario)
     }
 

@@ -1,8 +1,8 @@
 //! The edits that take back a fix's changes to marks and pauses.
 
 use crate::scenario::{
-    Action, Expr, Hook, Member, Owner, Scenario,
-    edit::{Context, Edit, Steps},
+    Expr, Member, Scenario,
+    edit::{Edit, Fault, Site, Steps},
 };
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
@@ -21,45 +21,29 @@ pub fn original_marks(fix: &Scenario, original: &Scenario) -> Vec<Edit> {
     edits.collect()
 }
 
-/// Every body and hook, with a name that is the same in another version of the scenario.
-fn owners(scenario: &Scenario) -> impl Iterator<Item = (String, Owner)> {
-    let hooks =
-        scenario.group_ids().flat_map(|group| Hook::ALL.map(|hook| Owner::Hook(group, hook)));
-    scenario.test_ids().map(Owner::Test).chain(hooks).map(|owner| (owner.name(scenario), owner))
-}
-
 /// The length of a step that only holds its test up.
-fn pause(action: &Action, context: Context) -> Option<&Expr> {
-    match action {
-        Action::Sleep(length) | Action::Work(length) if !context.in_task && !context.in_poll => {
-            Some(length)
-        }
-        _ => None,
-    }
+fn pause<'a>(site: &Site<'a>) -> Option<&'a Expr> {
+    site.delay().filter(|_| !site.context.in_task && !site.context.in_poll)
 }
 
 /// Removes each pause that `original` lacks or has shorter, if there is any.
 pub fn without_new_pauses(fix: &Scenario, original: &Scenario) -> Option<Edit> {
-    let before: FxHashMap<_, _> = owners(original).collect();
+    let before: FxHashMap<_, _> = original.owners().map(|it| (it.name(original), it)).collect();
     let mut new = BTreeSet::new();
-    for (name, owner) in owners(fix) {
-        let mut unmatched = Vec::new();
-        if let Some(&owner) = before.get(&name) {
-            original.find_steps(owner, |action, context| {
-                unmatched.extend(pause(action, context).cloned());
-                false
-            });
-        }
-        new.extend(fix.find_steps(owner, |action, context| {
-            let Some(length) = pause(action, context) else {
-                return false;
-            };
+    for owner in fix.owners() {
+        let old = before.get(&owner.name(fix)).map(|&owner| original.sites(owner));
+        let mut unmatched: Vec<_> = old.iter().flatten().filter_map(pause).collect();
+        for site in fix.sites(owner) {
+            let Some(length) = pause(&site) else { continue };
             let no_shorter =
-                |old: &Expr| length.constant().is_some() && old.constant() >= length.constant();
-            let same = unmatched.iter().position(|old| old == length);
-            let matched = same.or_else(|| unmatched.iter().position(no_shorter));
-            matched.map(|index| unmatched.swap_remove(index)).is_none()
-        }));
+                |old: &&Expr| length.constant().is_some() && old.constant() >= length.constant();
+            let same = unmatched.iter().position(|&old| old == length);
+            if let Some(index) = same.or_else(|| unmatched.iter().position(no_shorter)) {
+                unmatched.swap_remove(index);
+            } else {
+                new.insert(site.id);
+            }
+        }
     }
-    (!new.is_empty()).then_some(Edit::Remove(Steps::Listed(new)))
+    (!new.is_empty()).then_some(Edit::Plant(Steps::Listed(new), Fault::Drop))
 }

@@ -7,7 +7,7 @@ use crate::{
     program::Program,
     scenario::{
         Error, Order, Runner, RunnerKey, RunnerValue, Scenario, Setting, Type,
-        edit::{Edit, Steps},
+        edit::{Edit, Pace, Steps},
         from_number,
     },
 };
@@ -95,7 +95,9 @@ impl Stress {
                 None => Setting::fixed(Type::Number, from_number(10.0), "10".into()),
             }))),
             // One factor for all steps would keep them in step.
-            Self::UnevenLoad => setup.with(Edit::Stretch(Steps::Jobs, vec![1, 1, 3, 10])),
+            Self::UnevenLoad => {
+                setup.with(Edit::Stretch(Steps::Delays, Pace::any_of(&[1.0, 1.0, 3.0, 10.0])))
+            }
             Self::Together => [Self::Shuffle, Self::Threads, Self::Repeats, Self::UnevenLoad]
                 .into_iter()
                 .fold(setup, |setup, part| part.on(setup, runner)),
@@ -156,11 +158,7 @@ impl Trials<'_> {
             None => (None, rates.suite.rate, rates.suite.first_seed),
         };
         Ok(rate.zip(seed).map(|(rate, seed)| {
-            let replay = setup.assignments(self.fix).map(|assignments| {
-                let sets =
-                    assignments.iter().map(|(key, value)| ["--set".into(), key.assign(value)]);
-                sets.chain([["--seed".into(), seed.to_string()]]).flatten().collect()
-            });
+            let replay = Some(setup.arguments(&std::sync::Arc::new(self.fix.clone()).into(), seed));
             Failure { test, rate, replay }
         }))
     }

@@ -56,4 +56,9 @@ impl Output for Replay {
         let tell = if self.outcomes_only { text::outcomes } else { text::story };
         tell(&self.trace, self.shown.as_deref())
     }
+
+    fn notes(&self) -> Vec<String> {
+        let edits = self.input.overrides.edit_summary();
+        edits.map(|edit| format!("this run was changed by {edit}")).collect()
+    }
 }
