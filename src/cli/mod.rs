@@ -88,7 +88,7 @@ commands! {
     Schema(schema::Args),
     /// Print a script that completes commands and options in a shell
     Completions(completions::Args),
-    /// Write a scenario as a real Go or pytest suite with the same flake
+    /// Write a scenario as a real Go, pytest or Vitest suite with the same flake
     Export(export::Args),
     /// Read real logs: observed rates, leads, and a scenario to start from
     Import(import::Args),

@@ -82,20 +82,29 @@ impl Code {
         }
     }
 
-    /// As Python and scenarios write it, with `and`, `or` and `not`.
+    /// As Python and scenarios write it.
     pub fn in_words(&self) -> String {
-        let enclosed = |code: &Self, enclose| {
-            if enclose { format!("({})", code.in_words()) } else { code.in_words() }
-        };
+        self.spelled(&Spelling { or: "or", and: "and", not: "not ", equality: "" })
+    }
+
+    /// As TypeScript writes it.
+    pub fn in_symbols(&self) -> String {
+        self.spelled(&Spelling { or: "||", and: "&&", not: "!", equality: "=" })
+    }
+
+    fn spelled(&self, spelling: &Spelling) -> String {
+        let plain = |code: &Self| code.spelled(spelling);
+        let enclosed =
+            |code: &Self, enclose| if enclose { format!("({})", plain(code)) } else { plain(code) };
         match self {
             Self::Atom(text) => text.clone(),
             Self::Call(receiver, name, arguments) => {
-                let receiver = receiver.as_ref().map(|it| it.in_words() + ".");
-                let arguments: Vec<_> = arguments.iter().map(Self::in_words).collect();
+                let receiver = receiver.as_ref().map(|it| plain(it) + ".");
+                let arguments: Vec<_> = arguments.iter().map(plain).collect();
                 format!("{}{name}({})", receiver.unwrap_or_default(), arguments.join(", "))
             }
             Self::Not(inner) => {
-                format!("not {}", enclosed(inner, matches!(**inner, Self::Infix(..))))
+                format!("{}{}", spelling.not, enclosed(inner, matches!(**inner, Self::Infix(..))))
             }
             Self::Infix(operator, pair) => {
                 let [left, right] = [0, 1].map(|side| {
@@ -103,8 +112,11 @@ impl Code {
                     enclosed(&pair[side], loose_not || operator.encloses(side, &pair[side]))
                 });
                 match operator {
-                    Operator::Or => format!("{left} or {right}"),
-                    Operator::And => format!("{left} and {right}"),
+                    Operator::Or => format!("{left} {} {right}", spelling.or),
+                    Operator::And => format!("{left} {} {right}", spelling.and),
+                    Operator::Compare(sign @ (Comparison::Equal | Comparison::Unequal)) => {
+                        format!("{left} {sign}{} {right}", spelling.equality)
+                    }
                     Operator::Compare(sign) => format!("{left} {sign} {right}"),
                     Operator::Sum(sign) | Operator::Product(sign) => {
                         format!("{left} {sign} {right}")
@@ -113,6 +125,15 @@ impl Code {
             }
         }
     }
+}
+
+/// The operators that differ from one language to the next.
+struct Spelling {
+    or: &'static str,
+    and: &'static str,
+    not: &'static str,
+    /// What follows `==` and `!=`.
+    equality: &'static str,
 }
 
 /// A number with a decimal point, which keeps it from being read as an integer.
@@ -138,6 +159,11 @@ pub(super) fn in_units(
 
 /// A string literal that means `text` in both Go and Python.
 pub(super) fn quoted(text: &str) -> String {
+    quoted_with(text, |c| format!("\\U{:08x}", c as u32))
+}
+
+/// A string literal, in a language that writes a character past U+FFFF as `escape` does.
+pub(super) fn quoted_with(text: &str, escape: fn(char) -> String) -> String {
     let mut literal = String::from('"');
     for c in text.chars() {
         let _ = match c {
@@ -146,7 +172,7 @@ pub(super) fn quoted(text: &str) -> String {
             '\n' => write!(literal, "\\n"),
             _ if c.is_alphanumeric() => write!(literal, "{c}"),
             ..='\u{ffff}' => write!(literal, "\\u{:04x}", c as u32),
-            _ => write!(literal, "\\U{:08x}", c as u32),
+            _ => write!(literal, "{}", escape(c)),
         };
     }
     literal + "\""

@@ -9,6 +9,8 @@ use std::borrow::Cow;
 
 /// The parts of an expression that each language writes in its own way.
 pub(super) trait Language {
+    const MIN_AND_MAX: [&'static str; 2] = ["min", "max"];
+
     fn constant(&mut self, word: Word, ty: Type) -> Code;
     fn local(&mut self, local: LocalId) -> Code;
     fn load(&mut self, place: &Place) -> Code;
@@ -27,6 +29,10 @@ pub(super) trait Language {
     /// Makes the operands of a whole product agree in type.
     fn factor(&mut self, factor: &Expr, _product: Type) -> Code {
         self.expression(factor)
+    }
+
+    fn product(&mut self, left: Code, right: Code) -> Code {
+        left.infix(Operator::Product('*'), right)
     }
 
     fn expression(&mut self, expr: &Expr) -> Code {
@@ -52,14 +58,19 @@ pub(super) trait Language {
                         // The count goes before the unit.
                         let first = usize::from(pair[0].ty == Type::Duration);
                         let left = self.factor(&pair[first], expr.ty);
-                        left.infix(Operator::Product('*'), self.factor(&pair[1 - first], expr.ty))
+                        let right = self.factor(&pair[1 - first], expr.ty);
+                        self.product(left, right)
                     }
                     Arithmetic::Remainder => {
                         let dividend = self.expression(&pair[0]);
                         self.remainder(dividend, &pair[1])
                     }
-                    Arithmetic::Min => Code::call("min", self.expressions(&pair[..])),
-                    Arithmetic::Max => Code::call("max", self.expressions(&pair[..])),
+                    Arithmetic::Min => {
+                        Code::call(Self::MIN_AND_MAX[0], self.expressions(&pair[..]))
+                    }
+                    Arithmetic::Max => {
+                        Code::call(Self::MIN_AND_MAX[1], self.expressions(&pair[..]))
+                    }
                 },
             },
             ExprKind::Const(word) => self.constant(*word, expr.ty),

@@ -17,8 +17,10 @@ mod code;
 mod go;
 mod json;
 mod language;
+mod locals;
 mod names;
 mod obstacles;
+mod packaging;
 mod plan;
 mod predict;
 mod printer;
@@ -27,6 +29,7 @@ mod pytest;
 #[cfg(test)]
 mod tests;
 mod text;
+mod vitest;
 
 pub use predict::Prediction;
 
@@ -38,8 +41,8 @@ use crate::{
     render::Output,
     runners,
     scenario::{
-        self, DEFAULT_TIMEOUT, Nanos, Order, Parallelism, Scenario, Script, Test, TestId,
-        analysis::any,
+        self, DEFAULT_TIMEOUT, GroupId, Member, Nanos, Order, Parallelism, Scenario, Script, Test,
+        TestId, analysis::any,
     },
     sim::{RunError, Seed},
 };
@@ -61,6 +64,8 @@ pub enum Target {
     Go,
     /// pytest with pytest-randomly.
     Pytest,
+    /// Vitest, in TypeScript.
+    Vitest,
 }
 
 /// A file of an export.
@@ -134,6 +139,7 @@ impl Export {
                     Self::follow(&pytest::padded_plan(original), original, target).or(Err(refusal))
                 })
             }
+            Target::Vitest => Self::follow(&vitest::plan(original), original, target),
         }
     }
 
@@ -144,6 +150,7 @@ impl Export {
         let mut files = match target {
             Target::Go => go::files(&scenario),
             Target::Pytest => pytest::files(&scenario),
+            Target::Vitest => vitest::files(&scenario),
         };
         files.push(File::new(SCENARIO_FILE, text));
         let mut export = Self { target, files, scenario, predictions, seed, folder: None };
@@ -187,13 +194,32 @@ fn without_needless_list(scenario: &Scenario) -> Cow<'_, Scenario> {
 
 /// A test's time limit, if it can run into one that is shorter than the default ten minutes.
 fn time_limit(scenario: &Scenario, test: &Test) -> Option<Nanos> {
+    test.timeout.filter(|&limit| limit < DEFAULT_TIMEOUT && takes_time(scenario, test))
+}
+
+fn takes_time(scenario: &Scenario, test: &Test) -> bool {
     let mut hooks = scenario.lineage(test.group).map(|group| &scenario[group].hooks.before_each);
-    let limit = test.timeout.filter(|&limit| limit < DEFAULT_TIMEOUT)?;
-    (pauses(&test.script) || hooks.any(pauses)).then_some(limit)
+    pauses(&test.script) || hooks.any(pauses)
 }
 
 fn has_time_limits(scenario: &Scenario) -> bool {
     scenario.tests.iter().any(|test| time_limit(scenario, test).is_some())
+}
+
+/// All that runs in the process of `unit`.
+fn scripts_in(scenario: &Scenario, unit: GroupId) -> Vec<&Script> {
+    let mut scripts = Vec::from(scenario[GroupId::ROOT].hooks.scripts());
+    let mut members = vec![Member::Group(unit)];
+    while let Some(member) = members.pop() {
+        match member {
+            Member::Test(test) => scripts.push(&scenario[test].script),
+            Member::Group(group) => {
+                scripts.extend(scenario[group].hooks.scripts());
+                members.extend(&scenario[group].members);
+            }
+        }
+    }
+    scripts
 }
 
 fn pauses(script: &Script) -> bool {

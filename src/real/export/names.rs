@@ -1,5 +1,6 @@
 //! Identifiers made from users' names.
 
+use crate::scenario::{GroupId, Member, Scenario};
 use rustc_hash::FxHashMap;
 
 /// Hands out names that differ from each other and from some reserved words.
@@ -39,7 +40,7 @@ impl Namer {
     }
 }
 
-/// Letters and digits that Go and Python both accept in a name, and that Python does not normalise.
+/// Letters and digits that every target accepts in a name, and that Python does not normalise.
 fn is_portable(c: char) -> bool {
     c.is_ascii_alphanumeric()
         || matches!(c, 'À'..='Ö' | 'Ø'..='ö' | 'ø'..='į' | 'Α'..='Ρ' | 'Σ'..='ώ' | 'Ѐ'..='џ')
@@ -93,6 +94,12 @@ pub(super) fn file_stem(name: &str) -> String {
 /// The last level of a `::` path.
 pub(super) fn leaf(name: &str) -> &str {
     name.rsplit("::").next().unwrap_or(name)
+}
+
+/// A member's name without that of its group.
+pub(super) fn own(scenario: &Scenario, group: GroupId, member: Member) -> &str {
+    let name = scenario.name_of(member);
+    name.strip_prefix(&format!("{}::", scenario[group].name)).unwrap_or(name)
 }
 
 #[cfg(test)]

@@ -1,15 +1,15 @@
 //! What a target cannot express.
 
 use super::{
-    Target,
-    go::{self, Packaging},
-    has_time_limits, may_overlap, pauses,
+    Target, go, has_time_limits, may_overlap,
+    packaging::{Packaging, has_packages, packaging},
+    pauses, scripts_in,
 };
 use crate::runners::Profile;
 use crate::scenario::{
-    Builtin, DEFAULT_TIMEOUT, GroupId, Order, Parallelism, ResourceId, Scenario, Scope, Script,
-    Ties,
-    analysis::{Behaviour, Footprint, Pause, Store, any, sorted_set},
+    Arithmetic, Binary, Builtin, DEFAULT_TIMEOUT, Expr, ExprKind, GroupId, Order, Parallelism,
+    ResourceId, Scenario, Scope, Script, Ties, Type,
+    analysis::{Behaviour, Footprint, Pause, Runs, Store, any, sorted_set},
 };
 use indexmap::IndexSet;
 
@@ -29,6 +29,7 @@ pub(super) fn find(scenario: &Scenario, target: Target) -> Vec<String> {
     match target {
         Target::Go => in_go(scenario, &mut found),
         Target::Pytest => in_pytest(scenario, &mut found),
+        Target::Vitest => in_vitest(scenario, &mut found),
     }
     found.into_iter().map(Into::into).collect()
 }
@@ -40,7 +41,6 @@ fn anywhere(scenario: &Scenario, found: &mut Found) {
     refuse! { found,
         matches!(scenario.runner.order, Order::Reverse | Order::List(_))
             => "`runner.order`: the runner has only the declared order and its shuffle";
-        scenario.runner.retries > 0 => "`runner.retries`: the runner does not retry";
         has(scenario, |step| is_closure(step) && step.contains(|inner| inner.defers()))
             => "`defer` inside `spawn`, `lock`, `defer` or `cleanup`: it would run when that block ends";
         has_in_task(scenario, |step| step.cancels || step.pause == Some(Pause::Join))
@@ -61,7 +61,7 @@ fn anywhere(scenario: &Scenario, found: &mut Found) {
 }
 
 fn in_go(scenario: &Scenario, found: &mut Found) {
-    let (runner, packaging) = (&scenario.runner, go::packaging(scenario));
+    let (runner, packaging) = (&scenario.runner, packaging(scenario));
     let per_test = packaging == Some(Packaging::Test);
     let (hooks, all) = (&scenario[GroupId::ROOT].hooks, Footprint::of(scenario.scripts()));
     let numbered = per_test
@@ -70,6 +70,7 @@ fn in_go(scenario: &Scenario, found: &mut Found) {
     let keeps_ties = [Ties::Random, Profile::Go.ties(runner.cores)].contains(&runner.ties);
     let task_blocks = has_in_task(scenario, |step| step.waits() || step.locks().is_some());
     refuse! { found,
+        runner.retries > 0 => "`runner.retries`: Go does not retry";
         packaging.is_none()
             => "`runner.processes` with `isolate = \"none\"`: Go has a process for each package, and no workers that take several";
         per_test && scenario.groups[1..].iter().any(|group| group.hooks.has_all_hooks())
@@ -85,7 +86,7 @@ fn in_go(scenario: &Scenario, found: &mut Found) {
     }
     for id in sorted_set(all.names()) {
         let resource = &scenario[id];
-        let is_file = go::has_packages(scenario) && resource.scope == Scope::Machine;
+        let is_file = has_packages(scenario) && resource.scope == Scope::Machine;
         let blocks = [&all.watches, &all.locks].iter().any(|it| it.binary_search(&id).is_ok());
         refuse! { found,
             runner.race && resource.keyed && !resource.atomic && resource.scope == Scope::Process
@@ -98,15 +99,14 @@ fn in_go(scenario: &Scenario, found: &mut Found) {
 
 fn in_pytest(scenario: &Scenario, found: &mut Found) {
     let (runner, has_tasks) = (&scenario.runner, has(scenario, |step| step.spawns()));
-    let mut members = scenario.groups.iter().flat_map(|group| &group.members);
-    let has_marks = members.any(|&member| scenario.mark_of(member) == Some(true));
     refuse! { found,
         runner.threads > 1 && scenario.test_ids().any(|test| may_overlap(scenario, test))
             => "`runner.threads`: pytest runs one test at a time";
-        runner.parallel == Parallelism::Marked && has_marks
+        holds_tests_back(scenario)
             => "`parallel = true`: pytest holds no test back";
-        go::has_packages(scenario)
+        has_packages(scenario)
             => "`runner.processes` or `runner.isolate`: pytest has one process for all tests";
+        runner.retries > 0 => "`runner.retries`: pytest does not retry";
         runner.count > 1 => "`runner.count`: pytest makes one pass";
         runner.race => "`runner.race`: Python has no race detector";
         runner.process_timeout.is_some_and(|limit| limit != DEFAULT_TIMEOUT)
@@ -138,6 +138,74 @@ fn in_pytest(scenario: &Scenario, found: &mut Found) {
                 => "`runner.order = \"flat\"` with a group's hooks: pytest-randomly keeps groups together";
         }
     }
+}
+
+fn in_vitest(scenario: &Scenario, found: &mut Found) {
+    let (runner, packaging) = (&scenario.runner, packaging(scenario));
+    let (all, per_test) = (Footprint::of(scenario.scripts()), packaging == Some(Packaging::Test));
+    let dissolves_groups = per_test || runner.order == Order::Flat;
+    let is_on_machine = |id: &ResourceId| scenario[*id].scope == Scope::Machine;
+    let units = scenario[GroupId::ROOT].subgroups();
+    let by_unit = units.map(|unit| sorted_set(Footprint::of(scripts_in(scenario, unit)).names()));
+    let machine: Vec<_> = by_unit.flatten().filter(is_on_machine).collect();
+    let is_shared = machine.len() > sorted_set(&machine).len() || per_test && !machine.is_empty();
+    let initials = || all.names().map(|id| &scenario[id].initial);
+    refuse! { found,
+        runner.threads > 1 && scenario.test_ids().any(|test| may_overlap(scenario, test))
+            => "`runner.threads`: an exported file runs one test at a time";
+        holds_tests_back(scenario) => "`parallel = true`: Vitest holds no test back";
+        packaging.is_none()
+            => "`runner.processes` with `isolate = \"none\"`: an export has a process for each file";
+        has_packages(scenario) && is_shared
+            => "a machine resource in several processes: exported files share nothing";
+        has_packages(scenario) && runner.fail_fast && runner.order == Order::Declared
+            => "`runner.fail_fast` with several files: Vitest orders them by size and past results";
+        runner.processes > 1 && all.reads_worker => "`worker`: an export does not number its processes";
+        dissolves_groups && scenario.groups[1..].iter().any(|group| group.hooks.has_all_hooks())
+            => "a group's `before_all` or `after_all` with a flat order or a process for each test: the group is dissolved";
+        runner.order == Order::Flat && packaging == Some(Packaging::Unit)
+            => "`runner.order = \"flat\"` with a process for each unit: Vitest keeps a file's tests together";
+        runner.count > 1 => "`runner.count`: Vitest makes one pass";
+        runner.race => "`runner.race`: JavaScript has no race detector";
+        runner.process_timeout.is_some_and(|limit| limit != DEFAULT_TIMEOUT)
+            => "`runner.process_timeout`: Vitest has no limit for a process";
+        runner.cores.is_some() && (all.spawns || runner.processes > 1)
+            => "`runner.cores`: promises do not take turns on a core";
+        all.spawns && runner.ties == Ties::Last
+            => "`runner.ties = \"last\"`: Node fires timers in the order that they were set";
+        all.crashes => "`crash`: Vitest reports no result for the tests of a worker that dies";
+        has(scenario, |step| step.uses(Builtin::Failed))
+            => "`failed`: a `defer` runs before Vitest knows of the failure";
+        initials().any(outgrows_a_double) || has(scenario, |it| it.expressions().any(outgrows_a_double))
+            => "an integer past 2^53, or a factor past 2^22: JavaScript would round the result";
+    }
+    for hooks in scenario.groups.iter().map(|group| &group.hooks) {
+        refuse! { found,
+            Footprint::of([&hooks.before_all, &hooks.after_all]).checks
+                => "`before_all` or `after_all` that can fail: Vitest would fail the group, and none of its tests";
+        }
+    }
+    refuse! { found,
+        has(scenario, |step| step.runs == Runs::AsCleanup && step.contains(|it| it.runs == Runs::AsCleanup))
+            => "`cleanup` inside `cleanup`: Vitest takes no more once they have begun";
+    }
+}
+
+/// Whether it is, or is likely to make, an integer that a double cannot hold.
+fn outgrows_a_double(expr: &Expr) -> bool {
+    let exceeds = |it: &Expr, bits: u32| {
+        it.ty == Type::Integer && it.constant().is_some_and(|word| word.unsigned_abs() > 1 << bits)
+    };
+    let is_product = expr.ty == Type::Integer
+        && matches!(expr.kind, ExprKind::Binary(Binary::Whole(Arithmetic::Multiply), _));
+    exceeds(expr, 53)
+        || expr.operands().iter().any(|it| is_product && exceeds(it, 22) || outgrows_a_double(it))
+}
+
+fn holds_tests_back(scenario: &Scenario) -> bool {
+    let mut members = scenario.groups.iter().flat_map(|group| &group.members);
+    scenario.runner.parallel == Parallelism::Marked
+        && members.any(|&member| scenario.mark_of(member) == Some(true))
 }
 
 fn has(scenario: &Scenario, wanted: impl Fn(&Behaviour) -> bool) -> bool {

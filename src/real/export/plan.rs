@@ -3,9 +3,10 @@
 //! The code of an export is generated from this text once it is parsed again, so the two cannot
 //! drift apart.
 
-use super::{code::Lines, printer::Printer, time_limit};
+use super::{code::Lines, printer::Printer, takes_time, time_limit};
 use crate::scenario::{
-    Expr, GroupId, Hook, Order, Runner, Scenario, Setting, TestId, Type, format_duration,
+    DEFAULT_TIMEOUT, Expr, GroupId, Hook, Order, Runner, Scenario, Setting, TestId, Type,
+    format_duration,
 };
 use toml_writer::{ToTomlKey, ToTomlValue};
 
@@ -126,8 +127,10 @@ impl Plan {
         }
         printer.script(&test.script);
         out.line(format!("\n[tests.{}]\nsteps = {}", planned.name.to_toml_key(), printer.finish()));
-        if let Some(limit) = time_limit(scenario, test) {
-            out.line(format!("timeout = \"{}\"", format_duration(limit)));
+        let usual = self.runner.timeout.filter(|&limit| limit < DEFAULT_TIMEOUT);
+        let limit = time_limit(scenario, test);
+        if limit != usual && takes_time(scenario, test) {
+            out.line(format!("timeout = \"{}\"", limit.map_or("none".into(), format_duration)));
         }
         for (key, on) in [("parallel", planned.parallel), ("skip", test.skip)] {
             if on {

@@ -44,6 +44,9 @@ pub(super) fn compared(
             "Go, which shuffles neither packages nor subtests, and holds parallel tests back"
         }
         Target::Pytest => "pytest-randomly, which reaches only some orders of a file's tests",
+        Target::Vitest => {
+            "Vitest, which reaches only some orders, and whose timers fire in the order that they were set"
+        }
     };
     let changes = original.test_ids().filter_map(|test| {
         let [before, after] = [&before, &after].map(|rates| rates.tests[test.index()].failures());

@@ -131,9 +131,10 @@ impl Language for Printer<'_> {
         Code::call("count", [Code::atom(&self.scenario[resource].name)])
     }
 
-    /// No export retries, and one that uses `worker` has one process, or one for each test.
+    /// An export that uses `worker` has one process, or one for each test.
     fn builtin(&mut self, builtin: Builtin) -> Code {
         match (builtin, self.test) {
+            (Builtin::Attempt, Some(_)) if self.scenario.runner.retries > 0 => Code::atom(builtin),
             (Builtin::Attempt, _) => Code::atom(1),
             (Builtin::Worker, Some(test)) if self.scenario.runner.processes > 1 => {
                 Code::atom(test.source.0)

@@ -40,8 +40,27 @@ fn pytest_makes_files_and_classes() {
 }
 
 #[test]
+fn vitest_keeps_names_and_makes_a_file_for_each_process() {
+    let together = ["cart::adds up", "cart::adds_up", "db::inner::opens", "main"];
+    assert_eq!(names(GROUPED, Target::Vitest), together.map(|it| format!("suite.test.ts::{it}")));
+    let apart = [
+        "cart.test.ts::adds up",
+        "cart.test.ts::adds_up",
+        "db.test.ts::inner::opens",
+        "suite.test.ts::main",
+    ];
+    assert_eq!(names(&format!("runner.isolate = 'unit'{GROUPED}"), Target::Vitest), apart);
+}
+
+#[test]
+fn vitest_refuses_arithmetic_that_javascript_would_round() {
+    let text = "resources.n = 1\ntests.a = 'write n = n * 1103515245 % 2147483648'";
+    assert!(export(text, Target::Vitest).unwrap_err().to_string().contains("would round"));
+}
+
+#[test]
 fn an_exported_scenario_exports_to_itself() {
-    for target in [Target::Go, Target::Pytest] {
+    for target in [Target::Go, Target::Pytest, Target::Vitest] {
         let first = export(GROUPED, target).unwrap();
         let second = Export::new(&first.scenario, target).unwrap();
         // The last file is the README, which has the original names too.

@@ -18,6 +18,9 @@ use crate::{
 pub fn summary(export: &Export) -> String {
     let mut files = format::plural(export.files.len() as u64, "file");
     let mut command = format::command(export.command());
+    if export.target == Target::Vitest {
+        command = format!("npm install && {command}");
+    }
     if let Some(folder) = &export.folder {
         files = format!("Wrote {files}");
         command = format!("{} && {command}", format::command(["cd", folder]));
@@ -42,6 +45,7 @@ pub fn readme(export: &Export, about: Option<&str>) -> String {
     let needs = match export.target {
         Target::Go => "Go 1.22 or later",
         Target::Pytest => "Python 3.9 or later and `pip install pytest pytest-randomly`",
+        Target::Vitest => "Node.js 24 or later, and after `npm install`",
     };
     say!(out, "## Run it\n\nWith {needs}:\n\n{}", indented(&format::command(export.command())));
     if scenario.runner.order == Order::Shuffle {

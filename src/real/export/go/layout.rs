@@ -6,12 +6,12 @@ use crate::{
     real::export::{
         has_time_limits, may_overlap,
         names::{self, Namer},
+        packaging::{Packaging, has_packages, packaging},
         plan::{Plan, PlannedGroup, PlannedTest},
     },
     runners::Profile,
     scenario::{
-        Builtin, DEFAULT_TIMEOUT, Distribute, GroupId, Isolate, Member, Parallelism, Runner,
-        Scenario, TestId,
+        Builtin, DEFAULT_TIMEOUT, GroupId, Member, Parallelism, Runner, Scenario, TestId,
         analysis::{Behaviour, Runs, any},
     },
 };
@@ -21,35 +21,6 @@ pub(super) const KEYWORDS: &str = "break case chan const continue default defer 
 
 /// Folders that the go command treats specially, or that Windows forbids.
 const SPECIAL_FOLDERS: &str = "main documentation testdata vendor aux con nul prn";
-
-/// What gets a package, and with it a process, of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Packaging {
-    Suite,
-    Unit,
-    Test,
-}
-
-/// None if workers go from one job to the next and keep their state, which packages cannot do.
-pub fn packaging(scenario: &Scenario) -> Option<Packaging> {
-    let runner = &scenario.runner;
-    let (units, processes) = (scenario[GroupId::ROOT].members.len(), runner.processes as usize);
-    match (runner.isolate, runner.distribute) {
-        (Isolate::Test, _) => Some(Packaging::Test),
-        (Isolate::None, _) if processes == 1 => Some(Packaging::Suite),
-        (Isolate::None, Distribute::Test) => {
-            (scenario.tests.len() <= processes).then_some(Packaging::Test)
-        }
-        (Isolate::None, Distribute::Unit) if units > processes => None,
-        _ if units > 1 => Some(Packaging::Unit),
-        _ => Some(Packaging::Suite),
-    }
-}
-
-/// Whether there are several packages.
-pub fn has_packages(scenario: &Scenario) -> bool {
-    packaging(scenario) != Some(Packaging::Suite)
-}
 
 /// Whether a group's `before_all` and `after_all` mean the same in `TestMain`.
 pub fn fits_test_main(scenario: &Scenario, group: GroupId) -> bool {

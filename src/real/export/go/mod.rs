@@ -8,7 +8,7 @@ mod package;
 mod steps;
 mod timing;
 
-pub(super) use layout::{Packaging, fits_test_main, has_packages, packaging, plan};
+pub(super) use layout::{fits_test_main, plan};
 
 use super::File;
 use crate::scenario::{GroupId, Scenario};

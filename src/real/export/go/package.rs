@@ -7,8 +7,10 @@ use crate::{
         code::{Code, Operator},
         language::Language,
         names::{self, Namer},
+        packaging::has_packages,
+        scripts_in,
     },
-    scenario::{GroupId, Member, ResourceId, Scenario, Scope, Script, analysis::Footprint, walk},
+    scenario::{GroupId, ResourceId, Scenario, Scope, Script, analysis::Footprint, walk},
 };
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -111,18 +113,7 @@ pub(super) fn files(scenario: &Scenario, unit: GroupId) -> Vec<File> {
 
 impl<'a> Package<'a> {
     fn new(scenario: &'a Scenario, unit: GroupId) -> Self {
-        let mut scripts = Vec::from(scenario[GroupId::ROOT].hooks.scripts());
-        let mut members = vec![Member::Group(unit)];
-        while let Some(member) = members.pop() {
-            match member {
-                Member::Test(test) => scripts.push(&scenario[test].script),
-                Member::Group(group) => {
-                    scripts.extend(scenario[group].hooks.scripts());
-                    members.extend(&scenario[group].members);
-                }
-            }
-        }
-        let uses = Variables::of(&scripts);
+        let uses = Variables::of(&scripts_in(scenario, unit));
         let mut namer = Namer::avoiding(&format!("{KEYWORDS} {RESERVED}"));
         let mut name = |id: ResourceId, suffix| {
             // A variable must not take the name of a test.
@@ -161,7 +152,7 @@ impl<'a> Package<'a> {
     pub fn storage(&self, id: ResourceId) -> Storage {
         let resource = &self.scenario[id];
         match resource.scope {
-            Scope::Machine if super::has_packages(self.scenario) => Storage::File,
+            Scope::Machine if has_packages(self.scenario) => Storage::File,
             _ if resource.keyed => Storage::Table,
             // The race detector does not watch the machine's resources.
             Scope::Machine if self.scenario.runner.race => Storage::Guarded,

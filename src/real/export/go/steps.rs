@@ -9,6 +9,7 @@ use crate::{
     real::export::{
         code::{Code, Operator, quoted},
         language::{Language, whole_write},
+        locals::{due_before_each, sets},
     },
     scenario::{
         Action, Change, Expr, ExprKind, Place, Step, Type,
@@ -16,27 +17,12 @@ use crate::{
     },
 };
 use indexmap::IndexMap;
-use std::{collections::BTreeMap, slice};
 
 impl Function<'_, '_> {
     /// Writes steps, and declares each local in the innermost block that holds all its uses.
     pub fn block(&mut self, steps: &[Step]) {
         let read = Locals::of(steps).read;
-        // For each local, the first step that names it and whether it belongs to this block.
-        let mut first = BTreeMap::new();
-        for (index, step) in steps.iter().enumerate() {
-            let inside = step.action.blocks().map(|block| Locals::of(block).all());
-            for local in Locals::of(slice::from_ref(step)).all() {
-                let here = sets(step, local) || inside.iter().all(|it| it.contains(&local));
-                first.entry(local).and_modify(|(_, here)| *here = true).or_insert((index, here));
-            }
-        }
-        let mut due = vec![Vec::new(); steps.len()];
-        for (local, (index, here)) in first {
-            if here && !self.locals[local].declared {
-                due[index].push(local);
-            }
-        }
+        let due = due_before_each(steps, |local| self.locals[local].declared);
         for (step, due) in steps.iter().zip(&due) {
             for &local in due.iter().filter(|&&local| !sets(step, local)) {
                 let ty = self.type_name(self.locals[local].ty);
@@ -210,8 +196,4 @@ impl Function<'_, '_> {
         }
         self.out.close("}");
     }
-}
-
-fn sets(step: &Step, local: usize) -> bool {
-    step.action.behaviour().sets.is_some_and(|set| set.0 as usize == local)
 }

@@ -4,6 +4,8 @@ Tasks are threads that take turns: one runs until it sleeps or waits, as a
 coroutine would.
 """
 
+from __future__ import annotations
+
 import math
 import os
 import threading

@@ -1,5 +1,7 @@
 //! An exported suite does what its scenario predicts.
 
+mod vitest;
+
 use super::{export, run_in, strings, text};
 use crate::support::flakesim;
 use flakesim::scenario::{LESSONS, Theme};
@@ -19,6 +21,10 @@ fn order_cases() -> impl Iterator<Item = Vec<&'static str>> {
     lessons
         .chain([EVERY_STEP])
         .map(|name| vec![name, "--order", "shuffle", "--set", "runner.processes=1"])
+}
+
+fn lessons_and_fixes() -> impl Iterator<Item = Vec<&'static str>> {
+    LESSONS.iter().flat_map(|lesson| [vec![lesson.name], vec![lesson.name, "--variant", "fixed"]])
 }
 
 /// What `replay` predicts for the export in `folder`, and the real command that it names.
@@ -138,10 +144,7 @@ fn pytest_gives_the_predicted_order_and_failures() {
 fn every_lesson_in_go_passes_gofmt_and_go_vet() {
     let all = tempdir().unwrap();
     fs::write(all.path().join("go.mod"), "module example.test/all\n\ngo 1.22\n").unwrap();
-    let lessons = LESSONS
-        .iter()
-        .flat_map(|lesson| [vec![lesson.name], vec![lesson.name, "--variant", "fixed"]]);
-    for (index, case) in lessons.chain([vec![EVERY_STEP]]).enumerate() {
+    for (index, case) in lessons_and_fixes().chain([vec![EVERY_STEP]]).enumerate() {
         let folder = all.path().join(format!("case{index}"));
         let ran = export(&case, "go", &folder);
         match ran.status {

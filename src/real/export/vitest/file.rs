@@ -1,0 +1,275 @@
+//! One test file: its variables, hooks, `describe` blocks and tests.
+
+use super::{
+    expression::{string, time_limit},
+    steps::Variable,
+};
+use crate::{
+    real::export::{
+        code::{Code, Lines, Operator},
+        language::Language,
+        names::{self, Namer},
+        pauses, scripts_in,
+    },
+    scenario::{
+        Builtin, GroupId, Member, ResourceId, Scenario, Scope, Script, TestId,
+        analysis::{Behaviour, Footprint, Pause, Runs, any, sorted_set},
+    },
+};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// JavaScript's reserved words, and the names that the files use.
+const RESERVED: &str = "arguments async await break case catch class const continue debugger default \
+    delete do else enum eval export extends false finally for function if implements import in \
+    instanceof interface let new null package private protected public return static super switch this \
+    throw true try typeof undefined using var void while with yield AsyncDisposableStack Date Infinity \
+    Math NaN afterAll afterEach beforeAll beforeEach describe expect onTestFinished task test vi cleanups \
+    deferred load midnight tasks Lock Table Tasks between chance changed exponential lognormal mod \
+    normal pareto pick sleep uniform until";
+
+/// A file that is being written.
+pub(super) struct TestFile<'a> {
+    pub scenario: &'a Scenario,
+    pub out: Lines,
+    /// The names taken from Vitest and from each helper.
+    pub imports: BTreeMap<&'static str, BTreeSet<String>>,
+    /// Of all the file's steps.
+    pub footprint: Footprint,
+    pub names: BTreeMap<ResourceId, String>,
+    pub locks: BTreeMap<ResourceId, String>,
+    /// Those of the current script.
+    pub locals: Vec<Variable>,
+    /// Of the file's variables.
+    pub namer: Namer,
+    /// Whether the current script is a test's, and not a group's.
+    pub in_test: bool,
+    /// Whether a product or a quotient could make `-0`, which `toBe` tells from `0`.
+    pub has_products: bool,
+}
+
+impl<'a> TestFile<'a> {
+    pub fn new(scenario: &'a Scenario, unit: GroupId) -> Self {
+        let scripts = scripts_in(scenario, unit);
+        let footprint = Footprint::of(scripts.iter().copied());
+        let mut namer = Namer::avoiding(RESERVED);
+        let mut name = |id: ResourceId, suffix| {
+            (id, namer.unique(&(names::camel(&scenario[id].name) + suffix)))
+        };
+        let mut file = Self {
+            scenario,
+            out: Lines::new("  "),
+            imports: BTreeMap::new(),
+            names: sorted_set(footprint.touches()).into_iter().map(|id| name(id, "")).collect(),
+            locks: footprint.locks.iter().map(|&id| name(id, "Lock")).collect(),
+            footprint,
+            locals: Vec::new(),
+            namer,
+            in_test: false,
+            has_products: has(&scripts, |step| {
+                step.expressions().any(super::expression::multiplies)
+            }),
+        };
+        file.variables();
+        file.hooks(&[GroupId::ROOT, unit]);
+        file.members(unit);
+        file
+    }
+
+    pub fn text(&self) -> String {
+        let mut lines = Vec::new();
+        for (module, items) in &self.imports {
+            let items = Vec::from_iter(items.iter().map(String::as_str)).join(", ");
+            match *module {
+                "vitest" => lines.insert(0, format!("import {{ {items} }} from \"vitest\";\n")),
+                _ => lines.push(format!("import {{ {items} }} from \"./helpers/{module}.ts\";\n")),
+            }
+        }
+        lines.concat() + "\n" + &self.out.text
+    }
+
+    /// Returns `name`, having noted that it comes from `module`.
+    pub fn import<'n>(&mut self, module: &'static str, name: &'n str) -> &'n str {
+        self.imports.entry(module).or_default().insert(name.into());
+        name
+    }
+
+    fn gap(&mut self) {
+        if !self.out.text.is_empty() && !self.out.text.ends_with("{\n") {
+            self.out.line("");
+        }
+    }
+
+    /// The declarations at the top of the file.
+    fn variables(&mut self) {
+        let (runner, footprint) = (&self.scenario.runner, self.footprint.clone());
+        if let Some(load) = runner.load.as_ref().filter(|_| footprint.works) {
+            let load = self.text_of(&load.value);
+            self.out.line(format!("const load = {load};"));
+        }
+        if footprint.reads_clock {
+            let mut midnight = Code::call("Date.now", []);
+            if let Some(clock) = &runner.clock {
+                midnight = midnight.infix(Operator::Sum('-'), self.expression(&clock.value));
+            }
+            self.out.line(format!("const midnight = {};", midnight.in_symbols()));
+        }
+        self.declare_resources(&footprint, false);
+    }
+
+    /// Declares the resources in `uses` that a test owns, or else those that it does not.
+    fn declare_resources(&mut self, uses: &Footprint, owned: bool) {
+        let scenario = self.scenario;
+        let wanted = |id: &ResourceId| (scenario[*id].scope == Scope::Test) == owned;
+        for id in sorted_set(uses.touches().filter(wanted)) {
+            let (name, initial) = (self.names[&id].clone(), self.text_of(&scenario[id].initial));
+            let line = if scenario[id].keyed {
+                format!("const {name} = new {}({initial});", self.import("tables", "Table"))
+            } else {
+                format!("let {name} = {initial};")
+            };
+            self.out.line(line);
+        }
+        for id in uses.locks.iter().copied().filter(wanted) {
+            let lock = self.import("locks", "Lock");
+            self.out.line(format!("const {} = new {lock}();", self.locks[&id]));
+        }
+    }
+
+    fn members(&mut self, id: GroupId) {
+        let scenario = self.scenario;
+        for &member in &scenario[id].members {
+            self.gap();
+            let name = string(names::own(scenario, id, member));
+            match member {
+                Member::Test(test) => self.test(test, &name),
+                Member::Group(inner) => {
+                    let describe = self.import("vitest", "describe");
+                    self.out.open(format!("{describe}({name}, () => {{"));
+                    self.hooks(&[inner]);
+                    self.members(inner);
+                    self.out.close("});");
+                }
+            }
+        }
+    }
+
+    fn test(&mut self, id: TestId, name: &str) {
+        let runner = &self.scenario.runner;
+        let test = &self.scenario[id];
+        let scripts = [&*test.script];
+        let mut head = format!(
+            "{}{}({name}, ",
+            self.import("vitest", "test"),
+            if test.skip { ".skip" } else { "" }
+        );
+        if test.timeout != runner.timeout {
+            head += &format!("{{ timeout: {} }}, ", time_limit(test.timeout));
+        }
+        let mut context = Vec::new();
+        if has(&scripts, |step| step.runs == Runs::AsCleanup || needs_tasks(step)) {
+            context.push("onTestFinished");
+        }
+        if has(&scripts, |step| step.uses(Builtin::Attempt)) {
+            context.push("task");
+        }
+        let context = if context.is_empty() {
+            String::new()
+        } else {
+            format!("{{ {} }}", context.join(", "))
+        };
+        self.in_test = true;
+        self.name_locals(&test.script);
+        self.open_function(&head, &context, &test.script.steps);
+        self.declare_resources(&Footprint::of(scripts), true);
+        if self.declare_tasks(&scripts) {
+            let check = if runner.leaks { "{ forbidLeaks: true }" } else { "" };
+            self.out.line(format!("onTestFinished(() => tasks.finish({check}));"));
+        }
+        if has(&scripts, |step| step.defers()) {
+            self.out.line("await using deferred = new AsyncDisposableStack();");
+        }
+        self.block(&test.script.steps);
+        self.out.close("});");
+        self.in_test = false;
+    }
+
+    fn declare_tasks(&mut self, scripts: &[&Script]) -> bool {
+        let is_needed = has(scripts, needs_tasks);
+        if is_needed {
+            let tasks = self.import("timing", "Tasks");
+            self.out.line(format!("const tasks = new {tasks}();"));
+        }
+        is_needed
+    }
+
+    /// Vitest runs `afterAll` hooks last first, as the lab does with teardown.
+    fn hooks(&mut self, groups: &[GroupId]) {
+        let scenario = self.scenario;
+        for hooks in groups.iter().map(|&group| &scenario[group].hooks) {
+            let once = [&hooks.before_all, &hooks.after_all];
+            let uses = Footprint::of(once);
+            let has_variables = uses.names().any(|id| scenario[id].scope == Scope::Test)
+                || has(&once, |step| needs_tasks(step) || step.postpones());
+            if has_variables {
+                self.gap();
+                self.out.open("{");
+                self.declare_resources(&uses, true);
+            }
+            if self.declare_tasks(&once) {
+                self.after_all("tasks.finish()");
+            }
+            // Those of `after_all` itself are registered too late for the stack below.
+            if has(&once[1..], |step| step.runs == Runs::AsCleanup) {
+                self.out.open("{");
+                self.stack("cleanups");
+                self.hook("afterAll", &hooks.after_all);
+                self.out.close("}");
+            } else {
+                self.hook("afterAll", &hooks.after_all);
+            }
+            for (name, runs) in [("cleanups", Runs::AsCleanup), ("deferred", Runs::AsDefer)] {
+                if has(&once[..1], |step| step.runs == runs) {
+                    self.gap();
+                    self.stack(name);
+                }
+            }
+            self.hook("beforeAll", &hooks.before_all);
+            if has_variables {
+                self.out.close("}");
+            }
+            self.hook("beforeEach", &hooks.before_each);
+            self.hook("afterEach", &hooks.after_each);
+        }
+    }
+
+    fn stack(&mut self, name: &str) {
+        self.out.line(format!("const {name} = new AsyncDisposableStack();"));
+        self.after_all(&format!("{name}.disposeAsync()"));
+    }
+
+    fn after_all(&mut self, call: &str) {
+        let hook = self.import("vitest", "afterAll");
+        self.out.line(format!("{hook}(() => {call}, 0);"));
+    }
+
+    /// A group's hooks have no time limit.
+    fn hook(&mut self, name: &str, script: &Script) {
+        if script.steps.is_empty() {
+            return;
+        }
+        self.gap();
+        self.name_locals(script);
+        let head = format!("{}(", self.import("vitest", name));
+        self.open_function(&head, "", &script.steps);
+        self.block(&script.steps);
+        self.out.close(if pauses(script) { "}, 0);" } else { "});" });
+    }
+}
+
+fn has(scripts: &[&Script], wanted: impl Fn(&Behaviour) -> bool) -> bool {
+    scripts.iter().any(|script| any(&script.steps, &wanted))
+}
+
+fn needs_tasks(step: &Behaviour) -> bool {
+    step.spawns() || step.cancels || step.pause == Some(Pause::Join)
+}

@@ -1,0 +1,268 @@
+//! Steps as TypeScript statements.
+
+use super::{expression::string, file::TestFile};
+use crate::{
+    real::export::{
+        code::{Code, Operator},
+        language::{Language, whole_write},
+        locals::{due_before_each, sets},
+        names::{self, Namer},
+    },
+    scenario::{
+        Action, Change, Comparison, Expr, ExprKind, Place, Script, Step, Type,
+        analysis::{Locals, Runs},
+        walk,
+    },
+};
+
+/// A local of the script that is being written.
+pub(super) struct Variable {
+    pub name: String,
+    ty: Type,
+    declared: bool,
+    /// Whether one step alone sets it, and declares it.
+    is_constant: bool,
+}
+
+impl TestFile<'_> {
+    pub fn name_locals(&mut self, script: &Script) {
+        let mut namer = Namer::default();
+        let mut setters = vec![0; script.locals.len()];
+        walk(&script.steps, &mut |step| {
+            step.action.behaviour().sets.into_iter().for_each(|it| setters[it.0 as usize] += 1)
+        });
+        let variables = script.locals.iter().zip(setters).map(|(local, setters)| Variable {
+            name: namer.unique_among(&names::camel(&local.name), &self.namer),
+            ty: local.ty,
+            declared: false,
+            is_constant: setters == 1,
+        });
+        self.locals = variables.collect();
+    }
+
+    /// Opens an arrow function for `body`, after `head`.
+    pub fn open_function(&mut self, head: &str, parameters: &str, body: &[Step]) {
+        let keyword = if awaits(body) { "async " } else { "" };
+        self.out.open(format!("{head}{keyword}({parameters}) => {{"));
+    }
+
+    /// Writes steps, and declares each local in the innermost block that holds all its uses.
+    pub fn block(&mut self, steps: &[Step]) {
+        let due = due_before_each(steps, |local| self.locals[local].declared);
+        for (step, due) in steps.iter().zip(&due) {
+            for &local in due.iter().filter(|&&local| !sets(step, local)) {
+                let variable = &mut self.locals[local];
+                self.out.line(format!("let {}: {};", variable.name, type_name(variable.ty)));
+                (variable.declared, variable.is_constant) = (true, false);
+            }
+            self.step(step);
+        }
+        due.iter().flatten().for_each(|&local| self.locals[local].declared = false);
+    }
+
+    fn braces(&mut self, head: String, body: &[Step]) {
+        self.out.open(head);
+        self.block(body);
+        self.out.close("}");
+    }
+
+    fn callback(&mut self, function: &str, body: &[Step]) {
+        self.open_function(&format!("{function}("), "", body);
+        self.block(body);
+        self.out.close("});");
+    }
+
+    fn statement(&mut self, code: Code) {
+        self.out.line(code.in_symbols() + ";");
+    }
+
+    fn step(&mut self, step: &Step) {
+        let scenario = self.scenario;
+        match &step.action {
+            Action::Write { place, change, value } => self.write(place, *change, value),
+            Action::Reset(place) if scenario[place.resource].keyed => {
+                let reset = self.holder(place.resource).method("reset", self.key(place));
+                self.change(place, reset);
+            }
+            Action::Reset(place) => {
+                self.write(place, Change::Set, &scenario[place.resource].initial)
+            }
+            Action::Read { local, value } => {
+                let text = self.text_of(value);
+                self.assign(local.0 as usize, &text, value.constant().is_some());
+            }
+            Action::Expect { condition, message } => self.expect(condition, message.as_deref()),
+            Action::Work(duration) | Action::Sleep(duration) => {
+                let mut duration = self.expression(duration);
+                if matches!(step.action, Action::Work(_)) && scenario.runner.load.is_some() {
+                    duration = duration.infix(Operator::Product('*'), Code::atom("load"));
+                }
+                let sleep = self.helper("timing", "sleep", [duration]);
+                self.statement(awaited(sleep));
+            }
+            Action::Wait { condition, every, timeout } => {
+                let condition = self.text_of(condition);
+                let mut arguments = vec![Code::Atom(format!("() => {condition}"))];
+                arguments.extend(self.options([("every", every), ("timeout", timeout)]));
+                let mut wait = awaited(self.helper("timing", "until", arguments));
+                if timeout.is_some() {
+                    let message = format!("timed out waiting for {condition}");
+                    wait = self.actual(wait, Some(&message)).method("toBe", [Code::atom(true)]);
+                }
+                self.statement(wait);
+            }
+            Action::Spawn(body) => self.spawn(body),
+            Action::Join => self.out.line("await tasks.join();"),
+            Action::Cancel => self.out.line("await tasks.cancel();"),
+            Action::Lock { place, body } => {
+                let lock = Code::atom(&self.locks[&place.resource]);
+                let acquire = lock.method("acquire", self.key(place)).in_symbols();
+                self.out.open("{");
+                self.out.line(format!("using _held = await {acquire};"));
+                self.block(body);
+                self.out.close("}");
+            }
+            Action::Defer(body) => self.callback("deferred.defer", body),
+            Action::Cleanup(body) if self.in_test => self.callback("onTestFinished", body),
+            Action::Cleanup(body) => self.callback("cleanups.defer", body),
+            Action::If { condition, then, otherwise } => {
+                let head = format!("if ({}) {{", self.text_of(condition));
+                self.out.open(head);
+                self.block(then);
+                if !otherwise.is_empty() {
+                    self.out.close("} else {");
+                    self.out.depth += 1;
+                    self.block(otherwise);
+                }
+                self.out.close("}");
+            }
+            Action::Repeat { times, body } => {
+                // A user's names have no underscore in front.
+                let times = self.text_of(times);
+                self.braces(format!("for (let _left = {times}; _left > 0; _left--) {{"), body);
+            }
+            Action::While { condition, body } => {
+                let head = format!("while ({}) {{", self.text_of(condition));
+                self.braces(head, body);
+            }
+            Action::Crash { .. } => unreachable!("refused among the obstacles"),
+        }
+    }
+
+    /// Without its type, a constant that is set to a literal could be compared with no other value.
+    fn assign(&mut self, local: usize, value: &str, is_literal: bool) {
+        let Variable { name, ty, declared, is_constant } = &mut self.locals[local];
+        self.out.line(if std::mem::replace(declared, true) {
+            format!("{name} = {value};")
+        } else if !*is_constant {
+            format!("let {name} = {value};")
+        } else if is_literal {
+            format!("const {name}: {} = {value};", type_name(*ty))
+        } else {
+            format!("const {name} = {value};")
+        });
+    }
+
+    /// An object of those `options` that are given, if any is.
+    fn options<const N: usize>(&mut self, options: [(&str, &Option<Expr>); N]) -> Option<Code> {
+        let given = options.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+        let fields: Vec<_> =
+            given.map(|(name, it)| format!("{name}: {}", self.text_of(it))).collect();
+        (!fields.is_empty()).then(|| Code::Atom(format!("{{ {} }}", fields.join(", "))))
+    }
+
+    fn write(&mut self, place: &Place, change: Change, value: &Expr) {
+        let (change, value) = whole_write(self.scenario[place.resource].initial.ty, change, value);
+        let (holder, mut value) = (self.holder(place.resource), self.expression(&value));
+        if place.key.is_none() {
+            let write = format!("{} {change} {}", holder.in_symbols(), value.in_symbols());
+            return self.change(place, Code::Atom(write));
+        }
+        if change == Change::Subtract {
+            value = Code::atom(0).infix(Operator::Sum('-'), value);
+        }
+        let arguments = [self.key(place), vec![value]].concat();
+        let method = if change == Change::Set { "set" } else { "add" };
+        self.change(place, holder.method(method, arguments));
+    }
+
+    /// Writes a statement that changes `place`, and wakes whoever waits for that.
+    fn change(&mut self, place: &Place, statement: Code) {
+        self.statement(statement);
+        if self.footprint.watches.binary_search(&place.resource).is_ok() {
+            let changed = self.helper("timing", "changed", []);
+            self.statement(changed);
+        }
+    }
+
+    fn actual(&mut self, value: Code, message: Option<&str>) -> Code {
+        let message = message.map(|text| Code::Atom(string(text)));
+        self.helper("vitest", "expect", Vec::from_iter([value].into_iter().chain(message)))
+    }
+
+    /// A comparison gets its own matcher, so that a failure shows both values.
+    fn expect(&mut self, condition: &Expr, message: Option<&str>) {
+        let may_be_minus_zero = |it: &Expr| {
+            !matches!(it.ty, Type::Bool | Type::Label) && it.constant().is_none_or(|word| word == 0)
+        };
+        let is_plain = !(self.has_products
+            && matches!(condition.kind, ExprKind::Binary(..))
+            && condition.operands().iter().all(may_be_minus_zero));
+        let (actual, matcher, expected) = match self.expression(condition) {
+            Code::Infix(Operator::Compare(comparison), pair)
+                if is_plain || !matches!(comparison, Comparison::Equal | Comparison::Unequal) =>
+            {
+                let [actual, expected] = *pair;
+                (actual, matcher(comparison), expected)
+            }
+            Code::Not(inner) => (*inner, "toBe", Code::atom(false)),
+            other => (other, "toBe", Code::atom(true)),
+        };
+        let assertion = self.actual(actual, message).method(matcher, [expected]);
+        self.statement(assertion);
+    }
+
+    /// A task gets copies of the locals that it names, unless they never change.
+    fn spawn(&mut self, body: &[Step]) {
+        let named = Locals::of(body).all().into_iter().map(|local| &self.locals[local]);
+        let copied = named.filter(|it| it.declared && !it.is_constant).map(|it| it.name.as_str());
+        let copied = copied.collect::<Vec<_>>().join(", ");
+        self.open_function("tasks.spawn(", &copied, body);
+        self.block(body);
+        self.out.close(if copied.is_empty() { "});".into() } else { format!("}}, {copied});") });
+    }
+}
+
+fn awaited(promise: Code) -> Code {
+    Code::Atom(format!("await {}", promise.in_symbols()))
+}
+
+/// Whether the function that holds `steps` has an `await` of its own.
+fn awaits(steps: &[Step]) -> bool {
+    steps.iter().map(|step| step.action.behaviour()).any(|step| {
+        let is_inline = !step.spawns() && step.runs != Runs::AsCleanup;
+        step.pause.is_some()
+            || step.cancels
+            || step.defers()
+            || is_inline && step.blocks.iter().any(|block| awaits(block))
+    })
+}
+
+fn matcher(comparison: Comparison) -> &'static str {
+    match comparison {
+        Comparison::Equal => "toBe",
+        Comparison::Unequal => "not.toBe",
+        Comparison::Less => "toBeLessThan",
+        Comparison::AtMost => "toBeLessThanOrEqual",
+        Comparison::Greater => "toBeGreaterThan",
+        Comparison::AtLeast => "toBeGreaterThanOrEqual",
+    }
+}
+
+fn type_name(ty: Type) -> &'static str {
+    match ty {
+        Type::Integer | Type::Number | Type::Duration => "number",
+        Type::Bool => "boolean",
+        Type::Label => "string",
+    }
+}
