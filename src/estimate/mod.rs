@@ -17,5 +17,5 @@ pub use rate::Rate;
 pub(crate) use rate::Z;
 pub use rates::{Basis, Executions, Rates, SuiteRates, TestRates};
 pub use sample::Sampling;
-pub use streak::runs_to_see;
 pub(crate) use streak::{CONFIDENCE, chance_to_see};
+pub use streak::{Streak, runs_to_see};

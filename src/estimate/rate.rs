@@ -93,8 +93,13 @@ fn lower_bound(hits: u64, runs: u64) -> f64 {
     match POISSON.get(hits as usize) {
         _ if hits == runs => libm::pow(0.025, 1.0 / n),
         Some(expected) => expected / n,
-        None => (k + Z * Z / 2.0 - Z * libm::sqrt(k * (n - k) / n + Z * Z / 4.0)) / (n + Z * Z),
+        None => wilson(k, n, -Z),
     }
+}
+
+/// The rate from which `k` hits in `n` runs lie `z` standard deviations below the mean.
+pub(super) fn wilson(k: f64, n: f64, z: f64) -> f64 {
+    (k + z * z / 2.0 + z * libm::sqrt(k * (n - k) / n + z * z / 4.0)) / (n + z * z)
 }
 
 #[cfg(test)]

@@ -35,6 +35,8 @@ pub struct SuiteRates {
     pub unhandled: Rate,
     /// The seed of the first such run that was seen.
     pub first_seed: Option<Seed>,
+    /// The share of runs that pass only thanks to a retry, which only a sample counts.
+    pub retried: Option<Rate>,
     /// The simulated time of a run, if that is known.
     pub mean_seconds: Option<f64>,
 }

@@ -120,6 +120,7 @@ impl Sampling {
             rate: Some(Rate::sampled(tally.failed_runs, self.runs)),
             unhandled: Rate::sampled(tally.unhandled_runs, self.runs),
             first_seed: seed(tally.first_failed_run),
+            retried: Some(Rate::sampled(tally.retried_runs, self.runs)),
             mean_seconds: Some(mean(tally.time, self.runs)),
         };
         Rates::new(Basis::Sampled(*self), suite, tests.collect())

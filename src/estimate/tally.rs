@@ -23,11 +23,14 @@ pub(super) struct Tally {
     /// The runs that a stray task failed, and the latest of them.
     pub unhandled_runs: u64,
     latest_unhandled: RunIndex,
+    /// The runs that passed only thanks to a retry.
+    pub retried_runs: u64,
     pub time: u128,
     /// The executions so far in this run, and how many make it complete.
     executed: Vec<TestId>,
     due: usize,
     run_failed: bool,
+    run_retried: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -83,10 +86,12 @@ impl Tally {
             first_failed_run: NO_RUN,
             unhandled_runs: 0,
             latest_unhandled: NO_RUN,
+            retried_runs: 0,
             time: 0,
             executed: Vec::new(),
             due: due.len() * passes as usize,
             run_failed: false,
+            run_retried: false,
         }
     }
 
@@ -105,6 +110,7 @@ impl Tally {
         self.executed.clear();
         self.time += u128::from(took as u64);
         self.failed_runs += u64::from(self.run_failed);
+        self.retried_runs += u64::from(std::mem::take(&mut self.run_retried) && !self.run_failed);
         self.first_failed_run =
             self.first_failed_run.min(if self.run_failed { self.run } else { NO_RUN });
         (self.run, self.run_failed) = (self.run + 1, false);
@@ -135,6 +141,7 @@ impl Tally {
         self.complete_runs += other.complete_runs;
         self.failed_runs += other.failed_runs;
         self.unhandled_runs += other.unhandled_runs;
+        self.retried_runs += other.retried_runs;
         self.first_failed_run = self.first_failed_run.min(other.first_failed_run);
         self.time += other.time;
         self.time_of.iter_mut().zip(other.time_of).for_each(|(own, other)| *own += other);
@@ -169,6 +176,7 @@ impl Tally {
             counts.failed_executions +=
                 u64::from(std::mem::replace(&mut counts.latest_failure, execution) != execution);
         } else {
+            self.run_retried = true;
             counts.first_retried_run = counts.first_retried_run.min(self.run);
         }
     }

@@ -3,7 +3,7 @@
 pub(crate) use crate::scenario::{count, grouped, plural};
 
 use crate::{
-    estimate::{self, Rate, Sampling},
+    estimate::{Rate, Sampling, Streak},
     scenario::{Nanos, Runner, RunnerKey, SECOND, format_duration, round_duration},
     sim::Seed,
 };
@@ -116,17 +116,23 @@ pub fn fraction(rate: &Rate) -> Option<String> {
     }
 }
 
-/// The runs that show a flake at this `rate` 95 times in 100, with no more digits than it backs:
-/// `17 runs`, `about 300 runs`. Nothing if the rate is zero.
+/// The runs that show a flake at this `rate` 95 times in 100. Nothing if the rate is zero.
 pub fn runs_to_see(rate: &Rate, noun: &str) -> String {
-    let Some(runs) = estimate::runs_to_see(rate.value()) else {
-        return String::new();
-    };
-    if estimate::runs_to_see(rate.low()) == estimate::runs_to_see(rate.high()) {
-        return plural(runs, noun);
+    Streak::of(rate).map(|runs| streak(runs, noun)).unwrap_or_default()
+}
+
+/// `17 runs` if that is known; else `260 to 410 runs` or `at least 140 runs`, rounded outwards.
+pub fn streak(Streak { low, high, .. }: Streak, noun: &str) -> String {
+    let step = |runs: u64| 10_u64.pow(runs.ilog10().saturating_sub(1));
+    let least = low / step(low) * step(low);
+    match high {
+        Some(high) if high == low => plural(low, noun),
+        Some(high) => {
+            let most = high.div_ceil(step(high)).saturating_mul(step(high));
+            format!("{} to {}", count(least), plural(most, noun))
+        }
+        None => format!("at least {}", plural(least, noun)),
     }
-    let step = 10_u64.pow(runs.ilog10().saturating_sub(1));
-    format!("about {}", plural(runs.div_ceil(step) * step, noun))
 }
 
 /// A time in seconds, to three significant digits, or to the second from 100 s up.

@@ -66,7 +66,7 @@ impl<'a> Brief<'a> {
             rate: RateFields::new(suite.rate.as_ref()),
             first_seed: suite.first_seed,
             mean_seconds: suite.mean_seconds,
-            passed_on_retry: None,
+            passed_on_retry: suite.retried.as_ref().and_then(Rate::hits),
             not_run: None,
         }
     }

@@ -154,8 +154,13 @@ impl<'p> Solver<'p> {
             [_] => failing.into_iter().next(),
             _ => failing.into_iter().find(Rate::is_one),
         };
-        let suite =
-            SuiteRates { rate, unhandled: Rate::certain(false), first_seed: None, mean_seconds };
+        let suite = SuiteRates {
+            rate,
+            unhandled: Rate::certain(false),
+            first_seed: None,
+            retried: None,
+            mean_seconds,
+        };
         Ok(Rates::new(Basis::Exact(Method::Walk), suite, tests))
     }
 
@@ -174,6 +179,7 @@ impl<'p> Solver<'p> {
                 rate: Some(Rate::Exact(fractions[totals.failed].clone())),
                 unhandled: Rate::Exact(fractions[totals.unhandled].clone()),
                 first_seed: None,
+                retried: None,
                 mean_seconds: totals.seconds(&fractions).filter(|_| timed),
             };
             Ok(Rates::new(Basis::Exact(Method::Enumeration), suite, test_rates(&fractions, tests)))

@@ -2,7 +2,7 @@
 
 use super::{Candidate, Comparison, text};
 use crate::{
-    estimate::{Rate, runs_to_see},
+    estimate::Streak,
     render::json::{Brief, serialize_as},
 };
 use serde_json::{Value, json};
@@ -18,7 +18,7 @@ fn fields(comparison: &Comparison) -> Value {
             "effect": <&str>::from(&candidate.effect),
             "reason": text::reason(candidate),
             "conditions": candidate.scenario.runner,
-            "green_runs": green_runs(candidate.best_rate()),
+            "green_runs": candidate.best_rate().and_then(Streak::of),
             "suite": Brief::suite(&candidate.rates.suite),
             "tests": tests.collect::<Vec<_>>(),
         })
@@ -26,14 +26,7 @@ fn fields(comparison: &Comparison) -> Value {
     json!({
         "runs": sampling.runs,
         "seed": sampling.seed,
-        "green_runs": green_runs(comparison.flake().map(|(rate, _)| rate).as_ref()),
+        "green_runs": comparison.green_runs().map(|(streak, _)| streak),
         "variants": comparison.candidates().map(candidate).collect::<Vec<_>>(),
     })
-}
-
-/// The green runs that rule out `rate`, and the range that its interval allows.
-fn green_runs(rate: Option<&Rate>) -> Option<Value> {
-    let rate = rate?;
-    let [runs, low, high] = [rate.value(), rate.high(), rate.low()].map(runs_to_see);
-    Some(json!({ "runs": runs?, "low": low, "high": high }))
 }

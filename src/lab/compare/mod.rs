@@ -9,10 +9,10 @@ use super::{
     judge::{Objection, review},
 };
 use crate::{
-    estimate::{self, Rate, Rates, Sampling, TestRates},
+    estimate::{self, Rate, Rates, Sampling, Streak, TestRates},
     program::Program,
     render::{Output, figure::Figure},
-    scenario::{Document, Error, Input, Outcome, Scenario},
+    scenario::{Document, Error, Input, Scenario},
 };
 use rayon::prelude::*;
 use std::{cmp::Ordering, collections::BTreeSet, sync::Arc};
@@ -140,19 +140,19 @@ impl Comparison {
         std::iter::once(&self.original).chain(&self.variants)
     }
 
-    /// The rate that a fix has to be proved against, in the original or, if that never fails, in the
-    /// first variant that does. Where several tests flake it is the rarest one's, which comes with
+    /// The green runs that rule out the flake of the original or, if that never fails, of the first
+    /// variant that does. Where several tests flake they are for the rarest, and come with
     /// its name: a few green runs would pass a fix that cures only the others.
-    pub fn flake(&self) -> Option<(Rate, Option<&str>)> {
+    pub fn green_runs(&self) -> Option<(Streak, Option<&str>)> {
         let candidate = self.candidates().find(|candidate| candidate.fails())?;
         let flaky: Vec<_> = candidate.tests(None).filter(|(_, test)| test.fails()).collect();
         match flaky.iter().min_by_key(|(_, test)| test.failures().hits()) {
             Some(&(name, rarest))
                 if rarest.rate().as_ref() != candidate.rate() && flaky.len() > 1 =>
             {
-                Some((rarest.rate()?, Some(name)))
+                Some((Streak::of_rarest(&rarest.failures(), flaky.len())?, Some(name)))
             }
-            _ => Some((candidate.best_rate()?.clone(), None)),
+            _ => Some((Streak::of(candidate.best_rate()?)?, None)),
         }
     }
 
@@ -216,11 +216,9 @@ impl Candidate {
         self.rates.suite.first_seed.is_some()
     }
 
-    /// The highest share of runs in which one test passed only on a retry.
+    /// The share of runs that passed only thanks to a retry.
     pub fn retried(&self) -> f64 {
-        let shares =
-            self.rates.tests.iter().map(|test| test.rate_of(Outcome::PassedOnRetry).value());
-        shares.fold(0.0, f64::max)
+        self.rates.suite.retried.as_ref().map_or(0.0, Rate::value)
     }
 }
 

@@ -161,8 +161,12 @@ pub(super) fn reason(candidate: &Candidate) -> Option<String> {
 
 /// The green runs that it takes to trust a fix on a real suite.
 pub(super) fn proof(comparison: &Comparison) -> Option<String> {
-    let (rate, rarest) = comparison.flake()?;
-    let runs = format::runs_to_see(&rate, "green run");
-    let why = rarest.map(|test| format!(", for the rarest flake, {test}")).unwrap_or_default();
+    let (streak, rarest) = comparison.green_runs()?;
+    let runs = format::streak(streak, "green run");
+    let why = match rarest {
+        None => String::new(),
+        Some(test) if streak.high.is_some() => format!(", for the rarest flake, {test}"),
+        Some(_) => ", and maybe far more: the rarest flakes need more --runs to measure".into(),
+    };
     Some(format!("Trusting a fix at 95% takes {runs} in a row{why}."))
 }

@@ -1,16 +1,29 @@
 //! Conditions that keep a scenario from showing what it could.
+//!
+//! The steps suggest where to look. A note names a setting only if the runner has it, and if a small
+//! batch of runs with it gives some test another rate.
 
 use crate::{
+    estimate::{self, Rates, Sampling},
+    experiment::Setup,
     program::Program,
     render::format,
     scenario::{
-        Distribute, Isolate, ResourceId, Scenario, Scope, TestId, analysis::Footprint, from_number,
+        Distribute, Isolate, Order, ResourceId, RunnerValue, Scope, TestId, analysis::Footprint,
+        from_number,
     },
 };
 
+/// A trial has a fifth of the default runs, or fewer where those would take this many steps.
+const MOST_RUNS: u64 = 2_000;
+const MOST_STEPS: u64 = 2_000_000;
+const LEAST_RUNS: u64 = 40;
+/// The chance that a setting which changes nothing is said to.
+const FALSE_ALARM: f64 = 1e-4;
+
 /// Something in a scenario that its runner settings hide.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Hazard {
+enum Hazard {
     /// Tests share this resource, but run in only one order.
     FixedOrder(ResourceId),
     /// Tests that could overlap share this resource, but there is one thread.
@@ -23,22 +36,68 @@ pub enum Hazard {
     LoadWithoutWork,
 }
 
-impl Hazard {
-    /// What it is, and what to try.
-    pub fn note(self, scenario: &Scenario) -> String {
-        let name = |id: ResourceId| format::inert(&scenario[id].name);
-        match self {
-            Self::FixedOrder(id) => format!("tests share `{}`, but ran in only one order; try --order shuffle", name(id)),
-            Self::OneThread(id) => format!("tests share `{}`, but on one thread they never overlap; try --threads 4", name(id)),
-            Self::OneProcess(id) => format!("tests share `{}` across processes, but only one ran at a time; try --set runner.processes=4", name(id)),
-            Self::NoTime(id) => format!("tests share `{}` and may run in parallel, but take no time and so never overlap; give them `work` steps, or try --race", name(id)),
-            Self::LoadWithoutWork => "the load changes nothing, because it slows only `work` steps and there are none; write `work` for `sleep` where a test computes".into(),
-        }
-    }
+/// What the conditions hide, given that they led to `rates`.
+pub(super) fn notes(program: &Program, rates: &Rates, sampling: Sampling) -> Vec<String> {
+    let affordable = (MOST_STEPS / program.base_steps.max(1)).clamp(LEAST_RUNS, MOST_RUNS);
+    let trial = Sampling { runs: sampling.runs.min(affordable), ..sampling };
+    let name = |id: ResourceId| format::inert(&program.scenario[id].name);
+    let with = |flag: &str, setting| {
+        let (test, how) = changed_test(program, rates, setting, trial)?;
+        Some(format!(
+            "with {flag}, {} fails {how} often",
+            format::inert(&program.scenario[test].name)
+        ))
+    };
+    let note = |hazard| {
+        Some(match hazard {
+            Hazard::FixedOrder(id) => {
+                let effect = with("--order shuffle", RunnerValue::Order(Order::Shuffle))?;
+                format!("tests share `{}`, but ran in only one order; {effect}", name(id))
+            }
+            Hazard::OneThread(id) => {
+                let effect = with("--threads 4", RunnerValue::Threads(4))?;
+                format!("tests share `{}`, but ran on only one thread; {effect}", name(id))
+            }
+            Hazard::OneProcess(id) => {
+                let effect = with("--set runner.processes=4", RunnerValue::Processes(4))?;
+                format!("tests share `{}`, but ran in only one process; {effect}", name(id))
+            }
+            Hazard::NoTime(id) => {
+                let can_race = program.scenario.runner.can_detect_races();
+                let effect = if can_race { with("--race", RunnerValue::Race(true)) } else { None };
+                let advice = effect.unwrap_or("a `work` step says how long a test takes".into());
+                let fact = "and may run in parallel, but take no time and so never overlap";
+                format!("tests share `{}` {fact}; {advice}", name(id))
+            }
+            Hazard::LoadWithoutWork => "the load changes nothing, because it slows only `work` steps and there are none; write `work` for `sleep` where a test computes".into(),
+        })
+    };
+    hazards(program).into_iter().filter_map(note).collect()
 }
 
-/// The hazards that the program's conditions hide.
-pub fn hazards(program: &Program) -> Vec<Hazard> {
+/// A test that fails "more" often with `setting` than in `rates` or, if there is none, "less".
+fn changed_test(
+    program: &Program,
+    rates: &Rates,
+    setting: RunnerValue,
+    trial: Sampling,
+) -> Option<(TestId, &'static str)> {
+    let scenario = &*program.scenario;
+    let changed = Setup::as_written(&scenario.runner).with(setting).apply(scenario);
+    let changed = trial.estimate(&Program::compile(changed)).ok()?;
+    let both = |test: TestId| [&changed, rates].map(|rates| &rates.tests[test.index()]);
+    let failing: Vec<_> =
+        scenario.test_ids().filter(|&test| both(test).iter().any(|it| it.fails())).collect();
+    let compare = |test| {
+        let [after, before] = both(test).map(|it| it.failures());
+        estimate::compare(&after, &before, FALSE_ALARM / failing.len() as f64)
+    };
+    let more = failing.iter().find(|&&test| compare(test).is_gt()).map(|&test| (test, "more"));
+    more.or_else(|| failing.iter().find(|&&test| compare(test).is_lt()).map(|&test| (test, "less")))
+}
+
+/// The hazards that the program's conditions may hide, and that its runner could show.
+fn hazards(program: &Program) -> Vec<Hazard> {
     let scenario = &*program.scenario;
     let runner = &scenario.runner;
     let tests = program.due_tests();
@@ -50,15 +109,15 @@ pub fn hazards(program: &Program) -> Vec<Hazard> {
     let on_machine = |scope| scope == Scope::Machine;
     let mut hazards = Vec::new();
 
-    if !runner.order.is_shuffled() {
+    if !runner.order.is_shuffled() && runner.can_shuffle() {
         hazards.extend(conflict(program, &tests, shared, |_| true).map(Hazard::FixedOrder));
     }
-    if runner.threads == 1 && runner.isolate != Isolate::Test {
+    if runner.threads == 1 && runner.isolate != Isolate::Test && runner.can_use_threads() {
         hazards.extend(conflict(program, &overlapping, shared, timed).map(Hazard::OneThread));
     }
     let divisible = runner.distribute == Distribute::Test
         || tests.iter().any(|&test| scenario[test].unit != scenario[tests[0]].unit);
-    if runner.processes == 1 && divisible {
+    if runner.processes == 1 && divisible && runner.can_use_processes() {
         hazards.extend(conflict(program, &tests, on_machine, timed).map(Hazard::OneProcess));
     }
     if !runner.race && !tests.iter().any(|&test| timed(test)) {

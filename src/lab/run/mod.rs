@@ -78,8 +78,8 @@ impl Run {
         let shown = input.shown(&options.show)?;
         input.runner.profile.check_seed(seed)?;
         let program = Program::compile(input.scenario.clone());
-        let notes = hazard::hazards(&program).into_iter().map(|it| it.note(&input)).collect();
         let (rates, blind_spots) = (rates(&program)?, BlindSpots::default());
+        let notes = hazard::notes(&program, &rates, options.sampling);
         Ok((Self { input, rates, shown, seed, blind_spots, notes }, program))
     }
 

@@ -93,6 +93,44 @@ fn hidden_hazards_name_the_flag_to_try() {
     assert!(note("runner = { order = 'shuffle', threads = 2 }", "").contains("take no time"));
     assert!(note("runner = { order = 'shuffle', load = 2 }", "").contains("`work`"));
     assert_eq!(note("runner.order = 'shuffle'", ""), "");
+    assert_eq!(note("runner.profile = 'pytest'", "work 1ms;"), "", "pytest has no threads");
+}
+
+#[test]
+fn a_note_names_only_a_flag_that_changes_a_rate() {
+    assert_eq!(crate::support::flakesim(["run", "shared-database"]).stderr, "");
+    let note = |writer: &str| {
+        let text = format!("resources.r = 0\ntests = {{ a = 'expect r == 0', b = '{writer}' }}");
+        on_file(text, &["run"]).stderr
+    };
+    assert_eq!(note("write r = 1; reset r"), "");
+    assert!(note("write r = 1").ends_with("with --order shuffle, a fails more often\n"));
+}
+
+/// The flaky tests of `verdicts/monorepo`: 1 - 0.9998^180 * 0.98^20 = 35.6% of runs need a retry, and
+/// ruling out a flake of 0.02% takes 14,978 green runs.
+#[test]
+fn a_suite_has_its_own_share_of_retries_and_an_honest_count_of_green_runs() {
+    let compare = |rare: &str, arguments: &[&str]| {
+        let text = format!(
+            "tests.rare = {{ copies = 180, steps = 'expect not chance({rare})' }}
+             tests.bad = {{ copies = 20, steps = 'expect not chance(2%)' }}
+             variants.retries.runner.retries = 2"
+        );
+        on_file(text, &[&["compare"], arguments].concat())
+    };
+    let json = compare("0.02%", &["--runs", "500", "--json"]).json();
+    let retried = json["variants"][1]["suite"]["passed_on_retry"].as_u64().unwrap();
+    assert!(retried.abs_diff(178) < 43, "{retried} is over four standard errors off");
+    let green = &json["green_runs"];
+    assert!(green["runs"].is_null() && green["high"].is_null(), "{green}");
+    let text = compare("0.02%", &["--runs", "500"]).stdout;
+    assert!(text.contains(&format!("{:.1}% pass on retry", retried as f64 / 5.0)), "{text}");
+    assert!(text.contains("takes at least ") && text.contains("maybe far more"), "{text}");
+
+    // The lowest of 180 counts is far below their mean of 40, yet the range holds the true 149.
+    let green = &compare("2%", &["--runs", "2000", "--json"]).json()["green_runs"];
+    assert!((green["low"].as_u64()..=green["high"].as_u64()).contains(&Some(149)), "{green}");
 }
 
 #[test]
