@@ -97,6 +97,10 @@ impl Describe<'_> {
             }
             EventKind::Reset { .. } | EventKind::Join | EventKind::Lock { .. } => step.into(),
             EventKind::Expect => with("holds".into()),
+            EventKind::Branch { holds } => format!("{step}  -> {holds}"),
+            // A loop that only sleeps runs as a wait for its condition to be false.
+            EventKind::Wait if step.starts_with("while") => format!("{step}  -> true, so it loops"),
+            EventKind::WaitOver if step.starts_with("while") => format!("{step}  -> false"),
             EventKind::Wait => with("not yet".into()),
             EventKind::WaitOver => with("holds".into()),
             EventKind::LockWait { holder, .. } => with(format!("held by {}", self.actor(*holder))),

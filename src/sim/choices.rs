@@ -1,5 +1,7 @@
 //! Where a run's randomness comes from.
 
+use super::Steering;
+
 /// A small generator (SplitMix64). Every task has its own, as have the order and the ties, so that
 /// removing a test leaves the others' draws alone.
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,6 +54,12 @@ pub(crate) trait Choices {
     #[inline]
     fn shuffle<T>(&mut self, stream: &mut Stream, items: &mut [T]) {
         shuffle_from(self, stream, items, 1);
+    }
+
+    /// What may overrule the steps of the run.
+    #[inline(always)]
+    fn steering(&mut self) -> Option<&mut dyn Steering> {
+        None
     }
 }
 

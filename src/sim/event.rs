@@ -125,6 +125,10 @@ pub enum EventKind {
         ty: Type,
         value: Word,
     },
+    /// An `if` or a `while` computed its condition.
+    Branch {
+        holds: bool,
+    },
     /// An `expect` held.
     Expect,
     Work {

@@ -20,6 +20,7 @@ mod simulator;
 mod small_queue;
 mod snapshot;
 mod state;
+mod steering;
 mod trace;
 
 pub use crate::runners::seed::{ParseSeedError, Seed};
@@ -31,4 +32,5 @@ pub use observer::{Execution, Observer, Results};
 use run::Run;
 pub use simulator::Simulator;
 pub(crate) use snapshot::Snapshot;
+pub(crate) use steering::{Steered, Steering};
 pub use trace::{Activity, Doing, Evidence, Failure, Trace};

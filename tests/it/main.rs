@@ -11,6 +11,7 @@ mod files;
 mod graph;
 mod layers;
 mod real;
+mod replay;
 mod report;
 mod runners;
 mod serial_suites;

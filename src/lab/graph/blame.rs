@@ -4,11 +4,7 @@ use super::{Hook, Source};
 use crate::{
     experiment::Ordered,
     program::Program,
-    scenario::{
-        Expr, ResourceId, Scenario, Scope, TestId, Word,
-        analysis::{Footprint, Runs},
-        walk,
-    },
+    scenario::{ResourceId, Scenario, Scope, TestId, Word, analysis::Footprint},
     sim::{Cause, Event, EventKind, Failure, Input, Seen, Subject, Trace},
 };
 use rustc_hash::FxHashSet;
@@ -44,30 +40,18 @@ pub(crate) fn involved(trace: &Trace, test: TestId) -> BTreeSet<ResourceId> {
         let seen = (failure.evidence.iter().map(|evidence| &evidence.seen))
             .chain(sources.chain(waits).flat_map(|event| &event.seen));
         resources.extend(seen.filter_map(resource_of));
-        resources.extend(guards(&trace.scenario, &failure.event));
+        resources.extend(guards(trace, &failure.event));
     }
     resources
 }
 
-/// The resources in the conditions of `if` and of loops above the step of `event`, in its script.
-/// A trace has no events for those.
-fn guards(scenario: &Scenario, event: &Event) -> Vec<ResourceId> {
-    let scripts = match event.actor.map(|actor| actor.subject) {
-        Some(Subject::Test(test)) => vec![&*scenario[test].script],
-        Some(Subject::Group(group)) => scenario[group].hooks.scripts().to_vec(),
-        None => Vec::new(),
-    };
-    let (mut guards, mut reached) = (Vec::new(), false);
-    for script in scripts {
-        walk(&script.steps, &mut |step| {
-            reached |= event.step.as_ref().is_some_and(|origin| origin.span == step.span);
-            let step = step.action.behaviour();
-            if !reached && matches!(step.runs, Runs::OneOfTwo | Runs::InLoop(_)) {
-                guards.extend(step.expressions().flat_map(Expr::resources));
-            }
-        });
-    }
-    guards
+/// The resources in the conditions of `if` and `while` that the job of `failure` went through.
+fn guards<'a>(trace: &'a Trace, failure: &'a Event) -> impl Iterator<Item = ResourceId> {
+    let job = |event: &Event| event.actor.map(|actor| actor.job);
+    let own = trace.events.iter().filter(move |event| job(event) == job(failure));
+    let branches = (own.take_while(move |event| *event != failure))
+        .filter(|event| matches!(event.kind, EventKind::Branch { .. }));
+    branches.flat_map(|event| &event.seen).filter_map(resource_of)
 }
 
 /// The cells that `test` had a data race on, and the locks of a hang that it was in.
@@ -146,7 +130,7 @@ impl Blame {
                 differing.insert(id);
             }
         }
-        // The condition of an `if` or a loop leaves no event, so what others wrote stands in for it.
+        // A poll that fails again leaves no event, so what others wrote stands in for what it saw.
         let [handed, usually_handed] = [witness, control].map(|trace| values_handed(trace, test));
         let reads = program.footprints(test).flat_map(|footprint| &footprint.reads);
         let unseen = reads.filter(|id| handed.get(*id) != usually_handed.get(*id));

@@ -1,11 +1,11 @@
 //! One run.
 
-use super::Replay;
+use super::{Replay, blame::Blame};
 use crate::{
     render::{describe::Describe, json::serialize_as},
     runners,
     scenario::{Outcome, Runner, Scenario, TestId, Type, Word, to_number, to_seconds},
-    sim::{Event, EventKind, Evidence, Failure, Input, Seed, Subject},
+    sim::{Event, EventKind, Evidence, Failure, Input, Seed, Subject, Trace},
 };
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -69,7 +69,7 @@ struct EventFields<'a> {
 serialize_as!(Replay, fields);
 
 /// `shown` narrows the events and failures, which `outcomes_only` leaves out.
-fn fields(Replay { trace, shown, outcomes_only, .. }: &Replay) -> Fields<'_> {
+fn fields(Replay { trace, shown, outcomes_only, blames, .. }: &Replay) -> Fields<'_> {
     let scenario = &*trace.scenario;
     let name = |test: TestId| scenario[test].name.as_str();
     let executions = &trace.results.executions;
@@ -80,11 +80,12 @@ fn fields(Replay { trace, shown, outcomes_only, .. }: &Replay) -> Fields<'_> {
         shown.as_ref().is_none_or(|shown| test.is_some_and(|test| shown.contains(test)))
     };
     let inside = (!outcomes_only).then(|| {
-        let failures = trace.failures.iter().filter(|failure| {
+        let failures = trace.failures.iter().enumerate().filter(|(_, failure)| {
             is_shown(None) || failure.victims.iter().any(|&(test, _)| is_shown(Some(name(test))))
         });
+        let blame = |index| blames.iter().find(|blame| blame.failure == index);
         Inside {
-            failures: failures.map(|item| failure(scenario, item)).collect(),
+            failures: failures.map(|(index, item)| failure(trace, item, blame(index))).collect(),
             events: trace
                 .events
                 .iter()
@@ -143,6 +144,7 @@ fn event<'a>(scenario: &'a Scenario, event: &'a Event) -> EventFields<'a> {
         | LockWait { location: at, .. }
         | Unlock { location: at } => location = Some(at),
         Read { ty, value: word, .. } => shown = Some(value(scenario, ty, word)),
+        Branch { holds } => shown = Some(holds.into()),
         Work { duration } | Sleep { duration } => shown = Some(to_seconds(duration).into()),
         _ => {}
     }
@@ -162,7 +164,16 @@ fn event<'a>(scenario: &'a Scenario, event: &'a Event) -> EventFields<'a> {
     }
 }
 
-fn failure(scenario: &Scenario, failure: &Failure) -> Value {
+fn failure(trace: &Trace, failure: &Failure, blame: Option<&Blame>) -> Value {
+    let scenario = &*trace.scenario;
+    let at = |step: &usize| event(scenario, &trace.events[*step]);
+    let blame = blame.map(|Blame { shown, .. }| {
+        json!({
+            "writes": shown.writes.iter().rev().map(at).collect::<Vec<_>>(),
+            "branch": shown.branch.as_ref().map(at),
+            "late": shown.late.as_ref().map(at),
+        })
+    });
     let describe = Describe(scenario);
     let evidence = |evidence: &Evidence| {
         let [source, earlier, later] = [&evidence.source, &evidence.earlier, &evidence.later]
@@ -177,6 +188,7 @@ fn failure(scenario: &Scenario, failure: &Failure) -> Value {
         "retried": failure.retried,
         "event": event(scenario, &failure.event),
         "saw": failure.evidence.iter().map(evidence).collect::<Vec<_>>(),
+        "blame": blame,
         "blocked": failure.blocked.iter().map(|blocked| describe.blocked(blocked)).collect::<Vec<_>>(),
     })
 }

@@ -5,13 +5,16 @@ mod figure;
 mod json;
 mod perfetto;
 mod text;
+mod trials;
 
 use super::Result;
 use crate::{
+    program::Program,
     render::{Output, figure::Figure},
     scenario::{Input, Loaded, TestId},
-    sim::{Seed, Trace},
+    sim::{Seed, Simulator, Trace},
 };
+use blame::Blame;
 
 /// One run in full.
 #[derive(Clone, Debug)]
@@ -23,6 +26,8 @@ pub struct Replay {
     /// Whether to show only what a real runner would print, for exercises.
     pub outcomes_only: bool,
     shown: Option<Vec<TestId>>,
+    /// For the first few failures of the shown tests.
+    blames: Vec<Blame>,
 }
 
 impl Replay {
@@ -35,26 +40,32 @@ impl Replay {
     pub fn of_loaded(input: Loaded, seed: Seed, show: &[String]) -> Result<Self> {
         input.runner.profile.check_seed(seed)?;
         let shown = input.shown(show)?;
-        let trace = Trace::record(input.scenario.clone(), seed)?;
-        Ok(Self { input, trace, outcomes_only: false, shown })
+        let program = Program::plain(input.scenario.clone());
+        let mut simulator = Simulator::new(&program);
+        let trace = Trace::record_on(&mut simulator, None, seed)?;
+        let blames = Blame::all(&trace, simulator, shown.as_deref());
+        Ok(Self { input, trace, outcomes_only: false, shown, blames })
     }
 
     /// The run as a timeline.
     pub fn figure(&self) -> Figure {
-        figure::timeline(&self.trace, self.shown.as_deref())
+        figure::timeline(&self.trace, &self.blames, self.shown.as_deref())
             .with_changes(&self.input.overrides.summary())
     }
 
     /// The whole run in Chrome's trace event format, which [Perfetto](https://ui.perfetto.dev) opens.
     pub fn perfetto_trace(&self) -> String {
-        perfetto::trace(&self.trace)
+        perfetto::trace(&self.trace, &self.blames)
     }
 }
 
 impl Output for Replay {
     fn styled(&self) -> String {
-        let tell = if self.outcomes_only { text::outcomes } else { text::story };
-        tell(&self.trace, self.shown.as_deref())
+        if self.outcomes_only {
+            text::outcomes(&self.trace, self.shown.as_deref())
+        } else {
+            text::story(&self.trace, &self.blames, self.shown.as_deref())
+        }
     }
 
     fn notes(&self) -> Vec<String> {

@@ -18,9 +18,6 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-/// Finding a failure's cause among the events is a search, so only the first get an arrow.
-const MOST_ARROWS: usize = 100;
-
 /// A row of a process in the viewer.
 #[derive(PartialEq, Eq, Hash)]
 enum Track {
@@ -38,7 +35,7 @@ struct Writer<'a> {
     lines: Vec<String>,
 }
 
-pub(super) fn trace(trace: &Trace) -> String {
+pub(super) fn trace(trace: &Trace, blames: &[Blame]) -> String {
     let (events, describe) = (&trace.events, Describe(&trace.scenario));
     let first_track = events.iter().map(|event| event.process as usize + 2).max().unwrap_or(0);
     let mut writer = Writer { describe, first_track, tracks: IndexMap::new(), lines: Vec::new() };
@@ -72,7 +69,7 @@ pub(super) fn trace(trace: &Trace) -> String {
         writer.slice(name, activity.process, owner, (from, to), json!({ "cat": "activity" }));
     }
 
-    let arrows = arrows(trace);
+    let arrows = arrows(blames);
     let mut thread_of = FxHashMap::default();
     // By process and job: the attempts and hooks that have begun, and when.
     let mut open: BTreeMap<(u32, u32), (Actor, u32, Nanos)> = BTreeMap::new();
@@ -134,11 +131,10 @@ pub(super) fn trace(trace: &Trace) -> String {
 }
 
 /// For both ends of each arrow between a failure and its cause, the end that comes first.
-fn arrows(trace: &Trace) -> FxHashMap<usize, usize> {
+fn arrows(blames: &[Blame]) -> FxHashMap<usize, usize> {
     let mut arrows = FxHashMap::default();
-    for blame in trace.failures.iter().take(MOST_ARROWS).filter_map(|it| Blame::new(trace, it)) {
-        let Some(culprit) = blame.culprit else { continue };
-        let (first, last) = (culprit.min(blame.step), culprit.max(blame.step));
+    for [from, to] in blames.iter().flat_map(Blame::arrows) {
+        let (first, last) = (from.min(to), from.max(to));
         // An event has room for one arrow's number.
         if !arrows.contains_key(&last) && *arrows.entry(first).or_insert(first) == first {
             arrows.insert(last, first);

@@ -1,5 +1,9 @@
 //! One run as a timeline, then the story of each failure.
 
+use super::{
+    blame::{Blame, MOST_FAILURES, branch_taken, concerns},
+    trials::Shown,
+};
 use crate::{
     render::{
         describe::{self, Describe},
@@ -19,16 +23,14 @@ use strum::VariantArray;
 
 /// A longer timeline keeps only the tests that have to do with a failure.
 const MOST_LINES: usize = 300;
-/// Unless tests are named, only this many failures are explained.
-const MOST_FAILURES: usize = 20;
 
 /// The timeline and the failures, for the tests in `shown` or for all.
-pub fn story(trace: &Trace, shown: Option<&[TestId]>) -> String {
+pub fn story(trace: &Trace, blames: &[Blame], shown: Option<&[TestId]>) -> String {
     let scenario = &*trace.scenario;
     let describe = Describe(scenario);
     let mut out = heading(scenario, &format!("Seed {}", trace.seed));
     let named: Option<FxHashSet<_>> = shown.map(|shown| shown.iter().copied().collect());
-    let failures = failures_of(trace, named.as_ref());
+    let failures = failures_of(trace, shown);
     let explained =
         &failures[..failures.len().min(if shown.is_some() { usize::MAX } else { MOST_FAILURES })];
 
@@ -43,8 +45,9 @@ pub fn story(trace: &Trace, shown: Option<&[TestId]>) -> String {
         .filter_map(|event| Some((event, describe.event(event)?)))
         .collect();
     let total = lines.len();
-    let focus = named
-        .or_else(|| (total > MOST_LINES && !explained.is_empty()).then(|| involved(explained)));
+    let focus = named.or_else(|| {
+        (total > MOST_LINES && !explained.is_empty()).then(|| involved(trace, explained, blames))
+    });
     if let Some(focus) = &focus {
         let groups: FxHashSet<_> =
             focus.iter().flat_map(|&test| scenario.lineage(scenario[test].group)).collect();
@@ -68,7 +71,8 @@ pub fn story(trace: &Trace, shown: Option<&[TestId]>) -> String {
     }
 
     for failure in explained {
-        explain(&mut out, trace, failure);
+        let blame = blames.iter().find(|it| std::ptr::eq(&trace.failures[it.failure], *failure));
+        explain(&mut out, trace, failure, &blame.map(|it| it.shown.clone()).unwrap_or_default());
     }
     if explained.len() < failures.len() {
         say!(
@@ -102,7 +106,7 @@ pub fn outcomes(trace: &Trace, shown: Option<&[TestId]>) -> String {
         ]);
     }
     out += &table.to_string();
-    for failure in failures_of(trace, named.as_ref()) {
+    for failure in failures_of(trace, shown) {
         let name = match (failure.victims.first(), failure.stray) {
             (Some(&(test, _)), _) => &scenario[test].name,
             (None, Some(Stray::FailsRun)) => "Unhandled error",
@@ -122,16 +126,18 @@ fn subject(event: &Event) -> Option<Subject> {
     }
 }
 
-fn failures_of<'a>(trace: &'a Trace, tests: Option<&FxHashSet<TestId>>) -> Vec<&'a Failure> {
-    let wanted = |failure: &&Failure| {
-        tests.is_none_or(|tests| failure.victims.iter().any(|(test, _)| tests.contains(test)))
-    };
-    trace.failures.iter().filter(wanted).collect()
+fn failures_of<'a>(trace: &'a Trace, tests: Option<&[TestId]>) -> Vec<&'a Failure> {
+    trace.failures.iter().filter(|failure| concerns(failure, tests)).collect()
 }
 
 /// The tests that suffered or caused `failures`.
-fn involved(failures: &[&Failure]) -> FxHashSet<TestId> {
+fn involved(trace: &Trace, failures: &[&Failure], blames: &[Blame]) -> FxHashSet<TestId> {
     let mut tests = FxHashSet::default();
+    for actor in blames.iter().flat_map(|blame| blame.actors(trace)) {
+        if let Subject::Test(test) = actor.subject {
+            tests.insert(test);
+        }
+    }
     for failure in failures {
         let sources = failure.evidence.iter().flat_map(|evidence| {
             evidence
@@ -190,7 +196,7 @@ fn timeline(describe: Describe, lines: &[(&Event, String)], several_processes: b
     table
 }
 
-fn explain(out: &mut String, trace: &Trace, failure: &Failure) {
+fn explain(out: &mut String, trace: &Trace, failure: &Failure, shown: &Shown) {
     let (scenario, event) = (&*trace.scenario, &failure.event);
     let describe = Describe(scenario);
     let EventKind::Fail(cause) = &event.kind else {
@@ -233,9 +239,35 @@ fn explain(out: &mut String, trace: &Trace, failure: &Failure) {
         evidence
             .later
             .iter()
+            .filter(|later| shown.late.is_none_or(|late| trace.events[late] != ***later))
             .for_each(|later| detail(format!("  only afterwards, {}", describe.deed(later))));
     }
     failure.blocked.iter().for_each(|blocked| detail(describe.blocked(blocked)));
+    trial_results(trace, shown).into_iter().for_each(detail);
+}
+
+/// What made the difference, and the trial that showed it.
+fn trial_results(trace: &Trace, shown: &Shown) -> Vec<String> {
+    let (describe, mut lines) = (Describe(&trace.scenario), Vec::new());
+    if let Some(branch) = shown.branch.map(|step| &trace.events[step]) {
+        let (taken, time) = (branch_taken(branch, ['`'; 2]), describe.time(branch.time));
+        lines.push(format!(
+            "the deciding branch: {taken} at {time}; the other way, the test passes"
+        ));
+    }
+    let deed = |&step: &usize| describe.deed(&trace.events[step]);
+    match shown.writes.iter().map(deed).collect::<Vec<_>>().as_slice() {
+        [] => {}
+        [only] => lines.push(format!("to blame: {only}; without that change, the test passes")),
+        several => {
+            lines.push("to blame together; without all of these changes, the test passes:".into());
+            lines.extend(several.iter().rev().map(|deed| format!("  {deed}")));
+        }
+    }
+    if let Some(late) = &shown.late {
+        lines.push(format!("too late: {}; with that value in time, the test passes", deed(late)));
+    }
+    lines
 }
 
 fn summary(trace: &Trace) -> String {

@@ -36,7 +36,13 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     #[inline]
     pub(super) fn read(&mut self, task: TaskId, place: &Place) -> Result<Word> {
         let key = self.key(task, place)?;
-        let value = self.state.memory.get(self.address(task, place.resource), key);
+        let mut value = self.state.memory.get(self.address(task, place.resource), key);
+        if self.choices.steering().is_some() {
+            let (actor, now) = (self.actor(task), self.state.timers.now);
+            let location = self.location(task, place.resource, key);
+            value =
+                self.choices.steering().map_or(value, |it| it.read(actor, now, location, value));
+        }
         self.note_seen_cell(task, place.resource, key, value);
         self.touch(task, place.resource, key, false);
         Ok(value)
@@ -62,6 +68,15 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         value
     }
 
+    /// Whether steering leaves out this change to a cell.
+    #[inline(always)]
+    fn is_overruled(&mut self, task: TaskId, resource: ResourceId, key: Option<Word>) -> bool {
+        self.choices.steering().is_some() && {
+            let (actor, location) = (self.actor(task), self.location(task, resource, key));
+            self.choices.steering().is_some_and(|it| !it.allows_write(actor, location))
+        }
+    }
+
     pub(super) fn write(&mut self, task: TaskId, write: &Write) -> Result<()> {
         let Write { place, change, value } = write;
         let key = self.key(task, place)?;
@@ -83,6 +98,9 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             Change::Add => combine(Arithmetic::Add)?,
             Change::Subtract => combine(Arithmetic::Subtract)?,
         };
+        if self.is_overruled(task, place.resource, key) {
+            return Ok(());
+        }
         self.state.memory.set(address, key, value)?;
         if self.wants_events() {
             let location = self.location(task, place.resource, key);
@@ -95,6 +113,9 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
 
     pub(super) fn reset(&mut self, task: TaskId, place: &Place) -> Result<()> {
         let key = self.key(task, place)?;
+        if self.is_overruled(task, place.resource, key) {
+            return Ok(());
+        }
         let (address, resource) =
             (self.address(task, place.resource), &self.program.scenario[place.resource]);
         let start =

@@ -59,11 +59,10 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             Op::Return => return Ok(Control::Goto(self.state.tasks[task].return_to)),
             Op::Jump(to) => return Ok(Control::Goto(*to)),
             Op::Unless { condition, to } => {
-                return Ok(if self.holds(at, condition)? {
-                    Control::Next
-                } else {
-                    Control::Goto(*to)
-                });
+                let holds = self.holds(at, condition)?;
+                let holds = self.choices.steering().map_or(holds, |it| it.branch(holds));
+                self.emit(task, || EventKind::Branch { holds });
+                return Ok(if holds { Control::Next } else { Control::Goto(*to) });
             }
             Op::Count { counter, times } => match self.eval(task, times)? {
                 ..0 => return Err(Fault::Invalid("`repeat` got a negative number").into()),

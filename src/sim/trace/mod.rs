@@ -24,8 +24,8 @@ use std::sync::Arc;
 /// "#.parse()?;
 /// let trace = Trace::record(scenario, Seed(0))?;
 ///
-/// let guilty = trace.failures[0].guilty_write().unwrap();
-/// assert_eq!(&*guilty.step.as_ref().unwrap().text, "write dirty = true");
+/// let write = trace.failures[0].evidence[0].source.as_ref().unwrap();
+/// assert_eq!(&*write.step.as_ref().unwrap().text, "write dirty = true");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -74,18 +74,6 @@ pub struct Evidence {
     pub earlier: Option<Arc<Event>>,
     /// The next change after the failure, if someone else made it: a write that came too late.
     pub later: Option<Arc<Event>>,
-}
-
-impl Failure {
-    /// The write most likely to blame: the first in the evidence that another task made.
-    pub fn guilty_write(&self) -> Option<&Event> {
-        let changes = self.evidence.iter().flat_map(|it| [&it.source, &it.earlier]).flatten();
-        let foreign = |change: &&Event| {
-            change.actor != self.event.actor
-                && !matches!(change.kind, super::EventKind::Read { .. })
-        };
-        changes.map(|change| &**change).find(foreign)
-    }
 }
 
 impl Trace {

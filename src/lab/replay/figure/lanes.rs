@@ -22,7 +22,7 @@ const MOST_STRETCHES: usize = 40;
 /// What the drawn jobs did, by job and task.
 pub(super) struct LaneBuilder<'a> {
     trace: &'a Trace,
-    blames: &'a [Blame<'a>],
+    blames: &'a [Blame],
     /// Indices into [`Trace::events`].
     steps: BTreeMap<(u32, u32), Vec<usize>>,
     activities: BTreeMap<(u32, u32), Vec<&'a Activity>>,
@@ -32,7 +32,7 @@ impl<'a> LaneBuilder<'a> {
     pub fn new(
         trace: &'a Trace,
         activities: &'a [Activity],
-        blames: &'a [Blame<'a>],
+        blames: &'a [Blame],
         jobs: &IndexSet<u32>,
     ) -> Self {
         let mut builder =
@@ -158,6 +158,7 @@ impl<'a> LaneBuilder<'a> {
         let marks = steps.iter().filter_map(|&step| {
             let event = &self.trace.events[step];
             let text = event.step.as_ref().map_or("", |step| &step.text);
+            let blame = self.blames.iter().find(|blame| blame.culprits().any(|it| it == step));
             let (mut kind, mut label) = match &event.kind {
                 _ if event.actor != Some(actor) => return None,
                 EventKind::Fail(Cause::Expect(None)) => (MarkKind::Failure, text.to_owned()),
@@ -173,20 +174,23 @@ impl<'a> LaneBuilder<'a> {
                 EventKind::Reset { .. } | EventKind::Lock { .. } => {
                     (MarkKind::Write, text.to_owned())
                 }
+                EventKind::Branch { holds }
+                    if self.blames.iter().any(|blame| blame.shown.branch == Some(step)) =>
+                {
+                    (MarkKind::Cause, format!("{text}: {holds}"))
+                }
                 _ if self.blames.iter().any(|blame| blame.blocked.contains(&step)) => {
                     (MarkKind::Stuck, text.to_owned())
                 }
                 EventKind::Read { .. } | EventKind::Expect | EventKind::WaitOver => {
                     (MarkKind::Read, String::new())
                 }
-                _ if self.blames.iter().any(|blame| blame.culprit == Some(step)) => {
-                    (MarkKind::Read, String::new())
-                }
+                _ if blame.is_some() => (MarkKind::Read, String::new()),
                 _ => return None,
             };
-            if let Some(blame) = self.blames.iter().find(|blame| blame.culprit == Some(step)) {
+            if let Some(blame) = blame {
                 label = if label.is_empty() { text.to_owned() } else { label };
-                label += if blame.is_late() { ", too late" } else { "" };
+                label += if blame.shown.late == Some(step) { ", too late" } else { "" };
                 kind = kind.min(MarkKind::Cause);
             }
             let is_explained = kind < MarkKind::Write

@@ -2,14 +2,14 @@
 
 mod lanes;
 
-use super::blame::Blame;
+use super::blame::{Blame, concerns};
 use crate::{
     render::{
         figure::{Figure, Lane, LaneKind, Timeline},
         format,
     },
     scenario::{TestId, to_seconds},
-    sim::{Activity, Actor, Doing, Failure, Subject, Trace},
+    sim::{Activity, Actor, Doing, Subject, Trace},
 };
 use indexmap::IndexSet;
 use lanes::LaneBuilder;
@@ -21,18 +21,9 @@ const MOST_TASKS: usize = 5;
 const MOST_FAILURES: usize = 3;
 
 /// The timeline of the tests in `shown` and their culprits, or of all that are worth a lane.
-pub fn timeline(trace: &Trace, shown: Option<&[TestId]>) -> Figure {
+pub fn timeline(trace: &Trace, blames: &[Blame], shown: Option<&[TestId]>) -> Figure {
     let is_shown = |test: TestId| shown.is_none_or(|shown| shown.binary_search(&test).is_ok());
-    let concerns = |failure: &&Failure| {
-        shown.is_none() || failure.victims.iter().any(|&(test, _)| is_shown(test))
-    };
-    let blames: Vec<Blame> = trace
-        .failures
-        .iter()
-        .filter(concerns)
-        .take(MOST_FAILURES)
-        .filter_map(|failure| Blame::new(trace, failure))
-        .collect();
+    let blames = &blames[..blames.len().min(MOST_FAILURES)];
     let involved: Vec<Actor> = blames.iter().flat_map(|blame| blame.actors(trace)).collect();
     let activities = trace.activities();
     // A group's set-up and its teardown are one job.
@@ -48,7 +39,7 @@ pub fn timeline(trace: &Trace, shown: Option<&[TestId]>) -> Figure {
     let mut drawn: IndexSet<u32> = involved.iter().map(|actor| actor.job).collect();
     let victims: Vec<TestId> = blames
         .iter()
-        .flat_map(|blame| &blame.failure.victims)
+        .flat_map(|blame| &trace.failures[blame.failure].victims)
         .map(|victim| victim.0)
         .take(MOST_JOBS)
         .collect();
@@ -67,7 +58,7 @@ pub fn timeline(trace: &Trace, shown: Option<&[TestId]>) -> Figure {
 
     let mut threads: BTreeMap<(u32, u32), Vec<&Activity>> = BTreeMap::new();
     jobs.iter().for_each(|job| threads.entry((job.process, job.thread)).or_default().push(job));
-    let builder = LaneBuilder::new(trace, &activities, &blames, &drawn);
+    let builder = LaneBuilder::new(trace, &activities, blames, &drawn);
     let mut timeline = Timeline {
         seconds: trace.events.iter().map(|event| to_seconds(event.time)).collect(),
         ..Timeline::default()
@@ -108,15 +99,17 @@ pub fn timeline(trace: &Trace, shown: Option<&[TestId]>) -> Figure {
     };
     timeline.arrows = blames
         .iter()
-        .filter_map(|blame| Some([place(blame.culprit?)?, place(blame.step)?]))
+        .flat_map(Blame::arrows)
+        .filter_map(|[from, to]| Some([place(from)?, place(to)?]))
         .collect();
 
-    let title = match (blames.first(), trace.failures.iter().any(|failure| concerns(&failure))) {
-        (Some(blame), _) => blame.finding(trace),
-        (None, true) => "This run fails after the part that is recorded".into(),
-        (None, false) if shown.is_some() => "None of these tests fails in this run".into(),
-        (None, false) => "No test fails in this run".into(),
-    };
+    let title =
+        match (blames.first(), trace.failures.iter().any(|failure| concerns(failure, shown))) {
+            (Some(blame), _) => blame.finding(trace),
+            (None, true) => "This run fails after the part that is recorded".into(),
+            (None, false) if shown.is_some() => "None of these tests fails in this run".into(),
+            (None, false) => "No test fails in this run".into(),
+        };
     let cut = if trace.omitted > 0 {
         format!(" Only its first {} are drawn.", format::plural(trace.events.len() as u64, "event"))
     } else {

@@ -1,0 +1,48 @@
+//! Overruling single moments of a run, to see what follows from them.
+
+use super::{Actor, Choices, Location, Sampled, Stream};
+use crate::scenario::{Nanos, Word};
+
+/// Has the last word on what steps do. Unlike an edit of the scenario, it can tell one execution of a
+/// step from another. It needs a [plain](crate::program::Program::plain) program.
+#[allow(unused_variables)]
+pub(crate) trait Steering {
+    /// The value that `actor` gets from a cell that holds `value`.
+    fn read(&mut self, actor: Actor, now: Nanos, location: Location, value: Word) -> Word {
+        value
+    }
+
+    /// Whether a `write` or a `reset` takes place.
+    fn allows_write(&mut self, actor: Actor, location: Location) -> bool {
+        true
+    }
+
+    /// Whether an `if` or a `while` enters its block, given whether its condition `holds`.
+    fn branch(&mut self, holds: bool) -> bool {
+        holds
+    }
+}
+
+/// Samples every choice, under some steering. All kinds of steering share this copy of the engine.
+pub(crate) struct Steered<'a>(pub &'a mut dyn Steering);
+
+impl Choices for Steered<'_> {
+    const CONTINUOUS: bool = true;
+
+    fn up_to(&mut self, stream: &mut Stream, last: u64) -> u64 {
+        Sampled.up_to(stream, last)
+    }
+
+    fn chance(&mut self, stream: &mut Stream, probability: f64) -> bool {
+        Sampled.chance(stream, probability)
+    }
+
+    fn shuffle<T>(&mut self, stream: &mut Stream, items: &mut [T]) {
+        Sampled.shuffle(stream, items);
+    }
+
+    #[inline]
+    fn steering(&mut self) -> Option<&mut dyn Steering> {
+        Some(self.0)
+    }
+}
