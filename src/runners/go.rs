@@ -6,11 +6,15 @@ use super::{
     permute::{Permutations, backward},
     seed::{Seed, Seeds},
     selection::{
-        is_filtered, literal_pattern, name_filter, name_in_unit, selected_units, span, units,
+        cover, is_filtered, literal_pattern, name_filter, name_in_unit, runs_a_namesake,
+        selected_units, span, units,
     },
+    titles::titles,
     words,
 };
-use crate::scenario::{DEFAULT_TIMEOUT, Isolate, Parallelism, Runner, Scenario, TestId, Ties};
+use crate::scenario::{
+    DEFAULT_TIMEOUT, Isolate, Member, Parallelism, Runner, Scenario, TestId, Ties,
+};
 use std::{ops::Range, time::Duration};
 
 pub(super) const TOOL: Tool = Tool {
@@ -23,7 +27,8 @@ pub(super) const TOOL: Tool = Tool {
     },
     seeds: Seeds::picked(63).within(i64::MIN as i128..=i64::MAX as i128),
     shuffle: Some(|scenario| Box::new(Go::new(scenario))),
-    command: |scenario, seed| Some(command(scenario, seed)),
+    command,
+    releases: "1.26",
     repeats_passes: true,
     detects_races: true,
     resumes_in_random_order: true,
@@ -32,19 +37,55 @@ pub(super) const TOOL: Tool = Tool {
     ..Tool::PLAIN
 };
 
+/// What a top-level function is. Go runs the kinds in this order, and shuffles only the first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum GoKind {
+    Test,
+    Fuzz,
+    Example,
+}
+
+impl GoKind {
+    pub(crate) fn of(name: &str) -> Self {
+        let is =
+            |kind| name.strip_prefix(kind).is_some_and(|it| !it.starts_with(char::is_lowercase));
+        if is("Fuzz") {
+            Self::Fuzz
+        } else if is("Example") {
+            Self::Example
+        } else {
+            Self::Test
+        }
+    }
+}
+
+fn kind(scenario: &Scenario, member: Member) -> GoKind {
+    GoKind::of(name_in_unit(scenario, member))
+}
+
 struct Go {
-    /// For each package, the leaves of each top-level test.
-    packages: Vec<Vec<Range<u32>>>,
+    packages: Vec<Package>,
     permutations: Permutations,
     rand: Rand,
 }
 
+/// The leaves of each top-level function.
+struct Package {
+    tests: Vec<Range<u32>>,
+    others: Vec<Range<u32>>,
+}
+
 impl Go {
     fn new(scenario: &Scenario) -> Self {
-        let packages: Vec<Vec<_>> = units(scenario)
-            .map(|unit| unit.members.iter().map(|&member| span(scenario, member)).collect())
-            .collect();
-        let permutations = Permutations::new(packages.iter().map(Vec::len));
+        let packages = units(scenario).map(|unit| {
+            let mut members = unit.members.clone();
+            members.sort_by_key(|&member| kind(scenario, member));
+            let shuffled = members.partition_point(|&it| kind(scenario, it) == GoKind::Test);
+            let mut tests: Vec<_> = members.iter().map(|&member| span(scenario, member)).collect();
+            Package { others: tests.split_off(shuffled), tests }
+        });
+        let packages: Vec<_> = packages.collect();
+        let permutations = Permutations::new(packages.iter().map(|it| it.tests.len()));
         Self { packages, permutations, rand: Rand::new() }
     }
 }
@@ -57,7 +98,7 @@ impl Shuffle for Go {
             backward(items, |bound| self.rand.below(bound));
         });
         for package in &self.packages {
-            for leaves in self.permutations.apply(package) {
+            for leaves in self.permutations.apply(&package.tests).chain(&package.others) {
                 leaves.clone().for_each(|leaf| order.push(TestId(leaf)));
             }
         }
@@ -65,11 +106,13 @@ impl Shuffle for Go {
 }
 
 /// The same shuffle for a real package, of which only the number of tests is known.
+#[cfg(feature = "real")]
 pub(crate) struct GoOrders {
     order: Vec<u32>,
     rand: Rand,
 }
 
+#[cfg(feature = "real")]
 impl GoOrders {
     pub(crate) fn new() -> Self {
         Self { order: Vec::new(), rand: Rand::new() }
@@ -86,8 +129,12 @@ impl GoOrders {
     }
 }
 
-fn command(scenario: &Scenario, seed: Option<Seed>) -> Vec<String> {
+fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
     let runner = &scenario.runner;
+    let mut functions = selected_units(scenario).map(|unit| unit.members.iter());
+    if seed.is_none() && !functions.all(|all| all.is_sorted_by_key(|&it| kind(scenario, it))) {
+        return None;
+    }
     let packages = packages(scenario);
     let mut command = words("go test");
     command.extend(seed.map(|seed| format!("-shuffle={seed}")));
@@ -110,30 +157,40 @@ fn command(scenario: &Scenario, seed: Option<Seed>) -> Vec<String> {
         let limit = Duration::from_nanos(runner.process_timeout.unwrap_or(0) as u64);
         command.push(format!("-timeout={limit:?}"));
     }
-    if let Some(members) = name_filter(scenario) {
-        let patterns = members.iter().map(|&member| {
-            let path = literal_pattern(name_in_unit(scenario, member)).replace("::", "/");
-            format!("^{}$", path.replace('/', "$/^"))
-        });
+    // Where only some orders are known to be real, the packages may have further tests.
+    let members =
+        name_filter(scenario).or_else(|| runner.real_orders.as_ref().map(|_| cover(scenario)));
+    if let Some(members) = members {
+        let name = |member| titles(scenario, member, "/");
+        if runs_a_namesake(scenario, &members, selected_units(scenario), '/', name) {
+            return None;
+        }
+        let patterns = members
+            .iter()
+            .map(|&member| format!("^{}$", literal_pattern(&name(member)).replace('/', "$/^")));
         command.push(format!("-run={}", patterns.collect::<Vec<_>>().join("|")));
     }
     command.extend(packages);
-    command
+    Some(command)
 }
 
 /// The package arguments, which also set the order of packages.
 fn packages(scenario: &Scenario) -> Vec<String> {
     let names: Vec<_> = selected_units(scenario).map(|unit| unit.name.as_str()).collect();
-    if names.len() > 1 && names.is_sorted() && !is_filtered(scenario) {
+    let is_import_path = |name: &str| {
+        let first = name.split('/').next().unwrap_or(name);
+        !first.starts_with('-')
+            && (first.contains('.') || scenario.runner.packages.iter().any(|it| it == first))
+    };
+    // Import paths come from a real module, which may have further packages.
+    let are_all = !is_filtered(scenario) && !names.iter().any(|name| is_import_path(name));
+    if names.len() > 1 && names.is_sorted() && are_all {
         return words("./...");
     }
-    let argument = |name: &str| {
-        let host = name.split('/').next().unwrap_or(name);
-        match name {
-            "" => ".".into(),
-            _ if host.contains('.') && !host.starts_with('-') => name.into(),
-            _ => format!("./{name}"),
-        }
+    let argument = |name: &str| match name {
+        "" => ".".into(),
+        _ if is_import_path(name) => name.into(),
+        _ => format!("./{name}"),
     };
     names.into_iter().map(argument).collect()
 }

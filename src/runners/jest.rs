@@ -5,10 +5,12 @@ use super::{
     permute::forward,
     seed::{Seed, Seeds},
     selection::{
-        is_filtered, literal_pattern, name_filter, name_in_unit, path_argument, selected_units,
+        is_filtered, literal_pattern, name_filter, path_argument, runs_a_namesake, selected_units,
         units,
     },
-    stated_timeout, words,
+    stated_timeout,
+    titles::titles,
+    words,
 };
 use crate::scenario::{Group, Isolate, Member, Runner, SECOND, Scenario, StrayFailure, TestId};
 use std::time::Duration;
@@ -23,7 +25,10 @@ pub(super) const TOOL: Tool = Tool {
     },
     seeds: Seeds::picked(32).signed().within(i32::MIN as i128..=i32::MAX as i128),
     shuffle: Some(|scenario| Box::new(Jest::new(scenario))),
-    command: |scenario, seed| Some(command(scenario, seed)),
+    command,
+    releases: "30",
+    orders_units_itself: |_| Some("file"),
+    fail_fast_finishes_units: true,
     has_threads: false,
     ..Tool::PLAIN
 };
@@ -84,7 +89,7 @@ impl Xoroshiro {
     }
 }
 
-fn command(scenario: &Scenario, seed: Option<Seed>) -> Vec<String> {
+fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
     let runner = &scenario.runner;
     let mut command = words("npx jest");
     if let Some(seed) = seed {
@@ -95,25 +100,48 @@ fn command(scenario: &Scenario, seed: Option<Seed>) -> Vec<String> {
         workers => format!("--maxWorkers={workers}"),
     });
     command.extend(runner.fail_fast.then(|| "--bail=1".into()));
-    command.extend(shared_arguments(scenario));
-    command
+    command.extend(time_limit(scenario));
+    command.extend(name_pattern(scenario, " ")?);
+    if is_filtered(scenario) {
+        let files = file_arguments(scenario);
+        // Otherwise each is a pattern, which any part of a path may match.
+        if !files.is_empty() && files.iter().all(|file| is_script(file)) {
+            command.push("--runTestsByPath".into());
+        }
+        command.extend(files);
+    }
+    Some(command)
 }
 
-/// The time limit and the filters, which Vitest takes in the same form.
-pub(super) fn shared_arguments(scenario: &Scenario) -> Vec<String> {
-    let mut arguments = Vec::new();
-    let limit = stated_timeout(scenario).filter(|&limit| limit != Duration::from_secs(5));
-    arguments.extend(limit.map(|limit| format!("--testTimeout={}", limit.as_millis().max(1))));
-    if let Some(members) = name_filter(scenario) {
-        let patterns = members.iter().map(|&member| {
-            let name = literal_pattern(name_in_unit(scenario, member)).replace("::", " ");
-            name + if matches!(member, Member::Test(_)) { "$" } else { " " }
-        });
-        arguments.push(format!("--testNamePattern=^({})", patterns.collect::<Vec<_>>().join("|")));
+fn is_script(name: &str) -> bool {
+    let extensions = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
+    name.rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
+}
+
+pub(super) fn time_limit(scenario: &Scenario) -> Option<String> {
+    let limit = stated_timeout(scenario).filter(|&limit| limit != Duration::from_secs(5))?;
+    Some(format!("--testTimeout={}", limit.as_millis().max(1)))
+}
+
+/// The arguments that keep just the selected tests of the selected files, if any can. `separator` is
+/// the pattern for what the tool puts between titles.
+pub(super) fn name_pattern(scenario: &Scenario, separator: &str) -> Option<Vec<String>> {
+    let Some(members) = name_filter(scenario) else {
+        return Some(Vec::new());
+    };
+    // Jest ignores case.
+    let name = |member| titles(scenario, member, " ").to_lowercase();
+    if runs_a_namesake(scenario, &members, selected_units(scenario), ' ', name) {
+        return None;
     }
-    if is_filtered(scenario) {
-        let files = selected_units(scenario).filter(|file| !file.name.is_empty());
-        arguments.extend(files.map(|file| path_argument(&file.name)));
-    }
-    arguments
+    let patterns = members.iter().map(|&member| {
+        let name = literal_pattern(&titles(scenario, member, "\0")).replace('\0', separator);
+        name + if matches!(member, Member::Test(_)) { "$" } else { separator }
+    });
+    Some(vec![format!("--testNamePattern=^({})", patterns.collect::<Vec<_>>().join("|"))])
+}
+
+pub(super) fn file_arguments(scenario: &Scenario) -> Vec<String> {
+    let files = selected_units(scenario).filter(|file| !file.name.is_empty());
+    files.map(|file| path_argument(&file.name)).collect()
 }

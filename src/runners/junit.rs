@@ -13,7 +13,8 @@ pub(super) const TOOL: Tool = Tool {
     defaults: |base| Runner { stray_failure: StrayFailure::Ignored, ..base },
     seeds: Seeds::picked(48).within(i64::MIN as i128..=i64::MAX as i128),
     shuffle: Some(|scenario| Box::new(Junit::new(scenario))),
-    command: |scenario, seed| Some(command(scenario, seed?)),
+    command: |scenario, seed| command(scenario, seed?),
+    releases: "5.14",
     runs_tests_in_own_process: true,
     ..Tool::PLAIN
 };
@@ -21,9 +22,12 @@ pub(super) const TOOL: Tool = Tool {
 /// The class of the tests that name none.
 const UNNAMED_CLASS: &str = "ScenarioTest";
 
+/// One test, or the invocations of a parameterised one, which stay together and in order.
+type Method = Vec<TestId>;
+
 struct Junit {
     /// The selected methods of each class, with a nested class after the one around it.
-    classes: Vec<Vec<TestId>>,
+    classes: Vec<Vec<Method>>,
     permutations: Permutations,
 }
 
@@ -36,18 +40,24 @@ impl Junit {
     }
 }
 
-fn collect(scenario: &Scenario, class: &Group, classes: &mut Vec<Vec<TestId>>) {
-    let mut methods: Vec<_> = own_tests(class).filter(|&test| scenario[test].selected).collect();
-    methods.sort_by_cached_key(|&test| {
-        // Reports write a method with its parameters, as `adds()`, but only its name is hashed.
-        let signature = bare_name(scenario, test);
+/// Reports write a method with its parameters and the number of an invocation, as `rounds(int)[2]`.
+fn signature(scenario: &Scenario, test: TestId) -> &str {
+    let name = bare_name(scenario, test);
+    name.find(")[").map_or(name, |end| &name[..=end])
+}
+
+fn collect(scenario: &Scenario, class: &Group, classes: &mut Vec<Vec<Method>>) {
+    let mut tests: Vec<_> = own_tests(class).filter(|&test| scenario[test].selected).collect();
+    tests.sort_by_cached_key(|&test| {
+        let signature = signature(scenario, test);
         let name = signature.split('(').next().unwrap_or(signature);
         let hash = name
             .encode_utf16()
             .fold(0i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
         (hash, signature)
     });
-    classes.push(methods);
+    let methods = tests.chunk_by(|&a, &b| signature(scenario, a) == signature(scenario, b));
+    classes.push(methods.map(Vec::from).collect());
     class.subgroups().for_each(|nested| collect(scenario, &scenario[nested], classes));
 }
 
@@ -58,7 +68,7 @@ impl Shuffle for Junit {
             backward(items, |bound| random.below(bound));
         });
         for methods in &self.classes {
-            order.extend(self.permutations.apply(methods));
+            order.extend(self.permutations.apply(methods).flatten());
         }
     }
 }
@@ -84,8 +94,8 @@ impl JavaRandom {
     }
 }
 
-fn command(scenario: &Scenario, seed: Seed) -> Vec<String> {
-    let mut command = words("java org.junit.platform.console.ConsoleLauncher");
+fn command(scenario: &Scenario, seed: Seed) -> Option<Vec<String>> {
+    let mut command = words("java org.junit.platform.console.ConsoleLauncher execute");
     let mut configure = |setting: String| command.push(format!("--config=junit.jupiter.{setting}"));
     configure("testmethod.order.default=org.junit.jupiter.api.MethodOrderer$Random".into());
     configure(format!("execution.order.random.seed={seed}"));
@@ -101,10 +111,17 @@ fn command(scenario: &Scenario, seed: Seed) -> Vec<String> {
         command.extend(classes.map(|class| format!("--select-class={class}")));
     } else {
         // Methods that are named enter the shuffle in the order given, unsorted.
-        command.extend(Junit::new(scenario).classes.iter().flatten().map(|&test| {
-            let class = class(&scenario[scenario[test].group]);
-            format!("--select-method={class}#{}", bare_name(scenario, test))
-        }));
+        for method in Junit::new(scenario).classes.iter().flatten() {
+            let (group, name) =
+                (&scenario[scenario[method[0]].group], signature(scenario, method[0]));
+            let is_whole = name == bare_name(scenario, method[0])
+                || own_tests(group).filter(|&it| signature(scenario, it) == name).count()
+                    == method.len();
+            if !is_whole {
+                return None;
+            }
+            command.push(format!("--select-method={}#{name}", class(group)));
+        }
     }
-    command
+    Some(command)
 }

@@ -4,7 +4,7 @@ use super::{
     Shuffle, Tool,
     permute::forward,
     seed::{Seed, Seeds},
-    selection::{is_filtered, name_in_unit, selected_in, selected_units},
+    selection::{is_filtered, name_in_unit, runs_a_namesake, selected_in, selected_units, units},
     words,
 };
 use crate::scenario::{Isolate, Member, Runner, Scenario, StrayFailure, TestId};
@@ -21,6 +21,8 @@ pub(super) const TOOL: Tool = Tool {
     seeds: Seeds::picked(64).within(0..=u64::MAX as i128),
     shuffle: Some(|scenario| Box::new(Libtest::new(scenario))),
     command,
+    releases: "of Rust 1.95",
+    orders_units_itself: |_| Some("binary"),
     has_processes: false,
     ..Tool::PLAIN
 };
@@ -80,9 +82,14 @@ pub(super) fn filter(scenario: &Scenario) -> Option<Vec<String>> {
     if !is_filtered(scenario) {
         return Some(Vec::new());
     }
-    let mut filter = words("--exact");
     let selected = scenario.test_ids().filter(|&test| scenario[test].selected);
-    filter.extend(selected.map(|test| name(scenario, test).into()));
+    let members: Vec<_> = selected.map(Member::Test).collect();
+    let name = |member| name_in_unit(scenario, member).to_owned();
+    if runs_a_namesake(scenario, &members, units(scenario), ':', name) {
+        return None;
+    }
+    let mut filter = words("--exact");
+    filter.extend(members.into_iter().map(name));
     // No Rust test has a name that would be read as an option.
     filter[1..].iter().all(|name| !name.starts_with('-')).then_some(filter)
 }

@@ -21,13 +21,15 @@ pub(super) const TOOL: Tool = Tool {
     seeds: Seeds::picked(32),
     shuffle: Some(|scenario| Box::new(Minitest::new(scenario))),
     command: |scenario, seed| command(scenario, seed?),
+    releases: "5.19 to 6.0",
     has_processes: false,
     runs_tests_in_own_process: true,
     ..Tool::PLAIN
 };
 
-/// minitest's own classes, which have no tests but take places in the shuffle.
-const BUILT_IN_CLASSES: usize = 3;
+/// minitest's own classes, which have no tests but take places in the shuffle. Before 5.19 there
+/// was a third.
+const BUILT_IN_CLASSES: usize = 2;
 
 struct Minitest {
     /// Each class's methods. A group that holds only groups is a Ruby module, not a class.
@@ -81,9 +83,10 @@ impl Shuffle for Minitest {
 fn seeded(seed: u128) -> Mt {
     let words = [0, 32, 64, 96].map(|shift| (seed >> shift) as u32);
     let highest = words.iter().rposition(|&word| word != 0).unwrap_or(0);
-    match highest + usize::from(words[highest] != 1) {
-        0 | 1 => Mt::new(words[0]),
-        length => Mt::new_with_key(words[..length].iter().copied()),
+    match highest {
+        0 => Mt::new(words[0]),
+        _ if words[highest] == 1 => Mt::new_with_key(words[..highest].iter().copied()),
+        _ => Mt::new_with_key(words[..=highest].iter().copied()),
     }
 }
 

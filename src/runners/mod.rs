@@ -6,14 +6,20 @@ mod go_rand;
 mod permute;
 pub(crate) mod seed;
 mod selection;
+mod titles;
 mod tool;
 
-pub(crate) use go::GoOrders;
 pub use seed::SeedError;
 pub use tool::Shuffle;
 pub(crate) use tool::Tool;
+#[cfg(feature = "real")]
+pub(crate) use {
+    go::{GoKind, GoOrders},
+    pytest::pytest_randomly_can_give,
+    titles::{as_one_level, levels},
+};
 
-use crate::scenario::{DEFAULT_TIMEOUT, Isolate, Order, Runner, Scenario, Ties};
+use crate::scenario::{DEFAULT_TIMEOUT, Isolate, Order, RealOrder, Runner, Scenario, Ties};
 use seed::Seed;
 use std::time::Duration;
 
@@ -110,6 +116,11 @@ impl Runner {
         self.race || self.profile.tool().detects_races
     }
 
+    /// Whether a unit that has begun runs to its end when `fail_fast` stops the run.
+    pub(crate) fn fail_fast_finishes_units(&self) -> bool {
+        self.profile.tool().fail_fast_finishes_units && self.isolate == Isolate::Unit
+    }
+
     /// Whether the tool itself is the one process that runs the tests, so that nothing is left to
     /// start another when it dies.
     pub(crate) fn crash_ends_run(&self) -> bool {
@@ -124,18 +135,50 @@ pub fn shuffle(scenario: &Scenario) -> Option<Box<dyn Shuffle + '_>> {
     scenario.runner.profile.tool().shuffle.map(|prepare| prepare(scenario))
 }
 
-/// The real tool's command, as words, that runs the tests in the order of this seed's run.
+/// The real tool's command, as words, that runs just the selected tests in the order of this seed's run.
 ///
-/// There is none for `generic`, nor for an order that the tool cannot be told to take.
+/// There is none for `generic`, for an order or a selection that the tool cannot be told to take, or
+/// for an order that `real_orders` leaves out.
 pub fn command_line(scenario: &Scenario, seed: Seed) -> Option<Vec<String>> {
-    let tool = scenario.runner.profile.tool();
-    let seed = match scenario.runner.order {
-        Order::Shuffle => Some(seed),
-        Order::Declared => None,
-        Order::Reverse | Order::List(_) if tool.takes_any_order => None,
-        Order::Reverse | Order::List(_) | Order::Flat => return None,
-    };
-    (tool.command)(scenario, seed)
+    let (runner, tool) = (&scenario.runner, scenario.runner.profile.tool());
+    let is_real = |order| runner.real_orders.as_ref().is_none_or(|known| known.contains(&order));
+    match runner.order {
+        Order::Shuffle if is_real(RealOrder::Seed(seed)) => (tool.command)(scenario, Some(seed)),
+        Order::Declared if is_real(RealOrder::Declared) => (tool.command)(scenario, None),
+        _ if is_real(RealOrder::Listed) => listing_command(scenario, seed),
+        _ => None,
+    }
+}
+
+fn listing_command(scenario: &Scenario, seed: Seed) -> Option<Vec<String>> {
+    let command = scenario.runner.profile.tool().listing_command?;
+    let mut order = Vec::new();
+    match &scenario.runner.order {
+        Order::Declared => order.extend(scenario.test_ids()),
+        Order::Reverse => order.extend(scenario.test_ids().rev()),
+        Order::List(tests) => order.clone_from(tests),
+        Order::Shuffle => shuffle(scenario)?.arrange(seed, &mut order),
+        Order::Flat => return None,
+    }
+    order.retain(|&test| scenario[test].selected);
+    Some(command(scenario, &order))
+}
+
+/// What a [`command_line`] holds for: the tool, with the releases that a seed needs, and how far the
+/// command sets the order. For example `jest 30, within each file`.
+pub fn command_tool(scenario: &Scenario) -> String {
+    let (runner, tool) = (&scenario.runner, scenario.runner.profile.tool());
+    let mut text = runner.profile.to_string();
+    let lists = runner.real_orders.as_ref().is_some_and(|it| it.contains(&RealOrder::Listed));
+    if runner.uses_own_shuffle() && !lists {
+        text = format!("{text} {}", tool.releases);
+    }
+    match (tool.orders_units_itself)(runner) {
+        Some(unit) if selection::selected_units(scenario).count() > 1 => {
+            format!("{text}, within each {unit}")
+        }
+        _ => text,
+    }
 }
 
 /// The words of a fixed part of a command.

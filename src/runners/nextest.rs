@@ -12,6 +12,7 @@ pub(super) const TOOL: Tool = Tool {
         ..base
     },
     command,
+    orders_units_itself: libtest::TOOL.orders_units_itself,
     has_threads: false,
     retries_in_fresh_process: true,
     splits_units: true,

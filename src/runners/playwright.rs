@@ -3,8 +3,12 @@
 use super::{
     Shuffle, Tool,
     seed::{Seed, Seeds},
-    selection::{cover, is_filtered, literal_pattern, name_in_unit, selected_in, selected_units},
-    stated_timeout, with_decimal, words,
+    selection::{
+        cover, is_filtered, literal_pattern, runs_a_namesake, selected_in, selected_units, span,
+    },
+    stated_timeout,
+    titles::titles,
+    with_decimal, words,
 };
 use crate::scenario::{
     Distribute, Group, GroupId, Member, Runner, SECOND, Scenario, StrayFailure, TestId,
@@ -23,6 +27,7 @@ pub(super) const TOOL: Tool = Tool {
     seeds: Seeds::picked(30),
     shuffle: Some(|scenario| Box::new(Playwright::new(scenario))),
     command,
+    releases: "1.66",
     has_threads: false,
     splits_units: true,
     ..Tool::PLAIN
@@ -89,7 +94,7 @@ fn file_name(file: &Group) -> &str {
 /// The id that a test has where the configuration names no project.
 fn test_id(scenario: &Scenario, file: &Group, test: TestId) -> String {
     let short_hash = |text: &str| Sha1::from(text).digest().to_string()[..20].to_owned();
-    let titles = name_in_unit(scenario, Member::Test(test)).replace("::", "\x1e");
+    let titles = titles(scenario, Member::Test(test), "\x1e");
     let file = file_name(file);
     format!("{}-{}", short_hash(file), short_hash(&format!("[project=]{file}\x1e{titles}")))
 }
@@ -117,8 +122,15 @@ fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
         None => command.push("--timeout=0".into()),
     }
     if is_filtered(scenario) {
-        let patterns: Vec<_> =
-            cover(scenario).into_iter().map(|it| pattern(scenario, it)).collect();
+        let (members, name) = (cover(scenario), |member| full_title(scenario, member));
+        if runs_a_namesake(scenario, &members, selected_units(scenario), ' ', name) {
+            return None;
+        }
+        let pattern = |&member: &Member| {
+            literal_pattern(&name(member))
+                + if matches!(member, Member::Test(_)) { "$" } else { " " }
+        };
+        let patterns: Vec<_> = members.iter().map(pattern).collect();
         command.push(format!("--grep=/(^| )({})/", patterns.join("|")));
     }
     Some(command)
@@ -130,10 +142,8 @@ fn sort_key(file: &Group) -> Vec<u32> {
     file_name(file).chars().map(rank).collect()
 }
 
-/// Matches the tests of `member` by their file and titles, which the tool joins with spaces.
-fn pattern(scenario: &Scenario, member: Member) -> String {
-    let name = scenario.name_of(member);
-    let name = if name.contains("::") { name.into() } else { format!("{UNNAMED_FILE} {name}") };
-    literal_pattern(&name).replace("::", " ")
-        + if matches!(member, Member::Test(_)) { "$" } else { " " }
+/// What `--grep` matches: the file and the titles, with spaces between them.
+fn full_title(scenario: &Scenario, member: Member) -> String {
+    let unit = scenario[TestId(span(scenario, member).start)].unit;
+    format!("{} {}", file_name(&scenario[unit]), titles(scenario, member, " "))
 }

@@ -23,7 +23,8 @@ pub(super) const TOOL: Tool = Tool {
     seeds: Seeds::picked(32),
     shuffle: Some(|scenario| Box::new(Pytest::new(scenario))),
     command: |scenario, seed| Some(command(scenario, seed)),
-    takes_any_order: true,
+    listing_command: Some(listing_command),
+    releases: "with pytest-randomly 4 or 5",
     has_threads: false,
     runs_tests_in_own_process: true,
     splits_units: true,
@@ -53,7 +54,8 @@ impl Pytest {
             .collect();
         let (mut files, mut runs) = (Vec::new(), Vec::new());
         for unit in units(scenario) {
-            let (module, first_run) = (module(&unit.name), runs.len());
+            let (module, first_run) =
+                (import_name(&unit.name, &scenario.runner.packages), runs.len());
             let mut start = unit.tests.start as usize;
             for run in
                 scenario.tests[start..unit.tests.end as usize].chunk_by(|a, b| a.group == b.group)
@@ -67,7 +69,7 @@ impl Pytest {
                 runs.push((keys.prepare(&class), start..start + run.len()));
                 start += run.len();
             }
-            files.push((keys.prepare(module), first_run..runs.len()));
+            files.push((keys.prepare(&module), first_run..runs.len()));
         }
         Self { files, runs, tests, keys, sorted: Default::default() }
     }
@@ -144,20 +146,22 @@ impl Keys {
     }
 }
 
-/// A unit's import name. One that is not a `.py` file is already that, as in `tests.test_cart`.
-fn module(unit: &str) -> &str {
-    match unit.strip_suffix(".py") {
-        Some(path) => path.rsplit('/').next().unwrap_or(path),
-        None if unit.is_empty() => UNNAMED_MODULE,
-        None => unit,
-    }
+/// A unit's import name, which starts at the outermost of the `packages` around it. A unit that is
+/// not a `.py` file is already that, as in `tests.test_cart`.
+fn import_name(unit: &str, packages: &[String]) -> String {
+    let Some(path) = unit.strip_suffix(".py") else {
+        return if unit.is_empty() { UNNAMED_MODULE } else { unit }.into();
+    };
+    let mut folder_ends = path.rmatch_indices('/').map(|(end, _)| end);
+    let outside = folder_ends.find(|&end| !packages.iter().any(|it| *it == path[..end]));
+    path[outside.map_or(0, |end| end + 1)..].replace('/', ".")
 }
 
 fn file(unit: &Group) -> String {
     if unit.name.ends_with(".py") {
         unit.name.clone()
     } else {
-        module(&unit.name).replace('.', "/") + ".py"
+        import_name(&unit.name, &[]).replace('.', "/") + ".py"
     }
 }
 
@@ -167,20 +171,32 @@ fn node_id(scenario: &Scenario, member: Member) -> String {
 }
 
 fn command(scenario: &Scenario, seed: Option<Seed>) -> Vec<String> {
-    let runner = &scenario.runner;
-    let spelt_out = match (&runner.order, seed) {
-        (Order::List(tests), _) => Some(tests.clone()),
-        (Order::Reverse, _) => Some(scenario.test_ids().rev().collect()),
-        (_, Some(seed)) if selection_joins_runs(scenario) => {
-            let mut order = Vec::new();
-            Pytest::new(scenario).arrange(seed, &mut order);
-            Some(order)
-        }
-        _ => None,
+    if let Some(seed) = seed.filter(|_| selection_joins_runs(scenario)) {
+        let mut order = Vec::new();
+        Pytest::new(scenario).arrange(seed, &mut order);
+        order.retain(|&test| scenario[test].selected);
+        return listing_command(scenario, &order);
+    }
+    // Unless it is told otherwise, pytest takes all files, by name.
+    let unsorted = seed.is_none() && !units(scenario).is_sorted_by_key(file);
+    let targets = match name_filter(scenario) {
+        Some(members) => members.iter().map(|&member| node_id(scenario, member)).collect(),
+        None if unsorted || is_filtered(scenario) => selected_units(scenario).map(file).collect(),
+        None => Vec::new(),
     };
-    let mut command = match (seed, &spelt_out) {
-        (Some(seed), None) => words(&format!("pytest --randomly-seed={seed}")),
-        _ => words("pytest -p no:randomly"),
+    with_options(scenario, seed, &targets)
+}
+
+fn listing_command(scenario: &Scenario, order: &[TestId]) -> Vec<String> {
+    let ids: Vec<_> = order.iter().map(|&test| node_id(scenario, Member::Test(test))).collect();
+    with_options(scenario, None, &ids)
+}
+
+fn with_options(scenario: &Scenario, seed: Option<Seed>, targets: &[String]) -> Vec<String> {
+    let runner = &scenario.runner;
+    let mut command = match seed {
+        Some(seed) => words(&format!("pytest --randomly-seed={seed}")),
+        None => words("pytest -p no:randomly"),
     };
     if runner.processes > 1 {
         command.push(format!("--numprocesses={}", runner.processes));
@@ -191,17 +207,6 @@ fn command(scenario: &Scenario, seed: Option<Seed>) -> Vec<String> {
         command.push(format!("--timeout={}", limit.as_secs_f64()));
     }
     command.extend(runner.fail_fast.then(|| "--exitfirst".into()));
-    let members = spelt_out.map(|order| {
-        let selected = order.into_iter().filter(|&test| scenario[test].selected);
-        selected.map(Member::Test).collect()
-    });
-    // Unless it is told otherwise, pytest takes all files, by name.
-    let unsorted = seed.is_none() && !units(scenario).is_sorted_by_key(file);
-    let targets = match members.or_else(|| name_filter(scenario)) {
-        Some(members) => members.iter().map(|&member| node_id(scenario, member)).collect(),
-        None if unsorted || is_filtered(scenario) => selected_units(scenario).map(file).collect(),
-        None => Vec::new(),
-    };
     command.extend(targets.iter().map(|target| path_argument(target)));
     command
 }
@@ -213,4 +218,44 @@ fn selection_joins_runs(scenario: &Scenario) -> bool {
     let kept = runs.filter(|run| run.iter().any(|test| test.selected));
     let classes: Vec<_> = kept.map(|run| run[0].group).collect();
     classes.windows(2).any(|pair| pair[0] == pair[1])
+}
+
+/// Whether some seed may give these node ids in this order.
+///
+/// Each file's tests must stand together. And the keys of names of one length are their CRCs xor one
+/// number, of which each pair of such names in a sorted list gives away a bit.
+#[cfg(feature = "real")]
+pub(crate) fn pytest_randomly_can_give(ids: &[&str]) -> bool {
+    use rustc_hash::{FxHashMap, FxHashSet};
+    fn class(id: &str) -> &str {
+        &id[..crate::scenario::separators(id).pop().unwrap_or(0)]
+    }
+    let mut files = FxHashSet::default();
+    let mut bits = FxHashMap::default();
+    for tests in ids.chunk_by(|a, b| a.split("::").next() == b.split("::").next()) {
+        if !files.insert(tests[0].split("::").next()) {
+            return false;
+        }
+        let runs = || tests.chunk_by(|a, b| class(a) == class(b));
+        let classes: FxHashSet<_> = runs().map(|run| class(run[0])).collect();
+        // A class may have parted the tests around it into several lists.
+        let around: FxHashSet<_> = (classes.iter())
+            .flat_map(|it| it.match_indices("::").map(|(end, _)| &it[..end]))
+            .collect();
+        for run in runs().filter(|run| !around.contains(class(run[0]))) {
+            let mut latest = FxHashMap::default();
+            for id in run {
+                let crc = crc32fast::hash(id.as_bytes());
+                let Some(earlier) = latest.insert(id.len(), crc).filter(|&it| it != crc) else {
+                    continue;
+                };
+                let place = (earlier ^ crc).ilog2();
+                let bit = earlier >> place & 1;
+                if *bits.entry((id.len(), place)).or_insert(bit) != bit {
+                    return false;
+                }
+            }
+        }
+    }
+    true
 }

@@ -4,7 +4,7 @@ use super::{
     Shuffle, Tool,
     permute::Keyed,
     seed::{Seed, Seeds},
-    selection::{is_filtered, own_tests, span},
+    selection::{is_filtered, own_tests, path_argument, span, units},
     with_decimal, words,
 };
 use crate::scenario::{Group, GroupId, Member, Runner, Scenario, StrayFailure, TestId};
@@ -16,6 +16,7 @@ pub(super) const TOOL: Tool = Tool {
     seeds: Seeds::picked(32),
     shuffle: Some(|scenario| Box::new(Rspec::new(scenario))),
     command,
+    releases: "3.12 or 3.13",
     has_threads: false,
     has_processes: false,
     runs_tests_in_own_process: true,
@@ -137,6 +138,9 @@ fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
         top_level(scenario)
             .iter()
             .for_each(|group| selected_ids(scenario, group, "", &mut command));
+    } else if seed.is_none() && !units(scenario).is_sorted_by_key(file) {
+        // RSpec sorts the files that it finds, but not those that it is given.
+        command.extend(units(scenario).map(|unit| path_argument(&file(unit))));
     }
     Some(command)
 }

@@ -1,6 +1,7 @@
 //! The tests that a scenario keeps, in the terms of a tool's filters.
 
 use crate::scenario::{Group, GroupId, Member, Scenario, TestId};
+use rustc_hash::FxHashSet;
 use std::ops::Range;
 
 /// The ids of the tests that a member stands for.
@@ -60,6 +61,28 @@ pub(super) fn name_filter(scenario: &Scenario) -> Option<Vec<Member>> {
     selected_units(scenario)
         .any(|unit| selected_in(scenario, unit).count() < unit.tests.len())
         .then(|| cover(scenario))
+}
+
+/// Whether a filter on the names of `members` would also run a test in `units` that is left out.
+/// `spell` gives the name that the tool matches, which has `separator` between its levels.
+pub(super) fn runs_a_namesake<'a>(
+    scenario: &Scenario,
+    members: &[Member],
+    units: impl Iterator<Item = &'a Group>,
+    separator: char,
+    spell: impl Fn(Member) -> String,
+) -> bool {
+    let (mut tests, mut groups) = (FxHashSet::default(), FxHashSet::default());
+    for &member in members {
+        let names = if matches!(member, Member::Test(_)) { &mut tests } else { &mut groups };
+        names.insert(spell(member));
+    }
+    let others = units.flat_map(|unit| unit.tests.clone().map(TestId));
+    others.filter(|&test| !scenario[test].selected).any(|test| {
+        let name = spell(Member::Test(test));
+        tests.contains(&name)
+            || name.match_indices(separator).any(|(end, _)| groups.contains(&name[..end]))
+    })
 }
 
 /// A member's name without its unit's.

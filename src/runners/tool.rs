@@ -4,6 +4,7 @@ use super::seed::{Seed, Seeds};
 use crate::scenario::{Runner, Scenario, TestId, Ties};
 
 type PrepareShuffle = fn(&Scenario) -> Box<dyn Shuffle + '_>;
+type ListTests = fn(&Scenario, &[TestId]) -> Vec<String>;
 
 /// A real tool, as far as it differs from another.
 pub(crate) struct Tool {
@@ -14,8 +15,14 @@ pub(crate) struct Tool {
     pub shuffle: Option<PrepareShuffle>,
     /// Its command for a scenario, shuffled with the seed if there is one; none if it has none.
     pub command: fn(&Scenario, Option<Seed>) -> Option<Vec<String>>,
-    /// Whether its command can name the tests in any order.
-    pub takes_any_order: bool,
+    /// Its command that names some tests one by one, if it then runs them in that order.
+    pub listing_command: Option<ListTests>,
+    /// What follows its name, to say which releases are known to shuffle as the profile does.
+    pub releases: &'static str,
+    /// What it calls a unit, if under this runner no command can set the order of those.
+    pub orders_units_itself: fn(&Runner) -> Option<&'static str>,
+    /// Whether `fail_fast` lets the units that have begun run to their end.
+    pub fail_fast_finishes_units: bool,
     /// Whether it can overlap tests in one process.
     pub has_threads: bool,
     /// Whether it can hand the tests of one unit to several processes, whatever it does by default.
@@ -42,7 +49,10 @@ impl Tool {
         seeds: Seeds::picked(64),
         shuffle: None,
         command: |_, _| None,
-        takes_any_order: false,
+        listing_command: None,
+        releases: "",
+        orders_units_itself: |_| None,
+        fail_fast_finishes_units: false,
         has_threads: true,
         splits_units: false,
         has_processes: true,

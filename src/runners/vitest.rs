@@ -4,7 +4,7 @@ use super::{
     Shuffle, Tool, jest,
     permute::{Permutations, backward},
     seed::{Seed, Seeds},
-    selection::{own_tests, selected_units},
+    selection::{is_filtered, own_tests, selected_in, selected_units, units},
     words,
 };
 use crate::scenario::{GroupId, Isolate, Runner, Scenario, StrayFailure, TestId};
@@ -16,7 +16,9 @@ pub(super) const TOOL: Tool = Tool {
     },
     seeds: Seeds::picked(41),
     shuffle: Some(|scenario| Box::new(Vitest::new(scenario))),
-    command: |scenario, seed| Some(command(scenario, seed)),
+    command,
+    releases: "4 or 5",
+    orders_units_itself: |runner| (!runner.order.is_shuffled()).then_some("file"),
     has_threads: false,
     ..Tool::PLAIN
 };
@@ -81,7 +83,7 @@ impl Shuffle for Vitest {
     }
 }
 
-fn command(scenario: &Scenario, seed: Option<Seed>) -> Vec<String> {
+fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
     let runner = &scenario.runner;
     let mut command = words("npx vitest run");
     if let Some(seed) = seed {
@@ -91,6 +93,30 @@ fn command(scenario: &Scenario, seed: Option<Seed>) -> Vec<String> {
     command.push(format!("--maxWorkers={}", runner.processes));
     command.extend((runner.retries > 0).then(|| format!("--retry={}", runner.retries)));
     command.extend(runner.fail_fast.then(|| "--bail=1".into()));
-    command.extend(jest::shared_arguments(scenario));
-    command
+    command.extend(jest::time_limit(scenario));
+    // Titles are joined by ` > ` from version 5 on, and by a space before it.
+    command.extend(jest::name_pattern(scenario, "( >)? ")?);
+    // Where only some orders are known to be real, the suite may have further files.
+    if is_filtered(scenario) || runner.real_orders.is_some() {
+        command.extend(exclusions(scenario));
+        command.extend(jest::file_arguments(scenario));
+    }
+    Some(command)
+}
+
+/// A file's name selects every path that holds it, in any case, so `a.test.js` brings `data.test.js`.
+fn exclusions(scenario: &Scenario) -> impl Iterator<Item = String> {
+    let named = selected_units(scenario).filter(|file| !file.name.is_empty());
+    let named: Vec<_> = named.map(|file| file.name.to_lowercase()).collect();
+    let left_out = units(scenario).filter(|file| selected_in(scenario, file).next().is_none());
+    let brought = left_out.filter(move |file| {
+        let path = file.name.to_lowercase();
+        named.iter().any(|name| path.contains(name))
+    });
+    brought.map(|file| format!("--exclude={}", literal_glob(&file.name)))
+}
+
+fn literal_glob(path: &str) -> String {
+    let escaped = |c: char| if r"\*?[]{}()!".contains(c) { format!("\\{c}") } else { c.into() };
+    path.chars().map(escaped).collect()
 }

@@ -46,6 +46,7 @@ pub use error::Error;
 pub(crate) use error::shorten;
 pub use input::{Input, Loaded};
 pub use lessons::{LESSONS, Lesson, Theme};
+pub(crate) use load::separators;
 pub use overrides::Overrides;
 pub use runner::*;
 pub(crate) use schema::schema;

@@ -17,6 +17,7 @@ struct Fields<'a> {
     conditions: &'a Runner,
     #[serde(skip_serializing_if = "Option::is_none")]
     command: Option<Vec<String>>,
+    command_tool: String,
     seconds: f64,
     order: Vec<&'a str>,
     failed: Vec<&'a str>,
@@ -99,6 +100,7 @@ fn fields(Replay { trace, shown, outcomes_only, blames, .. }: &Replay) -> Fields
         seed: trace.seed,
         conditions: &scenario.runner,
         command: runners::command_line(scenario, trace.seed),
+        command_tool: runners::command_tool(scenario),
         seconds: to_seconds(trace.took),
         order: executions.iter().map(|run| name(run.test)).collect(),
         failed: trace.results.failed().into_iter().map(name).collect(),

@@ -300,7 +300,7 @@ fn summary(trace: &Trace) -> String {
         say!(
             out,
             "The same order under {}: {}",
-            trace.scenario.runner.profile,
+            runners::command_tool(&trace.scenario),
             format::command(words)
         );
     }

@@ -25,6 +25,7 @@ struct Fields<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     idealised: Option<bool>,
     conditions: &'a Runner,
+    command_tool: String,
     suite: Suite,
     tests: Vec<Test<'a>>,
     notes: &'a [String],
@@ -119,6 +120,7 @@ fn fields(run: &Run) -> Fields<'_> {
         method: method.map(|method| method.to_string()),
         idealised: method.map(|_| scenario.runner.uses_own_shuffle()),
         conditions: &scenario.runner,
+        command_tool: runners::command_tool(scenario),
         suite,
         tests: tests.collect(),
         notes: &run.notes,

@@ -170,7 +170,7 @@ fn tool_commands(scenario: &Scenario, seeds: impl Iterator<Item = Seed>) -> Stri
         .take(MOST_COMMANDS + 1)
         .filter_map(|seed| runners::command_line(scenario, seed))
         .collect();
-    let (mut out, tool) = (String::new(), scenario.runner.profile);
+    let (mut out, tool) = (String::new(), runners::command_tool(scenario));
     match commands.len() {
         0 => {}
         1 => say!(out, "The same order under {tool}:"),

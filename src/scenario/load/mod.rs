@@ -20,6 +20,7 @@ use crate::runners::Profile;
 use fields::Fields;
 pub(super) use fields::Reader;
 pub(super) use selection::{ORDERS, reselect};
+pub(crate) use tree::separators;
 
 /// Reads each section in turn. A faulty value is noted and replaced by a default, so that one
 /// attempt reports all that it can.

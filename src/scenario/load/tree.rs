@@ -116,7 +116,7 @@ fn gather(
 }
 
 /// Where each `::` of a name is. One between brackets, as in `test_host[::1]`, is only text.
-fn separators(name: &str) -> Vec<usize> {
+pub(crate) fn separators(name: &str) -> Vec<usize> {
     let bytes = name.as_bytes();
     let last_closing = name.rfind(']').unwrap_or(0);
     let (mut found, mut at, mut in_brackets) = (Vec::new(), 0, false);

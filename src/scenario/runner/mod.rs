@@ -11,6 +11,7 @@ use super::{
     Arithmetic, Binary, Distribution, Expr, ExprKind, Nanos, SECOND, Scope, Span, TestId, Type,
     Word, from_number,
 };
+use crate::runners::seed::Seed;
 use std::hash::{Hash, Hasher};
 use strum::{Display, EnumString, VariantNames};
 
@@ -125,6 +126,19 @@ impl Order {
     pub(crate) fn is_shuffled(&self) -> bool {
         matches!(self, Self::Shuffle | Self::Flat)
     }
+}
+
+/// An order in which the real tool is known to run the suite that a scenario stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum RealOrder {
+    /// The file's, which the tool takes when it does not shuffle.
+    Declared,
+    /// Any, from a command that lists the tests one by one.
+    Listed,
+    /// That of the tool's shuffle under this seed.
+    #[strum(to_string = "{0}")]
+    Seed(Seed),
 }
 
 /// What gets a fresh process.

@@ -1,9 +1,15 @@
 //! The ways in which the values of runner keys are written.
 
-use super::{DEFAULT_SLICE, Order, Setting};
+use super::{DEFAULT_SLICE, Order, RealOrder, Setting};
 use crate::scenario::{
-    Nanos, Type, document::Node, error::Checked, format_duration, keys::Shape, limits,
-    load::Reader, to_number, to_seconds,
+    Nanos, Type,
+    document::{self, Node},
+    error::Checked,
+    format_duration,
+    keys::Shape,
+    limits,
+    load::Reader,
+    to_number, to_seconds,
 };
 use serde_json::Value;
 use std::{fmt::Display, str::FromStr};
@@ -232,6 +238,64 @@ impl Syntax<Vec<String>> for TestNames {
 
     fn json(value: &Vec<String>) -> Value {
         value.clone().into()
+    }
+}
+
+/// A list of strings.
+pub(super) struct Texts;
+
+impl Syntax<Vec<String>> for Texts {
+    const SHAPE: Shape = Shape::List(&Shape::Text);
+
+    fn read(value: &mut Vec<String>, reader: &mut Reader, node: &Node) -> Checked<()> {
+        let document::Value::List(items) = &node.value else {
+            return Err(reader.expected(node, "a list of strings"));
+        };
+        *value = items.iter().map(|item| reader.string(item)).collect::<Checked<_>>()?;
+        Ok(())
+    }
+
+    fn spell(value: &Vec<String>) -> String {
+        spell_names(value.iter().map(String::as_str))
+    }
+
+    fn json(value: &Vec<String>) -> Value {
+        value.clone().into()
+    }
+}
+
+/// A list of orders, or `"all"`.
+pub(super) struct OrderList;
+
+impl Syntax<Option<Vec<RealOrder>>> for OrderList {
+    const SHAPE: Shape = Shape::Either(&Shape::Choice(&["all"]), &Shape::List(&Shape::Amount));
+
+    fn read(value: &mut Option<Vec<RealOrder>>, reader: &mut Reader, node: &Node) -> Checked<()> {
+        let order = |item: &Node| match item.as_text().unwrap_or(reader.sources.text(item.span)) {
+            "declared" => Ok(RealOrder::Declared),
+            "listed" => Ok(RealOrder::Listed),
+            seed => (seed.parse().map(RealOrder::Seed))
+                .map_err(|_| reader.expected(item, "a seed, \"declared\" or \"listed\"")),
+        };
+        *value = match &node.value {
+            document::Value::List(items) => Some(items.iter().map(order).collect::<Checked<_>>()?),
+            _ if node.as_text() == Some("all") => None,
+            _ => return Err(reader.expected(node, "\"all\" or a list of orders")),
+        };
+        Ok(())
+    }
+
+    fn spell(value: &Option<Vec<RealOrder>>) -> String {
+        match Self::json(value) {
+            Value::String(all) => all,
+            list => list.to_string().replace(',', ", "),
+        }
+    }
+
+    fn json(value: &Option<Vec<RealOrder>>) -> Value {
+        value
+            .as_ref()
+            .map_or("all".into(), |orders| orders.iter().map(ToString::to_string).collect())
     }
 }
 

@@ -2,9 +2,11 @@
 //! schema, its place in a result's conditions and its spelling for `--set`.
 
 use super::{
-    DEFAULT_TIMEOUT, Distribute, Isolate, Order, Parallelism, Setting, StrayFailure, Ties,
+    DEFAULT_TIMEOUT, Distribute, Isolate, Order, Parallelism, RealOrder, Setting, StrayFailure,
+    Ties,
     syntax::{
-        Choice, Cores, Count, Flag, Load, Offset, Shard, Slice, Syntax, TestNames, TimeLimit,
+        Choice, Cores, Count, Flag, Load, Offset, OrderList, Shard, Slice, Syntax, TestNames,
+        Texts, TimeLimit,
     },
 };
 use crate::{
@@ -239,6 +241,12 @@ runner_keys! {
     Only only: Vec<String> = Vec::new(), TestNames, |it, _| {
         (!it.only.is_empty()).then(|| format!("only {}", it.only.join(" and ")))
     };
+
+    /// What the real tool needs to know of packages: Python's folders, or Go's modules.
+    Packages packages: Vec<String> = Vec::new(), Texts, |_, _| None;
+
+    /// The orders that the real tool is known to take too: "all", or a list of seeds, "declared" and "listed".
+    RealOrders real_orders: Option<Vec<RealOrder>> = None, OrderList, |_, _| None;
 }
 
 fn limit(name: &str, limit: Option<Nanos>, usual: Option<Nanos>) -> Option<String> {

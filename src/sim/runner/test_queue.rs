@@ -78,7 +78,8 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         let undisturbed = !dispatch.stopped && dispatch.lost.is_empty();
         if !undisturbed
             && retry.is_none()
-            && (dispatch.stopped || dispatch.lost.contains(&self.program.scenario[test].unit))
+            && (dispatch.stopped && !self.program.scenario.runner.fail_fast_finishes_units()
+                || dispatch.lost.contains(&self.program.scenario[test].unit))
         {
             self.state.queues[queue].skip(1);
             return Ok(Move::Again);

@@ -22,7 +22,7 @@ own = { initial = 'pick(0, 1)', keyed = true, scope = 'test' }
 ";
 
 /// `|` separates the values of a runner key. `ONLY` and `LIST` stand for some tests' names.
-const RUNNER: [(&str, &str); 26] = [
+const RUNNER: [(&str, &str); 28] = [
     (
         "profile",
         "'go'|'go'|'nextest'|'jest'|'pytest'|'rspec'|'libtest'|'vitest'|'minitest'|'junit'|'generic'|'playwright'",
@@ -52,6 +52,8 @@ const RUNNER: [(&str, &str); 26] = [
     ("ties", "'first'|'first'|'last'|'last'|'random'"),
     ("shard", "'1/2'|'1/1'|'all'"),
     ("only", "ONLY"),
+    ("packages", "[]|['tests']"),
+    ("real_orders", "'all'|['declared', 7]"),
 ];
 
 /// What most of a scenario's steps are about. Some short cuts need many steps of one kind.

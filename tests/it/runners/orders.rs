@@ -8,10 +8,10 @@ use flakesim::{
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::Path};
 use strum::IntoEnumIterator;
 
-/// A file in `recorded/`: a suite written for the real tool, and runs of it.
+/// A file in `recorded/`, whose name starts with its profile: a suite written for the real tool, and runs of it.
 #[derive(Deserialize)]
 struct Recording {
     version: String,
@@ -61,9 +61,14 @@ fn orders(scenario: &Scenario, seeds: impl IntoIterator<Item = Seed>) -> Vec<Vec
 
 #[test]
 fn the_printed_command_ran_the_predicted_order() {
+    let folder = Path::new("tests/it/runners/recorded");
     for tool in Profile::iter().filter(|&tool| tool != Profile::Generic) {
-        let text = std::fs::read_to_string(format!("tests/it/runners/recorded/{tool}.json"));
-        let recording: Recording = serde_json::from_str(&text.unwrap()).unwrap();
+        assert!(folder.join(format!("{tool}.json")).is_file(), "record some runs of {tool}");
+    }
+    for file in files_in(folder, "json") {
+        let name = file.file_stem().unwrap().to_str().unwrap();
+        let tool: Profile = name.split('-').next().unwrap().parse().unwrap();
+        let recording: Recording = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
         for run in recording.runs {
             let mut runner =
                 format!("order = '{}'\nprocesses = 1\nthreads = 1\n{}", run.order, run.runner);
@@ -178,4 +183,41 @@ fn commands_carry_the_runner_keys() {
     assert_eq!(command(Profile::Libtest, "", &["b", "a"]), None);
     assert_eq!(command(Profile::Rspec, "", &["A::B::x", "A::y"]), None);
     assert_eq!(command(Profile::Generic, "order = 'shuffle'", &["a"]), None);
+}
+
+#[test]
+fn no_command_runs_a_namesake_that_is_left_out() {
+    let has_command = |tool, tests: &[&str], only: &[&str]| {
+        let tests: Vec<_> = tests.iter().map(ToString::to_string).collect();
+        let scenario =
+            suite(tool, &format!("only = {}", json!(only)), &tests, &[]).parse().unwrap();
+        runners::command_line(&scenario, Seed(5)).is_some()
+    };
+    let tests = ["a::x", "a::y", "b::x", "b::y"];
+    for tool in [Profile::Go, Profile::Jest, Profile::Vitest] {
+        assert!(!has_command(tool, &tests, &["a::x", "b::y"]), "{tool}");
+        assert!(has_command(tool, &tests, &["a::x", "b::x"]), "{tool}");
+        assert!(has_command(tool, &tests, &["a::x"]), "{tool}");
+    }
+    assert!(has_command(Profile::Playwright, &tests, &["a::x", "b::y"]));
+    assert!(!has_command(Profile::Libtest, &tests, &["a::x"]));
+    // To these tools, a space in a title looks like the end of a describe's.
+    for tool in [Profile::Jest, Profile::Playwright] {
+        assert!(!has_command(tool, &["f::cart::adds", "f::cart is empty"], &["f::cart"]), "{tool}");
+    }
+}
+
+#[test]
+fn a_command_says_which_releases_and_how_much_of_the_order_it_holds_for() {
+    let tool = |tool, order: &str, tests: &[&str]| {
+        let tests: Vec<_> = tests.iter().map(ToString::to_string).collect();
+        runners::command_tool(
+            &suite(tool, &format!("order = '{order}'"), &tests, &[]).parse().unwrap(),
+        )
+    };
+    assert_eq!(tool(Profile::Pytest, "shuffle", &["a"]), "pytest with pytest-randomly 4 or 5");
+    assert_eq!(tool(Profile::Pytest, "declared", &["a"]), "pytest");
+    assert_eq!(tool(Profile::Jest, "shuffle", &["a::x", "b::x"]), "jest 30, within each file");
+    assert_eq!(tool(Profile::Vitest, "shuffle", &["a::x", "b::x"]), "vitest 4 or 5");
+    assert_eq!(tool(Profile::Vitest, "declared", &["a::x", "b::x"]), "vitest, within each file");
 }
