@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Logs of `go test -json` and JUnit XML reports; - is standard input
+    /// Logs of `go test -json` and JUnit XML reports, or folders of them; - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The scenario file to write

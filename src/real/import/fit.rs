@@ -12,6 +12,13 @@ pub struct Fit {
     pub sigma: f32,
 }
 
+impl Fit {
+    /// A time that one draw in three million exceeds.
+    pub(super) fn longest_seconds(self) -> f64 {
+        f64::from(self.median_seconds) * libm::exp(5.0 * f64::from(self.sigma))
+    }
+}
+
 /// Sums from which to fit.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Durations {

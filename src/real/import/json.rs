@@ -7,6 +7,7 @@ use crate::{
     sim::Seed,
 };
 use serde::{Serialize, Serializer};
+use serde_json::Value;
 use strum::VariantArray;
 
 #[derive(Serialize)]
@@ -14,6 +15,7 @@ struct Observed<'a> {
     profile: String,
     runs: usize,
     seeds: &'a [Seed],
+    real_orders: Value,
     scenario: Option<&'a str>,
     #[serde(serialize_with = "tests")]
     tests: &'a [ObservedTest],
@@ -32,6 +34,8 @@ struct Test<'a> {
     per_execution: RateFields,
     #[serde(serialize_with = "outcomes")]
     outcomes: &'a ObservedTest,
+    retries: u32,
+    failed_retries: u32,
     skipped: u32,
     duration: Option<Fit>,
     failing_seeds: &'a [Seed],
@@ -49,6 +53,8 @@ fn tests<S: Serializer>(tests: &&[ObservedTest], serializer: S) -> Result<S::Ok,
         failed_executions: test.failed_executions(),
         per_execution: RateFields::new(test.execution_rate().as_ref()),
         outcomes: test,
+        retries: test.retries,
+        failed_retries: test.failed_retries,
         skipped: test.skipped,
         duration: test.duration,
         failing_seeds: &test.failing_seeds,
@@ -68,6 +74,10 @@ fn fields(import: &Import) -> Observed<'_> {
         profile: import.profile.to_string(),
         runs: import.runs,
         seeds: &import.seeds,
+        real_orders: match &import.real_orders {
+            None => "all".into(),
+            Some(orders) => orders.iter().map(ToString::to_string).collect(),
+        },
         scenario: import.saved_as.as_deref(),
         tests: &import.tests,
         notes: &import.notes,

@@ -1,8 +1,11 @@
 //! What the readers record, whatever the format.
 
-use super::{Import, ImportError, MOST_NAME_BYTES, MOST_TESTS, dialect::JestFiles, go, junit};
+use super::{
+    Import, ImportError, MOST_NAME_BYTES, MOST_TESTS, go, junit,
+    project::Project,
+    reporters::{JestFiles, Reporter},
+};
 use crate::{
-    runners::Profile,
     scenario::{Nanos, Outcome, limits},
     sim::Seed,
 };
@@ -18,15 +21,17 @@ pub struct Logs {
     pub(super) tests: IndexMap<Box<str>, Traits, FxBuildHasher>,
     name_bytes: usize,
     pub(super) runs: Vec<Run>,
-    /// The runners that wrote the files.
-    pub(super) profiles: Vec<Profile>,
+    /// The writers of the files, one for each profile.
+    pub(super) reporters: Vec<&'static Reporter>,
+    pub(super) project: Project,
+    /// Whether some test has a name by which its tool would not find it.
+    pub(super) has_inexact_names: bool,
+    pub(super) has_huge_suite: bool,
     /// The Go packages of which a process has ended.
     pub(super) go_packages: FxHashSet<String>,
     pub(super) jest_files: JestFiles,
     /// The most tests seen in progress at once.
     pub(super) overlap: u32,
-    /// The most retries of one test.
-    pub(super) retries: u32,
     pub(super) process_timeout: Option<Nanos>,
     pub(super) notes: Vec<String>,
 }
@@ -38,24 +43,45 @@ pub(super) struct Traits {
     pub parallel: bool,
     /// It has subtests, so its executions hold only the time and the failures that are its own.
     pub parent: bool,
+    /// Only the sources name it.
+    pub unlogged: bool,
 }
 
 /// One process of Go's, or one suite of a report.
 #[derive(Debug, Default)]
 pub(super) struct Run {
     pub seed: Option<Seed>,
-    pub sequence: Sequence,
+    pub listing: Listing,
     /// Whether every test of the process was started.
     pub complete: bool,
     /// In the order of the file; for Go, of the `run` events.
     pub executions: Vec<Execution>,
 }
 
-/// What the file says about the order in which a run's tests executed.
+impl Run {
+    /// Each test's first execution, as the file lists them.
+    pub fn first_pass(&self) -> impl Iterator<Item = &Execution> {
+        self.executions.iter().filter(|it| it.pass == 0)
+    }
+
+    /// Whether it lists its tests by rising `places`.
+    pub fn follows(&self, places: &[u32]) -> bool {
+        self.first_pass().is_sorted_by_key(|it| places[it.test as usize])
+    }
+
+    /// Lowest for the run that shows most of the source order.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (!self.complete, std::cmp::Reverse(self.first_pass().count()), self.seed.is_some())
+    }
+}
+
+/// What the order of a run's executions is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Sequence {
-    /// [`Execution::position`] is that order.
+pub(super) enum Listing {
+    /// That in which they were started. [`Execution::position`] is that of their bodies.
     Executed,
+    /// That of the source.
+    Declared,
     #[default]
     Unknown,
 }
@@ -64,11 +90,13 @@ pub(super) enum Sequence {
 pub(super) struct Execution {
     /// An index into [`Logs::tests`].
     pub test: u32,
-    /// Which pass of `-count` it belongs to, from 0.
+    /// How many executions of its test the run had before, as with Go's `-count`.
     pub pass: u32,
     /// Rises with the moment at which its body began.
     pub position: u32,
     pub outcome: Outcome,
+    /// The attempts after the first.
+    pub retries: u16,
     /// It did not run because it asked not to.
     pub skipped: bool,
     pub seconds: Option<f32>,
@@ -92,6 +120,8 @@ impl Logs {
             .map_err(|cause| ImportError::Unreadable { file: file.into(), cause })?;
         if !known {
             Err(ImportError::UnknownFormat(file.into()))
+        } else if self.has_huge_suite {
+            Err(ImportError::TooManyCases(file.into()))
         } else if self.is_over_limit() {
             Err(ImportError::TooManyTests(file.into()))
         } else {
@@ -104,7 +134,12 @@ impl Logs {
         if self.tests.is_empty() {
             return Err(ImportError::NoTests(self.notes));
         }
-        Ok(Import::new(self))
+        let import = Import::new(self);
+        // The margin is for the line that seals the file.
+        if import.scenario.len() as u64 + 1024 > limits::FILE_BYTES {
+            return Err(ImportError::ScenarioTooLarge);
+        }
+        Ok(import)
     }
 
     /// Looks for the first line that shows the format, since a build's output may precede it.
@@ -118,7 +153,9 @@ impl Logs {
             if (&mut text).take(1 << 16).read_until(b'\n', &mut line)? == 0 {
                 // A job that died at once leaves an empty log, which should not spoil the others.
                 let empty = number == 1 && foreign.count == 0;
-                self.notes.extend(empty.then(|| format!("{file} is empty")));
+                if empty {
+                    self.notes.push(format!("{file} is empty"));
+                }
                 return Ok(empty);
             }
             let Some(format) = format_of(&String::from_utf8_lossy(&line)) else {
@@ -139,7 +176,7 @@ impl Logs {
     }
 
     pub(super) fn is_over_limit(&self) -> bool {
-        self.tests.len() > MOST_TESTS || self.name_bytes > MOST_NAME_BYTES
+        self.tests.len() > MOST_TESTS || self.name_bytes > MOST_NAME_BYTES || self.has_huge_suite
     }
 
     /// The index of the test of this name, which is added if it is new.
@@ -155,10 +192,28 @@ impl Logs {
         self.tests.get_index(test as usize).map_or("", |(name, _)| name)
     }
 
-    pub(super) fn written_by(&mut self, profile: Profile) {
-        if !self.profiles.contains(&profile) {
-            self.profiles.push(profile);
+    /// Gives a test another name, unless that is taken.
+    pub(super) fn rename(&mut self, test: usize, name: &str) {
+        let _ = self.tests.replace_index(test, name.into());
+    }
+
+    pub(super) fn add(&mut self, mut run: Run, reporter: &'static Reporter) {
+        run.executions.shrink_to_fit();
+        self.runs.push(run);
+        if self.reporters.iter().all(|known| known.profile != reporter.profile) {
+            self.reporters.push(reporter);
         }
+    }
+
+    /// The runs whose order of execution is known.
+    pub(super) fn executed(&self) -> impl Iterator<Item = &Run> {
+        self.runs.iter().filter(|run| run.listing == Listing::Executed)
+    }
+
+    /// The first name that a run lists for more than one pass.
+    pub(super) fn repeated_name(&self) -> Option<&str> {
+        let mut executions = self.runs.iter().flat_map(|run| &run.executions);
+        executions.find(|it| it.pass > 0).map(|it| self.name(it.test))
     }
 }
 
@@ -196,24 +251,4 @@ impl ForeignLines {
             ),
         })
     }
-}
-
-/// Joins real names into a scenario's `::` path, so that each stays one level of it. Empty ones
-/// are left out.
-pub(super) fn path<'a>(levels: impl IntoIterator<Item = &'a str>) -> String {
-    let mut path = String::new();
-    let levels = levels.into_iter().map(str::trim);
-    for (depth, level) in levels.filter(|level| !level.is_empty()).enumerate() {
-        match depth {
-            0 => {}
-            _ if depth < limits::GROUP_DEPTH as usize => path += "::",
-            _ => path += "/",
-        }
-        if level.contains("::") || level.starts_with(':') || level.ends_with(':') {
-            path += &level.replace(':', "∶");
-        } else {
-            path += level;
-        }
-    }
-    if path.is_empty() { "unnamed".into() } else { path }
 }

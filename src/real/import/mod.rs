@@ -14,14 +14,19 @@
 //! # Ok::<(), flakesim::real::import::ImportError>(())
 //! ```
 
-mod dialect;
 mod draft;
+mod files;
 mod fit;
 mod go;
 mod json;
 mod junit;
 mod logs;
+mod names;
+mod observed;
+mod order;
 mod position;
+mod project;
+mod reporters;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -33,36 +38,18 @@ pub use position::{Side, Suspect};
 pub use summary::{Import, ObservedTest};
 
 use crate::os::update::Update;
-use std::{
-    collections::HashSet,
-    fs::File,
-    io,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-/// The most distinct tests in an import. With the next limit, it keeps the scenario within the
-/// size of a scenario file, and memory under 200 MB.
+/// The most distinct tests in an import. With the next limit, it bounds the memory.
 const MOST_TESTS: usize = 250_000;
 /// The most bytes in their names.
 const MOST_NAME_BYTES: usize = 20 << 20;
 
 impl Import {
-    /// Reads the logs at `paths`, where `-` is standard input.
+    /// Reads the logs at `paths`, which are files, folders, or `-` for standard input. The suite's
+    /// test files are read too, if they are around the working directory or the first path.
     pub fn of_files(paths: &[PathBuf]) -> Result<Self, ImportError> {
-        let mut logs = Logs::default();
-        // Overlapping globs name a file twice, which is still one run.
-        let mut seen = HashSet::new();
-        for path in
-            paths.iter().filter(|path| seen.insert(path.canonicalize().unwrap_or(path.into())))
-        {
-            let file = path.display().to_string();
-            match File::open(path) {
-                _ if file == "-" => logs.read("standard input", io::stdin().lock())?,
-                Ok(opened) => logs.read(&file, opened)?,
-                Err(cause) => return Err(ImportError::Unreadable { file, cause }),
-            }
-        }
-        logs.finish()
+        files::read(paths)?.finish()
     }
 
     /// Writes the scenario to `path`, unless a file there has been edited or is the user's own.
@@ -92,4 +79,10 @@ pub enum ImportError {
     /// The logs name too many different tests.
     #[error("{0} takes the logs past the limit of {MOST_TESTS} different tests or {mebibytes} MiB of names", mebibytes = MOST_NAME_BYTES >> 20)]
     TooManyTests(String),
+    /// A suite of a report is too long.
+    #[error("{0} has a suite past the limit of {most} test cases", most = junit::MOST_CASES)]
+    TooManyCases(String),
+    /// The scenario would be too large to load.
+    #[error("the scenario would be past the limit of {} MiB; import fewer tests", crate::scenario::limits::FILE_BYTES >> 20)]
+    ScenarioTooLarge,
 }

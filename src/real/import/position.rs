@@ -1,16 +1,24 @@
 //! The tests whose place in the order goes with another's failure.
 
-use super::logs::{Execution, Logs, Run, Sequence};
+use super::{logs::Logs, names};
 use crate::scenario::Outcome;
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
 /// The most suspects listed for one test.
 const SUSPECTS: usize = 5;
+/// The chance of luck below which a lead goes with the order.
+const LEVEL: f64 = 0.05;
 
 /// A test whose position goes with another's failure. That is a lead, and no proof of a dependency.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Suspect {
-    /// Its name.
+    /// Its name, or that of the group around several.
     pub name: String,
+    /// How many tests it stands for. It is more than 1 where too many fit equally well to name each.
+    pub tests: usize,
+    /// How many tests fit equally well, these included.
+    pub tied: usize,
     /// Where it tends to be when the other fails.
     pub side: Side,
     /// In how many runs it was there and the other failed, and how many it was there in all.
@@ -25,7 +33,7 @@ pub struct Suspect {
 impl Suspect {
     /// Whether luck is an unlikely explanation.
     pub(crate) fn is_significant(&self) -> bool {
-        self.p_value < 0.05
+        self.p_value < LEVEL
     }
 }
 
@@ -40,68 +48,144 @@ pub enum Side {
     After,
 }
 
-/// The first passes of the runs whose order is known. Later ones follow every test.
-fn first_pass(run: &Run) -> impl Iterator<Item = &Execution> + Clone {
-    let known = run.sequence == Sequence::Executed;
-    (run.executions.iter()).filter(move |it| known && it.pass == 0 && it.outcome != Outcome::NotRun)
+/// Failures, and runs in all.
+type Counts = (u32, u32);
+
+/// The runs of known order, indexed for some victims.
+pub(super) struct Positions<'a> {
+    logs: &'a Logs,
+    /// The tests that had a result in the first pass of each run, in order. Later passes follow all.
+    orders: Vec<Vec<u32>>,
+    /// For each victim: a run, its place there and whether it failed.
+    turns: FxHashMap<u32, Vec<(usize, usize, bool)>>,
+    /// For each test, the runs in which it came before the present victim.
+    earlier: Vec<Counts>,
 }
 
-/// The suspects for `victim`, best first: those that luck does not explain, or failing that, those
-/// that fit best of all that were on one side in every failure, unless they are too many to mean
-/// anything.
-pub(super) fn suspects(logs: &Logs, victim: u32, name: impl Fn(u32) -> String) -> Vec<Suspect> {
-    let (mut failures, mut runs) = (0, 0);
-    // For each other test, the failures and the runs in which it came first.
-    let mut earlier = vec![(0, 0); logs.tests.len()];
-    for run in &logs.runs {
-        let Some(own) = first_pass(run).find(|it| it.test == victim) else {
-            continue;
-        };
-        let failed = u32::from(own.outcome > Outcome::Passed);
-        failures += failed;
-        runs += 1;
-        for other in first_pass(run).filter(|it| it.position < own.position) {
-            let counts = &mut earlier[other.test as usize];
-            *counts = (counts.0 + failed, counts.1 + 1);
+/// The tests that have the same counts, and so fit equally well.
+struct Tie {
+    tests: Vec<u32>,
+    side: Side,
+    there: Counts,
+    elsewhere: Counts,
+    /// Before it is multiplied by the number of comparisons.
+    p: f64,
+}
+
+impl<'a> Positions<'a> {
+    pub fn new(logs: &'a Logs, victims: &[u32]) -> Self {
+        let mut turns: FxHashMap<_, _> = victims.iter().map(|&it| (it, Vec::new())).collect();
+        let mut orders = Vec::new();
+        for run in logs.executed().filter(|_| !victims.is_empty()) {
+            let mut ran: Vec<_> =
+                run.first_pass().filter(|it| it.outcome != Outcome::NotRun).collect();
+            ran.sort_by_key(|it| it.position);
+            let mut order = Vec::with_capacity(ran.len());
+            for execution in ran {
+                if let Some(turns) = turns.get_mut(&execution.test) {
+                    turns.push((orders.len(), order.len(), execution.outcome > Outcome::Passed));
+                }
+                if !logs.tests[execution.test as usize].parent {
+                    order.push(execution.test);
+                }
+            }
+            orders.push(order);
         }
+        Self { logs, orders, turns, earlier: vec![(0, 0); logs.tests.len()] }
     }
-    let varies = |&(test, counts): &(u32, (u32, u32))| {
-        (1..runs).contains(&counts.1) && !logs.tests[test as usize].parent
-    };
-    let earlier: Vec<_> = (0..).zip(earlier).filter(varies).collect();
-    let comparisons = 2.0 * earlier.len() as f64;
-    let mut leads: Vec<_> = (earlier.into_iter())
-        .map(|(test, before)| {
+
+    /// The suspects for `victim`, best first: those that luck does not explain, or failing that,
+    /// those that fit best of all that were on one side in every failure, unless they are too many
+    /// to mean anything.
+    pub fn suspects(&mut self, victim: u32) -> Vec<Suspect> {
+        let (mut ties, comparisons) = self.ties(victim);
+        let is_significant = |tie: &Tie| tie.p * comparisons < LEVEL;
+        let any_significant = ties.iter().any(is_significant);
+        if any_significant {
+            ties.retain(is_significant);
+        } else {
+            ties.retain(|tie| tie.elsewhere.0 == 0 && tie.p < 0.501);
+            let best = ties.iter().map(|tie| tie.p).fold(1.0, f64::min);
+            ties.retain(|tie| tie.p <= best * 1.001);
+        }
+        let rank = |tie: &Tie| (tie.side == Side::After, tie.there);
+        ties.sort_by(|a, b| a.p.total_cmp(&b.p).then(rank(a).cmp(&rank(b))));
+        let mut suspects = Vec::new();
+        for tie in self.with_tests(ties) {
+            let named = self.named(&tie.tests, SUSPECTS - suspects.len());
+            let overflows = suspects.len() + named.len() > SUSPECTS;
+            if overflows && !any_significant {
+                return Vec::new();
+            } else if overflows && !suspects.is_empty() {
+                break;
+            }
+            let Tie { side, there, elsewhere, .. } = tie;
+            let (tied, p_value) = (tie.tests.len(), (tie.p * comparisons).min(1.0));
+            let suspect =
+                |(name, tests)| Suspect { name, tests, tied, side, there, elsewhere, p_value };
+            suspects.extend(named.into_iter().take(SUSPECTS).map(suspect));
+        }
+        suspects
+    }
+
+    /// Counts the runs in which each test came first. Returns the different counts of the tests
+    /// whose side varies, still without those tests, and the number of comparisons.
+    fn ties(&mut self, victim: u32) -> (Vec<Tie>, f64) {
+        self.earlier.fill((0, 0));
+        let (mut failures, mut runs) = (0, 0);
+        for &(run, place, failed) in &self.turns[&victim] {
+            (failures, runs) = (failures + u32::from(failed), runs + 1);
+            for &other in &self.orders[run][..place] {
+                let counts = &mut self.earlier[other as usize];
+                *counts = (counts.0 + u32::from(failed), counts.1 + 1);
+            }
+        }
+        let (mut different, mut varying) = (rustc_hash::FxHashSet::default(), 0);
+        for &counts in self.earlier.iter().filter(|counts| (1..runs).contains(&counts.1)) {
+            different.insert(counts);
+            varying += 1;
+        }
+        let tie = |before: Counts| {
             let after = (failures - before.0, runs - before.1);
-            let share = |(failures, runs): (u32, u32)| f64::from(failures) / f64::from(runs);
-            let (side, there, elsewhere) = match share(before) > share(after) {
-                true => (Side::Before, before, after),
-                false => (Side::After, after, before),
+            let share = |(failures, runs): Counts| f64::from(failures) / f64::from(runs);
+            let (side, there, elsewhere) = if share(before) > share(after) {
+                (Side::Before, before, after)
+            } else {
+                (Side::After, after, before)
             };
-            (fisher(there, elsewhere), side == Side::After, test, side, there, elsewhere)
-        })
-        .collect();
-    let significant = |p: f64| p * comparisons < 0.05;
-    if leads.iter().any(|lead| significant(lead.0)) {
-        leads.retain(|lead| significant(lead.0));
-    } else {
-        leads.retain(|&(p, .., elsewhere)| elsewhere.0 == 0 && p < 0.501);
-        let best = leads.iter().map(|lead| lead.0).fold(1.0, f64::min);
-        leads.retain(|lead| lead.0 <= best * 1.001);
-        if leads.len() > SUSPECTS {
-            return Vec::new();
-        }
+            Tie { tests: Vec::new(), side, there, elsewhere, p: fisher(there, elsewhere) }
+        };
+        (different.into_iter().map(tie).collect(), 2.0 * f64::from(varying))
     }
-    leads.sort_by(|a, b| a.0.total_cmp(&b.0).then((a.1, a.2).cmp(&(b.1, b.2))));
-    (leads.into_iter().take(SUSPECTS))
-        .map(|(p, _, test, side, there, elsewhere)| Suspect {
-            name: name(test),
-            side,
-            there,
-            elsewhere,
-            p_value: (p * comparisons).min(1.0),
+
+    /// The first of `ties` that there can be room for, each with its tests.
+    fn with_tests(&self, ties: Vec<Tie>) -> impl Iterator<Item = Tie> {
+        ties.into_iter().take(SUSPECTS + 1).map(|tie| {
+            let before = if tie.side == Side::Before { tie.there } else { tie.elsewhere };
+            let tests = (0..).zip(&self.earlier).filter(|&(_, &counts)| counts == before);
+            Tie { tests: tests.map(|(test, _)| test).collect(), ..tie }
         })
-        .collect()
+    }
+
+    /// The tests by name if there is `room`, and else unit by unit, each under the innermost group
+    /// that holds them, with their number.
+    fn named(&self, tests: &[u32], room: usize) -> Vec<(String, usize)> {
+        let names = tests.iter().map(|&test| self.logs.name(test));
+        if tests.len() <= room {
+            return names.map(|name| (name.into(), 1)).collect();
+        }
+        let mut units = IndexMap::<&str, (&str, usize)>::new();
+        for name in names {
+            let (around, count) = units.entry(names::unit(name)).or_insert((name, 0));
+            if *count > 0 {
+                let own: Vec<_> = names::groups(name).collect();
+                let mut outwards = [*around].into_iter().chain(names::groups(around).rev());
+                *around = outwards.find(|group| own.contains(group)).unwrap_or_default();
+            }
+            *count += 1;
+        }
+        units.into_values().map(|(name, count)| (name.into(), count)).collect()
+    }
 }
 
 /// The chance that at least so many of the failures fall in the first group of runs, were they

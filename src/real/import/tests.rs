@@ -86,7 +86,8 @@ fn other_output_and_a_cut_line_lose_nothing_else() {
 fn a_garbled_result_is_missing_and_not_a_crash() {
     let import = import(&[go_log(PAIR).replace("\"pass\"", "\"pa"), String::new()]);
     assert_eq!(outcomes(&import)[0], ("shop::TestA", Outcome::NotRun));
-    assert_eq!(import.notes.len(), 2, "{:?}", import.notes);
+    assert!(import.notes[0].contains("other output on line 3"), "{:?}", import.notes);
+    assert_eq!(import.notes[1], "log is empty");
 }
 
 #[test]
@@ -124,7 +125,8 @@ fn awkward_names_make_a_valid_scenario() {
     let import = import(&[format!(
         r#"<testsuites name="vitest tests"><testsuite>{cases}</testsuite></testsuites>"#
     )]);
-    assert_eq!(import.scenario.parse::<Scenario>().unwrap().tests.len(), 7);
+    assert_eq!(import.scenario.parse::<Scenario>().unwrap().tests.len(), 6);
+    assert_eq!(import.tests.iter().map(ObservedTest::executions).sum::<u32>(), 7);
 }
 
 fn pytest_report(whole: f32, cases: &[(&str, bool)]) -> String {

@@ -33,11 +33,13 @@ impl Output for Import {
         out += &rates(&self.tests);
         self.tests.iter().for_each(|test| leads(&mut out, test));
         if let Some(scenario) = &self.saved_as {
+            let run = format::command(["flakesim", "run", scenario]);
             say!(
                 out,
-                "\nWrote a scenario with these names and durations. Add what the tests share, then:"
+                "\nWrote a scenario with these names and durations. To see it fail at these rates:"
             );
-            say!(out, "  {}", format::command(["flakesim", "run", scenario]));
+            say!(out, "  {run} --variant observed");
+            say!(out, "To model why, add what the tests share, and then:\n  {run}");
         }
         out
     }
@@ -63,7 +65,7 @@ fn rates(tests: &[ObservedTest]) -> String {
         ("failing seeds", Left),
         ("also", Left),
     ]);
-    let troubled = |test: &&ObservedTest| test.failed_runs + test.count(Outcome::PassedOnRetry) > 0;
+    let troubled = |test: &&ObservedTest| test.troubled_runs > 0;
     let shown: Vec<_> =
         tests.iter().filter(|test| tests.len() <= MOST_ROWS || troubled(test)).collect();
     for test in &shown {
@@ -143,17 +145,30 @@ fn leads(out: &mut String, test: &ObservedTest) {
             "\nThe failures of {name} fit these orders, which in so few runs may be chance:"
         ),
     }
-    for Suspect { name, side, there, elsewhere, .. } in &test.suspects {
-        let place = if *side == Side::Before { "ran earlier" } else { "had not run" };
-        say!(
-            out,
-            "  {} of {} when {} {place}, against {} of {}",
-            there.0,
-            format::plural(there.1.into(), "run"),
-            format::inert(name),
-            elsewhere.0,
-            elsewhere.1
-        );
+    for tie in test.suspects.chunk_by(|a, b| (a.side, a.there) == (b.side, b.there)) {
+        for Suspect { name, tests, side, there, elsewhere, .. } in tie {
+            let who = match (*tests, format::inert(name)) {
+                (1, name) => name.into_owned(),
+                (tests, name) if name.is_empty() => format::plural(tests as u64, "test"),
+                (tests, name) => format!("{} of {name}", format::plural(tests as u64, "test")),
+            };
+            let place = if *side == Side::Before { "ran earlier" } else { "had not run" };
+            let runs = format::plural(there.1.into(), "run");
+            say!(
+                out,
+                "  {} of {runs} when {who} {place}, against {} of {}",
+                there.0,
+                elsewhere.0,
+                elsewhere.1
+            );
+        }
+        if tie[0].tied > tie.len() {
+            say!(
+                out,
+                "  {} fit equally well, so any of them may be the one",
+                format::plural(tie[0].tied as u64, "test")
+            );
+        }
     }
 }
 

@@ -1,16 +1,28 @@
 //! The event stream of `go test -json`.
 
+mod order;
 mod process;
+mod sources;
 
-use super::logs::{ForeignLines, Logs};
+use super::{
+    logs::{ForeignLines, Logs, Run},
+    reporters::Reporter,
+};
 use crate::runners::Profile;
 use indexmap::IndexMap;
 use process::Process;
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use std::{
     borrow::Cow,
     io::{self, BufRead, Read},
 };
+
+static REPORTER: Reporter =
+    Reporter { profile: Profile::Go, arrange: order::arrange, ..Reporter::PLAIN };
+
+/// The unit for a log of `go tool test2json`, which names no package.
+const UNNAMED_PACKAGE: &str = "package";
 
 /// Go cuts output into events of a few kilobytes, so a longer line is someone else's.
 const LONGEST_LINE: u64 = 1 << 20;
@@ -27,6 +39,11 @@ struct Event<'a> {
     test: Cow<'a, str>,
     #[serde(borrow, default)]
     output: Cow<'a, str>,
+    /// What a build event is about, and the one of those that a package failed for.
+    #[serde(borrow, default)]
+    import_path: Cow<'a, str>,
+    #[serde(borrow, default)]
+    failed_build: Cow<'a, str>,
     /// Of any type, so that a mangled time does not cost the result.
     #[serde(default)]
     elapsed: serde_json::Value,
@@ -56,8 +73,8 @@ pub(super) fn read(
     mut number: u64,
     foreign: &mut ForeignLines,
 ) -> io::Result<()> {
-    logs.written_by(Profile::Go);
-    let mut reader = Reader { logs, file, open: IndexMap::new(), build_error: None };
+    let mut reader =
+        Reader { logs, file, open: IndexMap::new(), build_errors: FxHashMap::default() };
     let mut bytes = Vec::new();
     while !reader.logs.is_over_limit()
         && (&mut text).take(LONGEST_LINE).read_until(b'\n', &mut bytes)? > 0
@@ -87,6 +104,15 @@ pub(super) fn read(
     Ok(())
 }
 
+/// How often most tests of a run were started. Examples run once whatever `-count` is, and a name
+/// that a package shares with its external tests is started twice as often.
+pub(super) fn passes(run: &Run) -> Option<u32> {
+    let passes = run.executions.iter().map(|it| it.pass as usize + 1).max()?;
+    let mut sizes = vec![0; passes];
+    run.executions.iter().for_each(|it| sizes[it.pass as usize] += 1);
+    Some(sizes.iter().filter(|&&size| 2 * size > sizes[0]).count() as u32)
+}
+
 /// The whole events in a line that also holds a CI server's prefix, a neighbour's output or
 /// further events.
 fn embedded_events(mut rest: &str) -> impl Iterator<Item = Event<'_>> {
@@ -106,17 +132,20 @@ struct Reader<'a> {
     file: &'a str,
     /// Packages interleave, but each has one process at a time.
     open: IndexMap<String, Process>,
-    /// The compiler's first complaint about the package that it last began.
-    build_error: Option<String>,
+    /// The compiler's first complaint in the latest build of each package. Builds overlap.
+    build_errors: FxHashMap<String, String>,
 }
 
 impl Reader<'_> {
     fn on(&mut self, event: &Event) {
         match event.action {
             Action::Other => {}
-            Action::BuildOutput if event.output.starts_with('#') => self.build_error = None,
+            Action::BuildOutput if event.output.starts_with('#') => {
+                self.build_errors.remove(&*event.import_path);
+            }
             Action::BuildOutput => {
-                self.build_error.get_or_insert_with(|| event.output.trim().into());
+                let error = self.build_errors.entry(event.import_path.to_string());
+                error.or_insert_with(|| event.output.trim().into());
             }
             Action::Start => {
                 if let Some(process) = self.open.swap_remove(&*event.package) {
@@ -125,7 +154,7 @@ impl Reader<'_> {
             }
             Action::Pass | Action::Fail | Action::Skip if event.test.is_empty() => {
                 if let Some(process) = self.open.swap_remove(&*event.package) {
-                    self.close(process, Some(event.action));
+                    self.close(process, Some(event));
                 }
             }
             _ => {
@@ -138,12 +167,13 @@ impl Reader<'_> {
         }
     }
 
-    /// `verdict` is the package's last event, if the log holds it.
-    fn close(&mut self, process: Process, verdict: Option<Action>) {
+    /// `last` is the package's last event, if the log holds it.
+    fn close(&mut self, process: Process, last: Option<&Event>) {
+        let verdict = last.map(|event| event.action);
         let package = process.package.clone();
         let repeated = !self.logs.go_packages.insert(package.clone());
         let problem = if process.unbuilt {
-            Some(match self.build_error.take() {
+            Some(match last.and_then(|event| self.build_errors.get(&*event.failed_build)) {
                 Some(error) => format!("did not build, so none of its tests ran: {error}"),
                 None => "did not build, so none of its tests ran".into(),
             })
@@ -153,7 +183,7 @@ impl Reader<'_> {
             let cached = process.cached;
             let run = process.end(verdict);
             let blamed = run.executions.iter().any(|it| it.outcome.is_failure());
-            self.logs.runs.push(run);
+            self.logs.add(run, &REPORTER);
             match verdict {
                 None => Some("has no end in the log; its unfinished tests count as not run".into()),
                 Some(Action::Fail) if !blamed => Some("failed outside any test".into()),

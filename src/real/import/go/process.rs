@@ -1,8 +1,11 @@
 //! The events of one test binary, as one run.
 
-use super::{Action, Event};
+use super::{Action, Event, UNNAMED_PACKAGE};
 use crate::{
-    real::import::logs::{Execution, Logs, Run, Sequence, path},
+    real::import::{
+        logs::{Execution, Listing, Logs, Run},
+        names::{levels, path},
+    },
     scenario::{Nanos, Outcome, limits, parse_duration, to_seconds},
     sim::Seed,
 };
@@ -53,7 +56,7 @@ impl Process {
             package: package.into(),
             unbuilt: false,
             cached: false,
-            run: Run { sequence: Sequence::Executed, ..Run::default() },
+            run: Run { listing: Listing::Executed, ..Run::default() },
             active: FxHashMap::default(),
             starts: FxHashMap::default(),
             clock: 0,
@@ -112,11 +115,10 @@ impl Process {
                 execution.seconds = seconds_between(above.since, now);
                 logs.tests[execution.test as usize].parent = true;
             }
-            let full = path(logs.name(execution.test).split("::").chain([&name[place + 1..]]));
+            let full = path(levels(logs.name(execution.test)).chain([&name[place + 1..]]));
             (logs.test(&full), execution.pass)
         } else {
-            // `go tool test2json` names no package.
-            let package = if self.package.is_empty() { "package" } else { &self.package };
+            let package = if self.package.is_empty() { UNNAMED_PACKAGE } else { &self.package };
             let test = logs.test(&path([package].into_iter().chain(name.split('/'))));
             let starts = self.starts.entry(test).or_default();
             *starts += 1;
@@ -137,6 +139,7 @@ impl Process {
             pass,
             position,
             outcome: Outcome::NotRun,
+            retries: 0,
             skipped: false,
             seconds: None,
         });

@@ -1,5 +1,8 @@
 //! Real logs are read as the README beside them describes them.
 
+mod commands;
+mod reports;
+
 use super::{strings, text};
 use crate::support::{data, files_in, flakesim};
 use serde_json::Value;
