@@ -4,7 +4,6 @@ use divan::{Bencher, counter::ItemsCount};
 use flakesim::{
     arena::{self, Condition, Flake, Generated, Suite, Trials, generate::Options},
     detect::{Budgeted, DetectorKind, FindTask, Finder, NamedFinder, Outcome, Test},
-    sim::Seed,
 };
 
 /// Generates 1,000 cases and plays them on one thread.
@@ -68,7 +67,7 @@ fn generate(tests: usize) -> String {
 #[divan::bench(args = [100, 1000], sample_count = 3)]
 fn random_grouped(bencher: Bencher, tests: usize) {
     let suites = [Suite::new(generate(tests).parse().unwrap()).unwrap()];
-    let trials = Trials { count: 100, orders: 20, seed: Seed(0), exact: false };
+    let trials = Trials::default();
     bencher.bench_local(|| {
         arena::score_detector(&suites, &mut DetectorKind::RandomGrouped, trials).unwrap()
     });

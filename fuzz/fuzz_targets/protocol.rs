@@ -6,7 +6,7 @@ use flakesim::arena::protocol::Message;
 const TESTS: usize = 20;
 
 libfuzzer_sys::fuzz_target!(|line: &[u8]| match Message::parse(line, TESTS) {
-    Ok(Message::Run(mut tests) | Message::Answer(Some(mut tests))) => {
+    Ok(Message::Run(mut tests) | Message::AddUp(mut tests) | Message::Answer(Some(mut tests))) => {
         tests.sort_unstable();
         assert!(tests.is_sorted_by(|a, b| a < b));
         assert!(tests.iter().all(|test| test.index() < TESTS));

@@ -83,7 +83,7 @@ impl External {
     }
 
     /// Sets a task and serves its probes. There is no answer after a fault or a stop.
-    fn solve(&mut self, task: String, tests: usize, oracle: &mut dyn Oracle) -> Option<Vec<Test>> {
+    fn solve(&mut self, task: String, tests: usize, oracle: &mut dyn Oracle) -> Option<Message> {
         let mut line = task;
         loop {
             let session = self.session.get_or_insert_with(|| Session::start(&self.command));
@@ -94,8 +94,8 @@ impl External {
                 Message::parse(&reply, tests).map_err(Fault::Protocol)
             });
             match message.map_err(|fault| self.fail(fault)).ok()? {
-                Message::Answer(answer) => return answer,
                 Message::Run(order) => line = protocol::reply(&oracle.run(&order).ok()?),
+                answer => return Some(answer),
             }
         }
     }
@@ -193,13 +193,16 @@ impl Finder for External {
     /// The protocol does not tell polluters from setters; tests from after the victim count as setters.
     fn find(&mut self, task: &FindTask, oracle: &mut dyn Oracle) -> Finding {
         let tests = task.order.len() + 1 + task.after.len();
-        Finding::from(match self.solve(protocol::find_task(task), tests, oracle) {
-            None => Answer::Undecided,
-            Some(tests) if tests.is_empty() => Answer::Nobody,
-            Some(tests) if tests.iter().all(|test| task.after.contains(test)) => {
+        Finding::from(match self.solve(protocol::find_task(task, oracle.known()), tests, oracle) {
+            None | Some(Message::Answer(None) | Message::Run(_)) => Answer::Undecided,
+            Some(Message::AddUp(tests)) => Answer::AddUp(tests),
+            Some(Message::Answer(Some(tests))) if tests.is_empty() => Answer::Nobody,
+            Some(Message::Answer(Some(tests)))
+                if tests.iter().all(|test| task.after.contains(test)) =>
+            {
                 Answer::Setters(tests)
             }
-            Some(tests) => Answer::Polluters(tests),
+            Some(Message::Answer(Some(tests))) => Answer::Polluters(tests),
         })
     }
 }
@@ -210,6 +213,9 @@ impl Detector for External {
     }
 
     fn detect(&mut self, task: &DetectTask, oracle: &mut dyn Oracle) -> Vec<Test> {
-        self.solve(protocol::detect_task(task), task.order.len(), oracle).unwrap_or_default()
+        match self.solve(protocol::detect_task(task, oracle.known()), task.order.len(), oracle) {
+            Some(Message::Answer(Some(tests))) => tests,
+            _ => Vec::new(),
+        }
     }
 }

@@ -22,8 +22,11 @@ pub mod generate;
 pub mod protocol;
 
 pub use algorithm::Algorithm;
-pub use cases::{Case, Condition, Flake, Generated, Grade, Noise, Played, Start, Suite, Victims};
-pub use detectors::score::{Detection, Share, Trials, score_detector, score_detector_in_parallel};
+pub use cases::{
+    Case, Condition, Flake, Generated, Grade, Launch, Noise, Played, Start, Suite, Victims,
+};
+pub use detectors::score::{Detection, Share, score_detector, score_detector_in_parallel};
+pub use detectors::{Budget, Trials};
 #[cfg(feature = "real")]
 pub use external::External;
 pub use finders::score::{Mean, Score, score, score_in_parallel};

@@ -3,11 +3,12 @@
 //! Test *i* is called `t<i+1>`, so that a name tells no more than a place in the order does.
 
 use crate::{
-    detect::{DetectTask, FindTask, Outcome, Test},
+    detect::{DetectTask, FindTask, Known, Outcome, Test, Verdict},
     scenario::shorten,
 };
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Map, Value, json};
+use std::collections::BTreeMap;
 
 /// What a program can say.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,13 +17,15 @@ pub enum Message {
     Run(Vec<Test>),
     /// The task is done; none for "could not tell".
     Answer(Option<Vec<Test>>),
+    /// A finder's task is done, and these tests add up.
+    AddUp(Vec<Test>),
 }
 
 /// What is wrong with a program's line.
 #[derive(Debug, thiserror::Error)]
 pub enum ProtocolError {
-    /// It is not one of the two messages.
-    #[error(r#"expected {{"run": [names]}} or {{"answer": [names] or null}} on one line ({})"#, shortened(&.0.to_string()))]
+    /// It is not one of the messages.
+    #[error(r#"expected {{"run": [names]}}, {{"answer": [names] or null}} or {{"add_up": [names]}} on one line ({})"#, shortened(&.0.to_string()))]
     Malformed(#[from] serde_json::Error),
     /// It names a test that is not in the task.
     #[error("the task has no test called `{}`", shortened(.0))]
@@ -41,13 +44,15 @@ impl Message {
     /// Reads a line from a program whose task has `tests` tests.
     pub fn parse(line: &[u8], tests: usize) -> Result<Self, ProtocolError> {
         #[derive(Deserialize)]
-        #[serde(rename_all = "lowercase")]
+        #[serde(rename_all = "snake_case")]
         enum Line {
             Run(Vec<String>),
             Answer(Option<Vec<String>>),
+            AddUp(Vec<String>),
         }
         Ok(match serde_json::from_slice(line)? {
             Line::Run(names) => Self::Run(resolve(names, tests)?),
+            Line::AddUp(names) => Self::AddUp(resolve(names, tests)?),
             Line::Answer(names) => {
                 Self::Answer(names.map(|names| resolve(names, tests)).transpose()?)
             }
@@ -82,16 +87,38 @@ fn names(tests: &[Test]) -> Vec<String> {
     tests.iter().copied().map(name).collect()
 }
 
+/// What each of the first `tests` tests took, by name.
+fn seconds(known: &Known, tests: usize) -> Map<String, Value> {
+    Test::all(tests).map(|test| (name(test), known.cost_of(test).into())).collect()
+}
+
 /// The line that sets a finder its task.
-pub(crate) fn find_task(task: &FindTask) -> String {
+pub(crate) fn find_task(task: &FindTask, known: &Known) -> String {
     let FindTask { order, victim, after, budget } = task;
-    json!({"task": "find", "order": names(order), "victim": name(*victim), "after": names(after), "budget": budget}).to_string()
+    let (tests, mut classes) = (order.len() + 1 + after.len(), BTreeMap::<_, Vec<_>>::new());
+    Test::all(tests)
+        .for_each(|test| classes.entry(known.group(test)).or_default().push(name(test)));
+    let passing = known.runs.iter().find_map(|(order, outcome)| {
+        let place = order.iter().position(|test| test == victim)?;
+        (outcome.verdict(*victim) == Verdict::Passed).then(|| names(&order[..place]))
+    });
+    let line = json!({
+        "task": "find", "order": names(order), "victim": name(*victim), "after": names(after),
+        "budget": budget, "passing": passing, "classes": Vec::from_iter(classes.into_values()),
+        "launch": known.launch, "seconds": seconds(known, tests),
+    });
+    line.to_string()
 }
 
 /// The line that sets a detector its task.
-pub(crate) fn detect_task(task: &DetectTask) -> String {
+pub(crate) fn detect_task(task: &DetectTask, known: &Known) -> String {
     let classes: Vec<_> = task.classes.iter().map(|class| names(class)).collect();
-    json!({"task": "detect", "order": names(&task.order), "classes": classes, "budget": task.budget, "seed": task.seed.to_string()}).to_string()
+    let line = json!({
+        "task": "detect", "order": names(&task.order), "classes": classes, "budget": task.budget,
+        "seed": task.seed.to_string(), "budget_seconds": known.budget, "keeps_classes": known.keeps_groups,
+        "launch": known.launch, "seconds": seconds(known, task.order.len()),
+    });
+    line.to_string()
 }
 
 /// The line that reports a run.

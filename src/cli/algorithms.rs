@@ -1,7 +1,8 @@
 //! The options that `bisect`, `arena` and `generate` share.
 
 use super::options::{duration, up_to};
-use crate::arena::{Algorithm, External, Noise};
+use crate::arena::{Algorithm, External, Launch, Noise};
+use crate::scenario::{parse_duration, to_seconds};
 use std::time::Duration;
 
 /// The most probes in one case.
@@ -38,6 +39,21 @@ pub struct Budget {
 }
 
 #[derive(clap::Args)]
+pub struct LaunchArgs {
+    /// What a run costs besides its tests: a number of typical tests, or a duration such as 2s
+    #[arg(long, value_name = "N", default_value = "10", value_parser = launch)]
+    pub launch: Launch,
+}
+
+fn launch(text: &str) -> Result<Launch, &'static str> {
+    match (text.parse::<f64>(), parse_duration(text)) {
+        (Ok(tests @ 0.0..=1e9), _) => Ok(Launch::Tests(tests.abs())),
+        (Err(_), Ok(nanos @ 0..)) => Ok(Launch::Seconds(to_seconds(nanos as u128))),
+        _ => Err("expected a number of typical tests, such as 10, or a duration, such as 2s"),
+    }
+}
+
+#[derive(clap::Args)]
 pub struct NoiseArgs {
     /// How often the pollution takes, in `intermittent` [default: 50%]
     #[arg(long, value_name = "SHARE", value_parser = share)]
@@ -45,7 +61,7 @@ pub struct NoiseArgs {
     /// How often the victim fails for no reason, in `noisy` [default: 5%]
     #[arg(long, value_name = "SHARE", value_parser = share)]
     background: Option<f64>,
-    /// How many polluters are needed together, in `joint` [default: 2]
+    /// How many polluters are needed together, in `joint` [default: 2] or `leaks` [default: 6]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(2..))]
     together: Option<u8>,
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Result, Status,
-    algorithms::{Budget, ExternalArgs},
+    algorithms::{Budget, ExternalArgs, LaunchArgs},
     options::ScenarioArgs,
     plot::PlotArgs,
     terminal,
@@ -29,6 +29,8 @@ pub struct Args {
     programs: ExternalArgs,
     #[command(flatten)]
     budget: Budget,
+    #[command(flatten)]
+    cost: LaunchArgs,
     /// Where the search for a failing run starts; it also seeds the probes
     #[arg(long, value_name = "S", default_value_t, allow_negative_numbers = true)]
     seed: Seed,
@@ -48,7 +50,8 @@ impl Args {
             None => Algorithm::BuiltIn(self.algorithm),
         };
         let (input, budget) = (self.scenario.input()?, self.budget.probes);
-        let bisection = Bisection::of(input, &self.victim, self.seed, algorithm, budget)?;
+        let bisection =
+            Bisection::of(input, &self.victim, self.seed, algorithm, budget, self.cost.launch)?;
         terminal::show(&bisection, self.json)?;
         self.plot.save(|| bisection.figure())
     }

@@ -9,6 +9,9 @@ pub enum Answer {
     Polluters(Vec<Test>),
     /// The victim fails unless these tests run before it.
     Setters(Vec<Test>),
+    /// Each of many tests makes the victim a little likelier to fail: these together do, and
+    /// none of them accounts for half of that.
+    AddUp(Vec<Test>),
     /// No other test is to blame.
     Nobody,
     /// It could not tell.
@@ -20,7 +23,7 @@ impl Answer {
     /// The tests named: none for [`Nobody`](Self::Nobody), and `None` if undecided.
     pub fn culprits(&self) -> Option<&[Test]> {
         match self {
-            Self::Polluters(tests) | Self::Setters(tests) => Some(tests),
+            Self::Polluters(tests) | Self::Setters(tests) | Self::AddUp(tests) => Some(tests),
             Self::Nobody => Some(&[]),
             Self::Undecided => None,
         }
@@ -46,6 +49,15 @@ impl From<Answer> for Finding {
     }
 }
 
+/// Other minimal sets of tests that have the same kind of effect as one that is known.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Alternatives {
+    /// Each was confirmed as an answer is. A set that cleaners hid may be missing.
+    pub sets: Vec<Vec<Test>>,
+    /// Whether the search ended while the remaining tests still seemed to have the effect.
+    pub more: bool,
+}
+
 /// A test that has not been cleared.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Suspect {
@@ -60,6 +72,8 @@ pub struct Suspect {
 pub struct Effect {
     /// The share of probes in which the victim failed.
     pub failure_rate: f64,
-    /// At 95%, the other tests move the victim's failure rate by less than this.
+    /// At 95%, no one test moves the victim's failure rate by this much or more.
     pub at_most: f64,
+    /// The same for a test whose effect no other test undoes, which is far easier to see.
+    pub at_most_lasting: f64,
 }

@@ -5,13 +5,15 @@
 mod detectors;
 mod finders;
 mod finding;
+mod known;
 mod oracle;
 mod rng;
 
-pub use detectors::DetectorKind;
 pub(crate) use detectors::Workload;
+pub use detectors::{DetectorKind, Scouted, scout};
 pub use finders::{FinderKind, NamedFinder, UnknownAlgorithm};
-pub use finding::{Answer, Effect, Finding, Suspect};
+pub use finding::{Alternatives, Answer, Effect, Finding, Suspect};
+pub use known::{Known, Remembering};
 pub use oracle::{Budgeted, Oracle, Outcome, Stop, Verdict};
 pub(crate) use rng::Rng;
 
@@ -56,6 +58,16 @@ pub trait Finder {
     /// Probes until it has an answer or the oracle stops it, and returns what it knows then.
     fn find(&mut self, task: &FindTask, oracle: &mut dyn Oracle) -> Finding;
 
+    /// Looks for other tests that would do as well as those of `answer`; none if it cannot.
+    fn alternatives(
+        &mut self,
+        _: &FindTask,
+        _answer: &Answer,
+        _: &mut dyn Oracle,
+    ) -> Option<Alternatives> {
+        None
+    }
+
     /// What results call it.
     fn name(&self) -> String {
         short_type_name::<Self>()
@@ -69,7 +81,7 @@ pub struct DetectTask {
     pub order: Vec<Test>,
     /// The tests of each class in file order; the classes are in byte order of their names.
     pub classes: Vec<Vec<Test>>,
-    /// How many orders the oracle will run.
+    /// How many orders of the whole suite the oracle is sure to run.
     pub budget: u64,
     /// For the detector's own random choices.
     pub seed: u64,

@@ -1,6 +1,6 @@
 //! The only window that an algorithm has on a suite.
 
-use super::Test;
+use super::{Known, Test};
 
 /// Runs tests on behalf of an algorithm: in the simulator, or for real.
 pub trait Oracle {
@@ -10,6 +10,11 @@ pub trait Oracle {
     /// Runs `before` and then `victim`, and tells how the victim fared.
     fn probe(&mut self, before: &[Test], victim: Test) -> Result<Verdict, Stop> {
         Ok(self.run(&[before, &[victim]].concat())?.verdict(victim))
+    }
+
+    /// The durations, groups and earlier runs of the suite, as far as they are known.
+    fn known(&self) -> &Known {
+        Known::NOTHING
     }
 }
 
@@ -80,6 +85,10 @@ impl<O: Oracle> Oracle for Budgeted<O> {
         self.probes += 1;
         self.test_executions += order.len().saturating_sub(outcome.not_run.len()) as u64;
         Ok(outcome)
+    }
+
+    fn known(&self) -> &Known {
+        self.inner.known()
     }
 }
 

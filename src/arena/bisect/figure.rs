@@ -3,7 +3,7 @@
 use super::{Bisection, text};
 use crate::{
     arena::Grade,
-    detect::{Test, Verdict},
+    detect::{Answer, Test, Verdict},
     render::{
         figure::{Figure, Ink, Strip, Strips},
         format::plural,
@@ -32,7 +32,10 @@ impl Bisection {
                 failed: (*verdict != Verdict::NotRun).then_some(*verdict == Verdict::Failed),
             }
         });
-        let named = played.finding.answer.culprits().unwrap_or_default();
+        let named = match &played.finding.answer {
+            Answer::AddUp(_) => &[],
+            answer => answer.culprits().unwrap_or_default(),
+        };
         let culprits = if played.grade == Grade::Correct {
             named.to_vec()
         } else {

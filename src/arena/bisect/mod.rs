@@ -4,9 +4,9 @@ mod figure;
 mod json;
 pub(crate) mod text;
 
-use super::{Case, Error, Played, Suite, finders::FinderAlgorithm};
+use super::{Case, Error, Launch, Played, Suite, finders::FinderAlgorithm};
 use crate::{
-    detect::{Test, Verdict},
+    detect::{Alternatives, Test, Verdict},
     render::{Output, format},
     scenario::Input,
     sim::Seed,
@@ -23,6 +23,8 @@ pub struct Bisection {
     pub played: Played,
     /// The tests of each probe, the victim among them, and how the victim fared.
     pub probes: Vec<(Vec<Test>, Verdict)>,
+    /// The other causes that the finder then found, if it looks for any, and the probes that took.
+    pub alternatives: Option<(Alternatives, u64)>,
     /// Which run it began with, in words.
     origin: String,
     /// The arguments of `replay` that show that run.
@@ -38,10 +40,12 @@ impl Bisection {
         seed: Seed,
         algorithm: FinderAlgorithm,
         budget: u64,
+        launch: Launch,
     ) -> Result<Self, Error> {
         let scenario = std::sync::Arc::unwrap_or_clone(input.load()?.scenario);
         let victim = scenario.find_test(victim)?;
-        let (case, start) = Suite::new(scenario)?.case(victim, seed)?;
+        let (mut case, start) = Suite::new(scenario)?.case(victim, seed)?;
+        case.launch = launch;
         let mut runner = case.scenario().runner.clone();
         let mut replay = vec!["--seed".to_owned(), start.seed.to_string()];
         if let Some(order) = start.order {
@@ -62,12 +66,15 @@ impl Bisection {
         let mut probes = Vec::new();
         let watch = |order: &[Test], verdict| probes.push((order.to_vec(), verdict));
         let played = case.play_watched(algorithm.finder(), budget, watch)?;
+        let left = budget - played.probes;
+        let alternatives = case.alternatives(algorithm.finder(), &played.finding.answer, left)?;
         algorithm.check()?;
         Ok(Self {
             algorithm: algorithm.finder().name(),
             case,
             played,
             probes,
+            alternatives,
             origin,
             replay: None,
         })

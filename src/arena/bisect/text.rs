@@ -3,7 +3,7 @@
 use super::{Bisection, Case};
 use crate::{
     arena::Grade,
-    detect::{Answer, Test, Verdict},
+    detect::{Answer, Effect, Test, Verdict},
     render::{
         format::{self, inert, plural},
         text::{
@@ -45,7 +45,7 @@ pub(super) fn transcript(bisection: &Bisection) -> String {
             out,
             "Alone it failed {failed} of {}. {}",
             plural(alone.count() as u64, "probe"),
-            ruled_out(effect.at_most)
+            ruled_out(effect)
         );
     }
     if let Some(confidence) = played.finding.confidence {
@@ -61,7 +61,8 @@ pub(super) fn transcript(bisection: &Bisection) -> String {
     }
     let causes = case.causes();
     let truth = match causes.len() {
-        0 => "no other test is to blame".into(),
+        0 if case.is_innocent() => "no other test is to blame".into(),
+        0 => "other tests change its failure rate, though no few of them stand out".into(),
         _ => {
             format!("the cause is {}", some(causes.iter().map(|cause| names(case, cause)), ", or "))
         }
@@ -74,17 +75,46 @@ pub(super) fn transcript(bisection: &Bisection) -> String {
     let time = format::seconds(to_seconds(played.nanos));
     say!(
         out,
-        "Cost: {}, {}, {time} of simulated time.",
+        "Cost: {}, {}, {time} of simulated time; {} with the launches.",
         plural(played.probes, "probe"),
-        plural(played.test_executions, "test execution")
+        plural(played.test_executions, "test execution"),
+        format::seconds(played.cost)
     );
+    if let Some((found, probes)) = &bisection.alternatives {
+        let sets: Vec<_> = found.sets.iter().map(|set| names(case, set)).collect();
+        say!(
+            out,
+            "{} That took {}.",
+            inert(&alternatives(&sets, found.more)),
+            plural(*probes, "more probe")
+        );
+    }
     out
 }
 
 /// What "no test is to blame" rests on.
-pub(crate) fn ruled_out(at_most: f64) -> String {
-    let points = plural((100.0 * at_most).ceil().max(1.0) as u64, "percentage point");
-    format!("The other tests move its failure rate by under {points} (95%).")
+pub(crate) fn ruled_out(effect: Effect) -> String {
+    let [any, lasting] =
+        [effect.at_most, effect.at_most_lasting].map(|it| (100.0 * it).ceil().max(1.0) as u64);
+    let mut text = format!(
+        "No one test moves its failure rate by {} or more (95%)",
+        plural(lasting, "percentage point")
+    );
+    if any > lasting {
+        text += &format!(", or by {any} if other tests undo what it does");
+    }
+    text + "."
+}
+
+/// What a search for other causes found, given their names.
+pub(crate) fn alternatives(sets: &[String], more: bool) -> String {
+    match (sets, more) {
+        ([], _) => "No other cause showed without that one.".into(),
+        (_, false) => format!("Each of these would do as well: {}.", sets.join(", ")),
+        (_, true) => {
+            format!("Each of these would do as well: {}, and it seems others.", sets.join(", "))
+        }
+    }
 }
 
 /// An answer as a clause.
@@ -93,6 +123,9 @@ pub(super) fn answer(case: &Case, answer: &Answer) -> String {
     match answer {
         Answer::Polluters(tests) => format!("{victim} fails because of {}", names(case, tests)),
         Answer::Setters(tests) => format!("{victim} depends on {}", names(case, tests)),
+        Answer::AddUp(tests) => {
+            format!("many of {} add up to make {victim} fail", plural(tests.len() as u64, "test"))
+        }
         Answer::Nobody => format!("no other test is to blame for {victim}"),
         Answer::Undecided => format!("could not tell why {victim} fails"),
     }

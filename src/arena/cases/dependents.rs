@@ -12,8 +12,11 @@ use crate::{
 #[derive(Clone, Debug)]
 pub(crate) struct Dependent {
     pub test: TestId,
-    /// Minimal sets of other tests that change its failure rate; none if it is only flaky alone.
+    /// The sets of other tests that have an edge to it; none if it is only flaky alone. Some may
+    /// matter only after others, and so be no cause by themselves.
     pub causes: Vec<Vec<TestId>>,
+    /// Whether the graph's search for those ran to its end.
+    pub is_complete: bool,
 }
 
 /// The tests that depend on others or are flaky alone, in declared order.
@@ -29,8 +32,12 @@ pub(crate) fn dependents(scenario: &Scenario) -> Result<Vec<Dependent>, Error> {
         let mut causes = std::mem::take(&mut causes[node.test.index()]);
         causes.sort_unstable();
         causes.dedup();
-        (!causes.is_empty() || node.roles.contains(&Role::Timing))
-            .then_some(Dependent { test: node.test, causes })
+        let is_complete = graph.gaps.iter().all(|gap| gap.tests.binary_search(&node.test).is_err());
+        (!causes.is_empty() || node.roles.contains(&Role::Timing)).then_some(Dependent {
+            test: node.test,
+            causes,
+            is_complete,
+        })
     });
     Ok(dependents.collect())
 }

@@ -5,7 +5,8 @@
 
 use super::{
     Case, Condition, Error, Flake, case_seeds, check_size,
-    flake::{Steps, THREADS, WORK},
+    cost::typical,
+    flake::{Parts, THREADS, WORK},
     truth::Truth,
 };
 use crate::{
@@ -28,9 +29,12 @@ const VICTIM: TestId = TestId(0);
 #[derive(Debug)]
 pub struct Generated {
     flake: Flake,
-    /// Its tests are the victim, the culprits, the cleaners and then the bystanders.
+    /// Its tests are the victim, the culprits, the cleaners, the slow ones and then the bystanders.
     program: Arc<Program>,
     truth: Arc<Truth>,
+    typical: f64,
+    /// The index of the last test that is no ordinary bystander.
+    last_part: usize,
 }
 
 impl Generated {
@@ -43,32 +47,37 @@ impl Generated {
                 "a case has from {least} tests up to the limit of {most}"
             )));
         }
-        let cleaners = flake.cleaners(tests);
-        let room = if flake.condition == Condition::Brittle { 1 } else { tests - 1 - tests / 4 };
-        if flake.culprits + cleaners > room {
-            return Err(Error::Request(format!(
-                "{} culprits do not fit in {tests} tests",
-                flake.culprits
-            )));
+        let parts = flake.parts("state", tests);
+        let room = match flake.condition {
+            Condition::Brittle => 2,
+            Condition::Length => tests,
+            _ => tests - tests / 4,
+        };
+        if parts.count() > room {
+            let culprits = parts.culprits.0;
+            return Err(Error::Request(format!("{culprits} culprits do not fit in {tests} tests")));
         }
-        let Steps { victim, culprit, cleaner } = flake.steps("state");
         let threads = if flake.condition == Condition::Parallel { THREADS } else { 1 };
         let mut text = format!(
-            "runner.threads = {threads}\nresources.state = 0\n[tests]\nvictim = '{victim}'\n"
+            "runner.threads = {threads}\nresources.state = 0\n[tests]\nvictim = '{}'\n",
+            parts.victim
         );
-        let bystanders = tests - 1 - flake.culprits - cleaners;
-        for (name, steps, copies) in [
-            ("culprit", &*culprit, flake.culprits),
-            ("cleaner", &cleaner, cleaners),
-            ("bystander", WORK, bystanders),
+        let bystanders = (tests - parts.count(), WORK.into());
+        let Parts { culprits, cleaners, slow, .. } = &parts;
+        for (name, (copies, steps)) in [
+            ("culprit", culprits),
+            ("cleaner", cleaners),
+            ("slow", slow),
+            ("bystander", &bystanders),
         ] {
-            if copies > 0 {
+            if *copies > 0 {
                 text += &format!("{name} = {{ steps = '{steps}', copies = {copies} }}\n");
             }
         }
         let program = Arc::new(Program::compile(text.parse::<Scenario>()?));
-        let culprits: Vec<_> = (1..=flake.culprits as u32).map(TestId).collect();
-        Ok(Self { flake, program, truth: Arc::new(Truth::Planted(flake.causes(&culprits))) })
+        let typical = typical(&program, &Vec::from_iter(program.scenario().test_ids()));
+        let truth = Arc::new(Truth::Planted(flake, (1..=culprits.0 as u32).map(TestId).collect()));
+        Ok(Self { flake, program, truth, typical, last_part: parts.count() - 1 })
     }
 
     /// `count` cases, each with a seed of its own that is drawn from `seed`.
@@ -91,6 +100,7 @@ impl Generated {
                 return Ok(Case::new(
                     self.program.clone(),
                     self.truth.clone(),
+                    self.typical,
                     VICTIM,
                     &results,
                     seed,
@@ -102,8 +112,8 @@ impl Generated {
         )))
     }
 
-    /// A random order with the victim in its last quarter, whatever the condition, and the tests
-    /// that matter on the side of it where they can do harm.
+    /// A random order with the victim in its last quarter, whatever the condition. Where that makes
+    /// no other difference than to save attempts, the culprits are on the side of it where they do harm.
     fn arrange(&self, rng: &mut Rng) -> Vec<TestId> {
         let mut order: Vec<_> = self.program.scenario().test_ids().skip(1).collect();
         let tests = order.len() + 1;
@@ -111,14 +121,14 @@ impl Generated {
         let window = match self.flake.condition {
             Condition::Brittle => place..tests - 1,
             Condition::Parallel => place.saturating_sub(RACE_WINDOW)..place,
+            Condition::Undone | Condition::Uneven | Condition::NoisyCleaners => 0..tests - 1,
             _ => 0..place,
         };
         order.rotate_right(window.start);
         rng.shuffle(&mut order[window]);
         if self.flake.condition == Condition::Cleaners {
-            let parts = self.flake.culprits + self.flake.cleaners(tests);
             let polluter = order.iter().position(|test| test.index() == 1);
-            let last = order.iter().rposition(|test| test.index() <= parts);
+            let last = order.iter().rposition(|test| test.index() <= self.last_part);
             if let Some((polluter, last)) = polluter.zip(last) {
                 order.swap(polluter, last);
             }

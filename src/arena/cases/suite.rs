@@ -2,6 +2,7 @@
 
 use super::{
     Case, Error, case_seeds, check_size,
+    cost::typical,
     dependents::{Dependent, dependents, is_deterministic},
     truth::Truth,
 };
@@ -25,6 +26,8 @@ pub struct Suite {
     shuffled: [Arc<Program>; 2],
     pub(crate) dependents: Arc<[Dependent]>,
     pub(crate) deterministic: bool,
+    /// The seconds that a typical test takes.
+    pub(crate) typical: f64,
 }
 
 /// The run that a case starts from.
@@ -57,6 +60,7 @@ impl Suite {
         Ok(Self {
             dependents: dependents(program.scenario())?.into(),
             deterministic: is_deterministic(&program),
+            typical: typical(&program, &Vec::from_iter(runnable(program.scenario()))),
             program,
             shuffled,
         })
@@ -85,16 +89,24 @@ impl Suite {
             Error::Request(format!("`{name}` never failed, in its own order or in {MAX_ATTEMPTS} shuffles of each kind, so there is nothing to bisect"))
         })?;
         Ok((
-            Case::new(self.program.clone(), self.truth(victim), victim, &results, seed.0 as u64),
+            Case::new(
+                self.program.clone(),
+                self.truth(victim),
+                self.typical,
+                victim,
+                &results,
+                seed.0 as u64,
+            ),
             start,
         ))
     }
 
     fn truth(&self, victim: TestId) -> Arc<Truth> {
         let dependent = self.dependents.iter().find(|dependent| dependent.test == victim);
-        let causes = dependent.map(|dependent| dependent.causes.clone()).unwrap_or_default();
+        // The graph has not seen it fail, so it may have missed why it does.
+        let unseen = Dependent { test: victim, causes: Vec::new(), is_complete: false };
         Arc::new(Truth::Found {
-            causes,
+            dependent: dependent.cloned().unwrap_or(unseen),
             deterministic: self.deterministic,
             judged: Default::default(),
         })
@@ -191,7 +203,7 @@ impl Victims {
         let (suite, victim, truth) = &self.victims[(seed % self.count()) as usize];
         let found = suite.search(&suite.shuffled, *victim, Seed(seed.into()))?;
         Ok(found.map(|(_, results)| {
-            Case::new(suite.program.clone(), truth.clone(), *victim, &results, seed)
+            Case::new(suite.program.clone(), truth.clone(), suite.typical, *victim, &results, seed)
         }))
     }
 }

@@ -3,15 +3,18 @@
 mod figure;
 mod json;
 pub(super) mod score;
+mod search;
 mod text;
+mod trials;
 
-use super::{Algorithm, Detection, Error, Suite, Trials, shortfall};
+pub use trials::{Budget, Trials};
+
+use super::{Algorithm, Detection, Error, Suite, shortfall};
 use crate::{
     detect::{Detector, DetectorKind},
     estimate::Progress,
     render::{Output, format::count},
     scenario::Input,
-    sim::Seed,
 };
 use strum::IntoEnumIterator;
 
@@ -27,7 +30,7 @@ pub struct Options<'a> {
     pub trials: Trials,
     /// Whether to run a built-in detector however many orders it needs.
     pub no_limit: bool,
-    /// The share of the order-dependent tests that every row must detect.
+    /// The least [`Detection::correct`] that every row must have.
     pub min_correct: f64,
     /// What to tell as the work goes on.
     pub progress: &'a dyn Progress,
@@ -35,7 +38,7 @@ pub struct Options<'a> {
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        let trials = Trials { count: 100, orders: 20, seed: Seed(0), exact: false };
+        let trials = Trials::default();
         Self { algorithms: Vec::new(), trials, no_limit: false, min_correct: 0.0, progress: &() }
     }
 }
@@ -49,7 +52,7 @@ pub struct Leaderboard {
     left_out: Vec<String>,
     suites: usize,
     tests: usize,
-    seed: Seed,
+    trials: Trials,
     min_correct: f64,
 }
 
@@ -83,11 +86,7 @@ impl Leaderboard {
         let mut scores = Vec::new();
         for mut algorithm in algorithms {
             let score = match &mut algorithm {
-                Algorithm::BuiltIn(kind) => score::score_detector_in_parallel(
-                    &suites,
-                    kind,
-                    trials.suited_to(*kind, &suites),
-                ),
+                Algorithm::BuiltIn(kind) => score::score_built_in(&suites, *kind, trials),
                 other => score::score_detector(&suites, other.detector(), trials),
             };
             scores.push((algorithm.detector().name(), score?));
@@ -95,12 +94,12 @@ impl Leaderboard {
             progress.advance(1);
         }
         let tests = suites.iter().map(|suite| suite.scenario().tests.len()).sum();
-        Ok(Self { scores, left_out, suites: suites.len(), tests, seed: trials.seed, min_correct })
+        Ok(Self { scores, left_out, suites: suites.len(), tests, trials, min_correct })
     }
 
     fn shortfalls(&self) -> impl Iterator<Item = String> {
         let rows = self.scores.iter();
-        rows.filter_map(|(name, score)| shortfall(name, score.detected.value, self.min_correct))
+        rows.filter_map(|(name, score)| shortfall(name, score.correct(), self.min_correct))
     }
 }
 

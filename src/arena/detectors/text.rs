@@ -1,14 +1,11 @@
 //! The detectors' leaderboard as text.
 
 use super::Leaderboard;
-use crate::{
-    arena::finders::text::time,
-    render::{
-        format::{count, percent, plural},
-        text::{
-            Align::{Left, Right},
-            BOLD, Cell, DIM, Table,
-        },
+use crate::render::{
+    format::{count, percent, plural, seconds},
+    text::{
+        Align::{Left, Right},
+        BOLD, Cell, DIM, Table,
     },
 };
 
@@ -19,11 +16,13 @@ pub(super) fn table(board: &Leaderboard) -> String {
         ("detected", Right),
         ("tests", Right),
         ("95% interval", Left),
+        ("by file", Right),
         ("trials", Right),
         ("false alarms", Right),
         ("orders", Right),
         ("tests run", Right),
-        ("time", Right),
+        ("suite runs", Right),
+        ("cost", Right),
     ]);
     let tenths = |value: f64| {
         let tenths = (value * 10.0).round() as u64;
@@ -44,23 +43,34 @@ pub(super) fn table(board: &Leaderboard) -> String {
                 },
                 DIM,
             ),
+            if board.suites > 1 { percent(score.by_suite).into() } else { Cell::default() },
             count(score.trials.count).into(),
-            tenths(score.false_alarms).into(),
+            match score.false_alarms {
+                0.0 => "0".into(),
+                few @ ..0.1 => format!("{few:.3}").into(),
+                many => tenths(many).into(),
+            },
             tenths(score.orders).into(),
             count(score.test_executions.round() as u64).into(),
-            time(score.seconds),
+            tenths(score.suite_runs).into(),
+            seconds(score.cost).into(),
         ]);
     }
-    format!("{BOLD}{}{BOLD:#}\n{table}Costs are means per file; time is simulated.\n", basis(board))
+    format!(
+        "{BOLD}{}{BOLD:#}\n{table}Costs are means per file, in simulated time with a launch of {} for each order.\n",
+        basis(board),
+        board.trials.launch
+    )
 }
 
 /// What the detectors searched.
 pub(super) fn basis(board: &Leaderboard) -> String {
     let dependent = plural(board.scores[0].1.dependent as u64, "order-dependent test");
     format!(
-        "{dependent} among {} in {}, seed {}",
+        "{dependent} among {} in {}{}, seed {}",
         count(board.tests as u64),
         plural(board.suites as u64, "file"),
-        board.seed
+        if board.trials.keeps_groups { ", with groups kept together" } else { "" },
+        board.trials.seed
     )
 }

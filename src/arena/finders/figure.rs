@@ -6,7 +6,7 @@ use crate::{
     estimate::Rate,
     render::{
         figure::{Axis, Figure, HeatMap, Measure, Plot, Point, Scale, Series, Unit},
-        format::{percent, plural},
+        format::{percent, plural, seconds},
     },
 };
 
@@ -18,7 +18,7 @@ pub enum Chart {
     Correct,
     /// The same for the share that is wrong.
     Wrong,
-    /// Correctness against probes, over all conditions.
+    /// Correctness against cost, over all conditions.
     Cost,
 }
 
@@ -36,7 +36,7 @@ impl Leaderboard {
             [round] => format!("With {}", round.source.describe()),
             rounds => format!("{} conditions", rounds.len()),
         };
-        let subtitle = format!("{scope}. {}.", text::basis(self));
+        let subtitle = format!("{scope}. {}. A launch costs {}.", text::basis(self), self.launch);
         let table = |title: &str, share: fn(&Score) -> Rate| HeatMap {
             column_title: "Condition".into(),
             columns: self.rounds.iter().map(|round| round.source.name()).collect(),
@@ -76,14 +76,15 @@ impl Leaderboard {
                 let (name, correct) = best(&rows, |scores| pooled(scores).y.value);
                 let series =
                     rows.iter().map(|(name, scores)| Series::new(*name, vec![pooled(scores)]));
-                let probes = Axis::new("Mean probes per case", Unit::Number).scaled(Scale::Log);
-                let plot = Plot::new(probes, Axis::new("Correct", Unit::Share), series.collect());
+                let costs = Axis::new("Mean cost per case", Unit::Seconds).scaled(Scale::Log);
+                let plot = Plot::new(costs, Axis::new("Correct", Unit::Share), series.collect());
                 let cost =
                     rows.iter().find(|row| row.0 == name).map_or(0.0, |row| pooled(&row.1).x);
                 Figure::new(
                     format!(
-                        "{name} is right in {} of cases, at {cost:.0} probes a case",
-                        percent(correct)
+                        "{name} is right in {} of cases, at {} a case",
+                        percent(correct),
+                        seconds(cost)
                     ),
                     subtitle,
                     plot,
@@ -93,17 +94,17 @@ impl Leaderboard {
     }
 }
 
-/// The finder with the highest `merit`, and of equals the one with the fewest probes.
+/// The finder with the highest `merit`, and of equals the one with the least cost.
 fn best<'a>(rows: &[(&'a str, Vec<&Score>)], merit: impl Fn(&[&Score]) -> f64) -> (&'a str, f64) {
     let ranked = rows.iter().map(|(name, scores)| (*name, merit(scores), pooled(scores).x));
     let best = ranked.max_by(|a, b| a.1.total_cmp(&b.1).then(b.2.total_cmp(&a.2)));
     best.map(|(name, merit, _)| (name, merit)).expect("a board has a finder")
 }
 
-/// Probes and correctness over the cases of all conditions.
+/// Cost and correctness over the cases of all conditions.
 fn pooled(scores: &[&Score]) -> Point {
     let cases: u64 = scores.iter().map(|score| score.cases).sum();
     let lost: u64 = scores.iter().map(|score| score.lost.len() as u64).sum();
-    let probes: f64 = scores.iter().map(|score| score.probes.value * score.cases as f64).sum();
-    Point::new(probes / cases as f64, &Rate::sampled(cases - lost, cases))
+    let cost: f64 = scores.iter().map(|score| score.cost.value * score.cases as f64).sum();
+    Point::new(cost / cases as f64, &Rate::sampled(cases - lost, cases))
 }

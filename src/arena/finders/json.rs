@@ -22,6 +22,7 @@ fn fields(board: &Leaderboard) -> Value {
             "mean_probes": score.probes.value,
             "mean_test_executions": score.test_executions.value,
             "mean_seconds": score.seconds.value,
+            "mean_cost_seconds": score.cost.value,
             "intervals": {
                 "correct": rate(score.correct()),
                 "wrong": rate(score.wrong()),
@@ -29,6 +30,7 @@ fn fields(board: &Leaderboard) -> Value {
                 "mean_probes": mean(score.probes),
                 "mean_test_executions": mean(score.test_executions),
                 "mean_seconds": mean(score.seconds),
+                "mean_cost_seconds": mean(score.cost),
             },
             "setting": match source {
                 Source::Generated(flake, tests) => json!({"tests": tests, "culprits": flake.culprits, "takes": flake.takes, "background": flake.background}),
@@ -37,5 +39,5 @@ fn fields(board: &Leaderboard) -> Value {
             "lost": lost.collect::<Vec<_>>(),
         })
     });
-    json!({"seed": board.seed, "budget": board.budget, "results": results.collect::<Vec<_>>()})
+    json!({"seed": board.seed, "budget": board.budget, "launch": board.launch, "results": results.collect::<Vec<_>>()})
 }

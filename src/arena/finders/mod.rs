@@ -19,7 +19,7 @@ pub(super) mod text;
 pub use figure::Chart;
 pub use source::Source;
 
-use super::{Algorithm, Error, Score, bisect::Bisection, shortfall};
+use super::{Algorithm, Error, Launch, Score, bisect::Bisection, shortfall};
 use crate::{
     detect::{Finder, NamedFinder},
     estimate::Progress,
@@ -38,6 +38,8 @@ pub struct Options<'a> {
     pub cases: Option<u64>,
     /// The probes allowed in a case.
     pub budget: u64,
+    /// What each probe costs besides its tests.
+    pub launch: Launch,
     /// What the cases' seeds are drawn from.
     pub seed: Seed,
     /// The share of cases that every row must get right.
@@ -53,6 +55,7 @@ impl Default for Options<'_> {
             algorithms,
             cases: None,
             budget: 1000,
+            launch: Launch::default(),
             seed: Seed(0),
             min_correct: 0.0,
             progress: &(),
@@ -66,6 +69,7 @@ pub struct Leaderboard {
     /// At least one round, with at least one finder.
     pub rounds: Vec<Round>,
     budget: u64,
+    launch: Launch,
     seed: Seed,
     min_correct: f64,
 }
@@ -82,7 +86,8 @@ pub struct Round {
 impl Leaderboard {
     /// Lets every finder play the cases of each of `sources`.
     pub fn of(sources: Vec<Source>, options: Options) -> Result<Self, Error> {
-        let Options { mut algorithms, cases, budget, seed, min_correct, progress } = options;
+        let Options { mut algorithms, cases, budget, launch, seed, min_correct, progress } =
+            options;
         if sources.is_empty() || cases == Some(0) {
             return Err(Error::Request("there are no cases to play".into()));
         }
@@ -92,7 +97,8 @@ impl Leaderboard {
         progress.begin((sources.len() * algorithms.len()) as u64, "rows");
         let mut rounds = Vec::new();
         for source in sources {
-            let (cases, mut scores) = (source.cases(cases, seed)?, Vec::new());
+            let (mut cases, mut scores) = (source.cases(cases, seed)?, Vec::new());
+            cases.iter_mut().for_each(|case| case.launch = launch);
             for algorithm in &mut algorithms {
                 let score = match &mut *algorithm {
                     Algorithm::BuiltIn(finder) => score::score_in_parallel(&cases, finder, budget),
@@ -104,7 +110,7 @@ impl Leaderboard {
             }
             rounds.push(Round { source, scores });
         }
-        Ok(Self { rounds, budget, seed, min_correct })
+        Ok(Self { rounds, budget, launch, seed, min_correct })
     }
 
     /// Every row, with its source.
@@ -149,5 +155,7 @@ pub fn play_one(sources: &[Source], seed: u64, mut options: Options) -> Result<B
     };
     let algorithm = options.algorithms.pop().unwrap_or(Algorithm::BuiltIn(NamedFinder::default()));
     let origin = format!("Case {seed} of {}: {}", source.name(), source.describe());
-    Bisection::play(source.case(seed)?, origin, algorithm, options.budget)
+    let mut case = source.case(seed)?;
+    case.launch = options.launch;
+    Bisection::play(case, origin, algorithm, options.budget)
 }

@@ -40,16 +40,18 @@ pub struct Score {
     pub test_executions: Mean,
     /// Simulated seconds per case.
     pub seconds: Mean,
+    /// The same with the launches.
+    pub cost: Mean,
 }
 
 impl Score {
     fn new(cases: &[Case], summaries: &[Summary]) -> Self {
         assert!(!cases.is_empty(), "a score needs at least one case");
         let grades = cases.iter().zip(summaries).map(|(case, it)| (case.seed, it.grade));
-        let [probes, test_executions, seconds] =
-            [0, 1, 2].map(|cost| Mean::of(summaries.iter().map(|it| it.costs[cost])));
+        let [probes, test_executions, seconds, cost] =
+            [0, 1, 2, 3].map(|cost| Mean::of(summaries.iter().map(|it| it.costs[cost])));
         let lost = grades.filter(|&(_, grade)| grade != Grade::Correct).collect();
-        Self { cases: cases.len() as u64, lost, probes, test_executions, seconds }
+        Self { cases: cases.len() as u64, lost, probes, test_executions, seconds, cost }
     }
 
     /// The share of cases that it got right.
@@ -75,7 +77,7 @@ impl Score {
 /// A played case without its finding, which can be as large as the suite.
 struct Summary {
     grade: Grade,
-    costs: [f64; 3],
+    costs: [f64; 4],
 }
 
 impl From<Played> for Summary {
@@ -83,7 +85,7 @@ impl From<Played> for Summary {
         let seconds = to_seconds(played.nanos);
         Self {
             grade: played.grade,
-            costs: [played.probes as f64, played.test_executions as f64, seconds],
+            costs: [played.probes as f64, played.test_executions as f64, seconds, played.cost],
         }
     }
 }

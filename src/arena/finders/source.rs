@@ -28,7 +28,12 @@ impl Source {
         let flakes = noise.flakes(if conditions.is_empty() { &all } else { conditions })?;
         // Refuses a flake that cannot be planted before any other is played.
         let source = |flake| Generated::new(flake, tests).map(|_| Self::Generated(flake, tests));
-        flakes.into_iter().map(source).collect()
+        let sources: Vec<_> = flakes.into_iter().map(source).collect();
+        // In very few tests some conditions do not fit, which is an error only if they were named.
+        if conditions.is_empty() && noise == Noise::default() && sources.iter().any(Result::is_ok) {
+            return Ok(sources.into_iter().flatten().collect());
+        }
+        sources.into_iter().collect()
     }
 
     /// The flaky tests of `inputs`.

@@ -25,7 +25,7 @@ pub(super) fn tables(board: &Leaderboard) -> String {
             ("undecided", Right),
             ("probes", Right),
             ("tests run", Right),
-            ("time", Right),
+            ("cost", Right),
             ("lost cases", Left),
         ]);
         for (name, score) in &round.scores {
@@ -38,13 +38,18 @@ pub(super) fn tables(board: &Leaderboard) -> String {
                 percent(score.undecided().value()).into(),
                 mean(score.probes).into(),
                 count(score.test_executions.value.round() as u64).into(),
-                time(score.seconds.value),
+                format::seconds(score.cost.value).into(),
                 Cell::styled(lost(score), DIM),
             ]);
         }
         say!(out, "{table}");
     }
-    say!(out, "{}. Costs are means per case; time is simulated.", basis(board));
+    say!(out, "{}.", basis(board));
+    say!(
+        out,
+        "The cost is the mean simulated time per case, with a launch of {} for each probe.",
+        board.launch
+    );
     if board.rows().any(|(.., score)| !score.lost.is_empty()) {
         say!(out, "--case SEED plays a lost case; --json lists them all.");
     }
@@ -63,11 +68,6 @@ pub(super) fn basis(board: &Leaderboard) -> String {
         Source::Scenarios(..) => cases,
     };
     format!("{cases}, a budget of {}, seed {}", plural(board.budget, "probe"), board.seed)
-}
-
-/// Nothing where the tests take no time, so that the column goes.
-pub(crate) fn time(seconds: f64) -> Cell {
-    if seconds > 0.0 { format::seconds(seconds).into() } else { Cell::default() }
 }
 
 fn mean(mean: Mean) -> String {

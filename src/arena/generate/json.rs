@@ -12,6 +12,7 @@ fn fields(generated: &GeneratedScenario) -> Value {
             "kind": planted.flake.condition,
             "victim": planted.victim,
             "culprits": planted.culprits,
+            "involved": planted.involved,
             "cleaners": planted.cleaners,
             "resource": planted.resource,
             "takes": planted.flake.takes,

@@ -4,14 +4,11 @@ mod json;
 
 use super::{
     Condition, Error, Flake, Noise,
-    cases::{Steps, THREADS, WORK, dependents},
+    cases::{Judge, Parts, THREADS, WORK, dependents},
 };
-use crate::{
-    detect::Rng,
-    render::Output,
-    scenario::{Scenario, TestId},
-};
-use std::collections::BTreeSet;
+use crate::{detect::Rng, program::Program, render::Output, scenario::Scenario};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
 
 const MAX_TESTS: usize = 10_000;
 
@@ -50,9 +47,11 @@ pub struct Planted {
     pub flake: Flake,
     /// The test that fails.
     pub victim: String,
-    /// Each minimal set of tests that changes the victim's fate.
+    /// Each minimal set of tests that changes the victim's fate; of leaks, some.
     pub culprits: Vec<Vec<String>>,
-    /// The tests that undo the pollution.
+    /// All tests that pollute, leak, add to the length, set up or race.
+    pub involved: Vec<String>,
+    /// The tests that undo what those do.
     pub cleaners: Vec<String>,
     /// What they all share.
     pub resource: Option<String>,
@@ -96,12 +95,16 @@ impl Options {
             tests.into_iter().map(|test| names[test].clone()).collect::<Vec<_>>()
         };
         let planted = self.flakes.iter().zip(&resources).map(|(&flake, resource)| {
-            let Steps { victim, culprit, cleaner } = flake.steps(resource);
+            let Parts { victim, culprits, cleaners, slow } = self.parts(&flake, resource);
+            let (victim, involved) = (assign(1, &victim).concat(), assign(culprits.0, &culprits.1));
+            let cleaners = assign(cleaners.0, &cleaners.1);
+            assign(slow.0, &slow.1);
             Planted {
                 flake,
-                victim: assign(1, &victim).concat(),
-                culprits: flake.causes(&assign(flake.culprits, &culprit)),
-                cleaners: assign(self.cleaners(&flake), &cleaner),
+                victim,
+                culprits: flake.causes(&involved),
+                involved,
+                cleaners,
                 resource: (flake.culprits > 0).then(|| resource.clone()),
             }
         });
@@ -111,15 +114,14 @@ impl Options {
         Ok(generated)
     }
 
-    /// The flakes share a tenth of the tests as cleaners.
-    fn cleaners(&self, flake: &Flake) -> usize {
-        flake.cleaners(self.tests / self.flakes.len())
+    /// Each flake gets an equal share of the tests to size its parts by.
+    fn parts(&self, flake: &Flake, resource: &str) -> Parts {
+        flake.parts(resource, self.tests.min(MAX_TESTS) / self.flakes.len())
     }
 
     fn check(&self) -> Result<(), Error> {
         self.flakes.iter().try_for_each(Flake::check)?;
-        let needed: usize =
-            self.flakes.iter().map(|flake| 1 + flake.culprits + self.cleaners(flake)).sum();
+        let needed: usize = self.flakes.iter().map(|flake| self.parts(flake, "").count()).sum();
         Err(Error::Request(if self.tests > MAX_TESTS || self.flakes.len() > Self::MAX_FLAKES {
             format!("the limit is {MAX_TESTS} tests and {} flakes", Self::MAX_FLAKES)
         } else if self.tests < needed.max(1) {
@@ -166,36 +168,40 @@ impl Options {
 }
 
 impl GeneratedScenario {
+    /// The dependency graph must find the planted victims and no others, no cause but of the planted
+    /// tests, and the simulator must bear out a planted answer.
     fn verify(&self) -> Result<(), Error> {
-        type Answer<'a> = BTreeSet<(&'a str, BTreeSet<BTreeSet<&'a str>>)>;
-        let scenario: Scenario = self.text.parse()?;
-        let name = |&test: &TestId| scenario[test].name.as_str();
-        let found: Answer = (dependents(&scenario)?.iter())
-            .map(|found| {
-                (
-                    name(&found.test),
-                    found.causes.iter().map(|cause| cause.iter().map(name).collect()).collect(),
-                )
-            })
-            .collect();
-        let planted: Answer = (self.planted.iter())
-            .map(|flake| {
-                (
-                    &*flake.victim,
-                    flake
-                        .culprits
-                        .iter()
-                        .map(|cause| cause.iter().map(String::as_str).collect())
-                        .collect(),
-                )
-            })
-            .collect();
-        match planted.symmetric_difference(&found).next() {
-            None => Ok(()),
-            Some((victim, _)) => Err(Error::Request(format!(
+        let program = Program::compile(self.text.parse::<Scenario>()?);
+        let scenario = program.scenario();
+        let id_of: FxHashMap<_, _> =
+            scenario.test_ids().map(|id| (&*scenario[id].name, id)).collect();
+        let ids = |names: &[String]| names.iter().map(|name| id_of[&**name]).collect::<Vec<_>>();
+        let unconfirmed = |victim: &str| {
+            Err(Error::Request(format!(
                 "the dependency graph does not confirm the answer for `{victim}`; its flake may be too rare, or need too many tests, to be found"
-            ))),
+            )))
+        };
+        let mut found: BTreeMap<_, _> =
+            dependents(scenario)?.into_iter().map(|it| (it.test, it.causes)).collect();
+        for planted in &self.planted {
+            let victim = id_of[&*planted.victim];
+            let Some(causes) = found.remove(&victim) else {
+                return unconfirmed(&planted.victim);
+            };
+            let (involved, mut judge) =
+                (ids(&planted.involved), Judge::new(&program, victim, false));
+            let holds = match planted.culprits.first() {
+                Some(cause) => judge.is_minimal_cause(&ids(cause))?,
+                None if involved.is_empty() => causes.is_empty(),
+                None => judge.adds_up(&involved)?,
+            };
+            let parts: FxHashSet<_> = involved.into_iter().chain(ids(&planted.cleaners)).collect();
+            // The graph leaves a large set unshrunk, with bystanders in it.
+            if !holds || causes.iter().any(|cause| cause.iter().all(|test| !parts.contains(test))) {
+                return unconfirmed(&planted.victim);
+            }
         }
+        found.keys().next().map_or(Ok(()), |&test| unconfirmed(&scenario[test].name))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
     },
     cli::{
         Result, Status,
-        algorithms::{Budget, ExternalArgs, NoiseArgs, share},
+        algorithms::{Budget, ExternalArgs, LaunchArgs, NoiseArgs, share},
         options::{BatchArgs, Overrides, one_of, up_to},
         plot::PlotArgs,
         terminal::{self, ProgressBar},
@@ -44,6 +44,8 @@ pub struct Args {
     programs: ExternalArgs,
     #[command(flatten)]
     budget: Budget,
+    #[command(flatten)]
+    cost: LaunchArgs,
     /// Exit 1 if any row is correct in less than this share of its cases
     #[arg(long, value_name = "SHARE", value_parser = share)]
     min_correct: Option<f64>,
@@ -72,6 +74,7 @@ impl Args {
             algorithms: self.programs.after(&self.algorithms, &self.externals),
             cases: self.cases,
             budget: self.budget.probes,
+            launch: self.cost.launch,
             seed: self.batch.start()?,
             min_correct: self.min_correct.unwrap_or(0.0),
             progress: &progress,

@@ -1,6 +1,9 @@
-//! The built-in detectors. Each reports the tests that it saw both pass and fail.
+//! The built-in detectors. All but `scout` report the tests that it saw both pass and fail.
 
+mod scout;
 mod tuscan;
+
+pub use scout::{Scouted, scout};
 
 use super::{DetectTask, Detector, Oracle, Rng, Stop, Test};
 use strum::{Display, EnumIter, EnumString, VariantNames};
@@ -10,6 +13,7 @@ use strum::{Display, EnumIter, EnumString, VariantNames};
 #[strum(serialize_all = "kebab-case")]
 #[allow(missing_docs)]
 pub enum DetectorKind {
+    Scout,
     Reverse,
     Isolation,
     RandomFlat,
@@ -33,7 +37,7 @@ pub struct Workload {
 impl DetectorKind {
     /// Whether it draws orders until its budget is spent, and has no end of its own.
     pub(crate) fn is_random(self) -> bool {
-        matches!(self, Self::RandomFlat | Self::RandomGrouped | Self::RandomReverse)
+        matches!(self, Self::Scout | Self::RandomFlat | Self::RandomGrouped | Self::RandomReverse)
     }
 
     /// What it would run, without running it.
@@ -43,7 +47,9 @@ impl DetectorKind {
         let (orders, test_executions) = match self {
             Self::Reverse => whole(2),
             Self::Isolation => (1 + tests, 2 * tests),
-            Self::RandomFlat | Self::RandomGrouped | Self::RandomReverse => whole(task.budget),
+            Self::Scout | Self::RandomFlat | Self::RandomGrouped | Self::RandomReverse => {
+                whole(task.budget)
+            }
             Self::Pairs => (tests * tests - tests, 2 * (tests * tests - tests)),
             Self::TuscanClass => whole(tuscan::class_only(&task.classes).len() as u64),
             Self::TuscanIntra => whole(tuscan::intra_class(&task.classes).len() as u64),
@@ -56,6 +62,7 @@ impl DetectorKind {
         let DetectTask { order, classes, .. } = task;
         let mut rng = Rng::new(task.seed);
         match self {
+            Self::Scout => unreachable!("it keeps its own log"),
             Self::Reverse => {
                 seen.run(order)?;
                 seen.run(&reversed(order))
@@ -99,6 +106,9 @@ impl Detector for DetectorKind {
     }
 
     fn detect(&mut self, task: &DetectTask, oracle: &mut dyn Oracle) -> Vec<Test> {
+        if *self == Self::Scout {
+            return scout(task, oracle).dependent;
+        }
         let tests = task.order.iter().map(|test| test.index() + 1).max().unwrap_or(0);
         let mut seen = Tallies::new(oracle, tests);
         // What it saw before a stop still counts.
@@ -167,7 +177,7 @@ mod tests {
     #[test]
     fn the_stated_workload_is_what_runs() {
         for sizes in [&[1][..], &[5], &[2, 3], &[1, 4, 3], &[3, 1, 6, 2], &[2, 7, 1, 4, 3, 9, 5]] {
-            for mut kind in DetectorKind::iter() {
+            for mut kind in DetectorKind::iter().filter(|&kind| kind != DetectorKind::Scout) {
                 let task = task(sizes);
                 let mut oracle = Budgeted::new(|_: &[Test]| Ok(Outcome::default()), u64::MAX);
                 assert_eq!(kind.detect(&task, &mut oracle), []);

@@ -11,7 +11,9 @@ mod rspec;
 #[cfg(test)]
 mod tests;
 
-use super::{Answer, FindTask, Finder, Finding, Oracle};
+pub(super) use bayes::quick_guess;
+
+use super::{Alternatives, Answer, FindTask, Finder, Finding, Oracle};
 use prober::{Prober, Search};
 use std::{fmt, str::FromStr};
 use strum::{Display, EnumIter, EnumString, IntoEnumIterator, VariantNames};
@@ -103,6 +105,18 @@ impl Finder for NamedFinder {
             }
             search(task, prober)
         })
+    }
+
+    fn alternatives(
+        &mut self,
+        task: &FindTask,
+        answer: &Answer,
+        oracle: &mut dyn Oracle,
+    ) -> Option<Alternatives> {
+        if self.kind != FinderKind::Bayes {
+            return None;
+        }
+        bayes::alternatives(task, answer, oracle)
     }
 }
 

@@ -13,6 +13,10 @@ pub struct HuntReport {
     pub victim: Option<String>,
     /// The tests to blame: empty for "no other test", none for "could not tell".
     pub culprits: Option<Vec<String>>,
+    /// Other sets of tests that would do as well as the culprits; none if they were not looked for.
+    pub alternatives: Option<Vec<Vec<String>>>,
+    /// Whether there seem to be more of those.
+    pub more_alternatives: bool,
     /// What kind of answer that is.
     pub conclusion: Conclusion,
     /// The probability of the answer under the finder's own model, if it has one.
@@ -52,6 +56,8 @@ pub enum Conclusion {
     Polluted,
     /// It fails unless the culprits run first.
     NeedsSetup,
+    /// Many tests each make it a little likelier to fail. The culprits are all that were run for that.
+    AddUp,
     /// No other test is to blame.
     Nobody,
     /// The finder could not tell.

@@ -2,7 +2,7 @@
 
 use super::{Conclusion, Cut, Evidence, HuntError, HuntReport, NamedSuspect, RealSuite, Trial};
 use crate::{
-    detect::{Answer, FindTask, Finder, Finding, Oracle, Outcome, Stop, Test, Verdict},
+    detect::{Answer, FindTask, Finder, Finding, Known, Oracle, Outcome, Stop, Test, Verdict},
     runners::GoOrders,
     scenario::did_you_mean,
 };
@@ -16,6 +16,9 @@ const MOST_WITHOUT_RESULT: u32 = 5;
 /// With no victim named, a test that fails in every run is taken after so many. Until then, one
 /// that has also passed is the better choice.
 const RUNS_FOR_A_BETTER_VICTIM: u64 = 8;
+
+/// A real runner takes about as long to start as a hundred quick tests do to run.
+const LAUNCH: f64 = 100.0 * Known::INSTANT;
 
 /// The settings of a hunt.
 #[derive(Clone, Debug)]
@@ -74,12 +77,20 @@ impl Hunt {
             without_result: 0,
             evidence: FxHashMap::default(),
             shortest_failure: Vec::new(),
+            known: Known { launch: LAUNCH, ..Known::NOTHING.clone() },
         };
         match session.find_failure(self.attempts) {
             Ok(Some(task)) => {
                 session.searching = false;
                 let finding = finder.find(&task, &mut session);
+                let others = finder.alternatives(&task, &finding.answer, &mut session);
                 session.conclude(finding, task.victim);
+                if let Some(others) = others {
+                    let name = |test: &Test| session.suite.names()[test.index()].clone();
+                    let sets = others.sets.iter().map(|set| set.iter().map(name).collect());
+                    session.report.alternatives = Some(sets.collect());
+                    session.report.more_alternatives = others.more;
+                }
             }
             Ok(None) => {}
             Err(HuntError::Interrupted) => session.report.cut_short = Some(Cut::Interrupted),
@@ -113,6 +124,8 @@ struct Session<'a> {
     evidence: FxHashMap<Vec<Test>, Evidence>,
     /// The shortest order that has ended in its failure.
     shortest_failure: Vec<Test>,
+    /// Every run so far.
+    known: Known,
 }
 
 impl Session<'_> {
@@ -178,6 +191,7 @@ impl Session<'_> {
 
     fn trial(&mut self, order: &[Test]) -> Result<Trial, HuntError> {
         let trial = self.suite.run(order, self.victim)?;
+        self.known.runs.push((trial.order.clone(), trial.outcome.clone()));
         let report = &mut self.report;
         let count = if self.searching { &mut report.search_runs } else { &mut report.probes };
         *count += 1;
@@ -246,6 +260,7 @@ impl Session<'_> {
         report.conclusion = match finding.answer {
             Answer::Polluters(_) => Conclusion::Polluted,
             Answer::Setters(_) => Conclusion::NeedsSetup,
+            Answer::AddUp(_) => Conclusion::AddUp,
             Answer::Nobody => Conclusion::Nobody,
             Answer::Undecided => Conclusion::Undecided,
         };
@@ -275,5 +290,9 @@ impl Oracle for Session<'_> {
         };
         self.report.cut_short = Some(cut);
         Err(Stop)
+    }
+
+    fn known(&self) -> &Known {
+        &self.known
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Conclusion, Cut, Evidence, HuntReport, Progress, Reproduction};
 use crate::{
-    arena::bisect::text::ruled_out,
+    arena::bisect::text::{alternatives, ruled_out},
     detect::Verdict,
     render::{
         Output, format,
@@ -69,10 +69,20 @@ fn report(report: &HuntReport) -> String {
         Conclusion::NeedsSetup => {
             say!(out, "{victim} fails unless it runs after {these}{together}:")
         }
+        Conclusion::AddUp => say!(
+            out,
+            "The more tests run before {victim}, the more often it fails; no one test stands out."
+        ),
         Conclusion::Nobody => say!(out, "No other test is to blame for the failures of {victim}."),
         Conclusion::Undecided => say!(out, "Could not tell why {victim} fails."),
     }
-    culprits.iter().for_each(|name| say!(out, "  {BAD}{}{BAD:#}", format::inert(name)));
+    for name in culprits.iter().filter(|_| report.conclusion != Conclusion::AddUp) {
+        say!(out, "  {BAD}{}{BAD:#}", format::inert(name));
+    }
+    if let Some(sets) = report.alternatives.as_ref().filter(|sets| !sets.is_empty()) {
+        let sets: Vec<_> = sets.iter().map(|set| set.join(" + ")).collect();
+        say!(out, "{}", format::inert(&alternatives(&sets, report.more_alternatives)));
+    }
     suspects(&mut out, report);
 
     say!(out);
@@ -89,7 +99,7 @@ fn report(report: &HuntReport) -> String {
         ),
     }
     if let Some(effect) = report.ruled_out {
-        say!(out, "{}", ruled_out(effect.at_most));
+        say!(out, "{}", ruled_out(effect));
     }
     match report.confidence {
         Some(confidence) => {

@@ -53,6 +53,16 @@ fn nobody_wrong_and_undecided_stay_apart() {
 }
 
 #[test]
+fn it_says_when_other_tests_would_do_as_well() {
+    let hunt =
+        bisect("[tests]\nv = 'expect r == 1'\ns = { steps = 'write r = 1', copies = 3 }", "");
+    let mut sets = hunt["alternatives"]["sets"].as_array().unwrap().clone();
+    sets.push(hunt["culprits"].clone());
+    sets.sort_by_key(Value::to_string);
+    assert_eq!(sets, [json!(["s_1"]), json!(["s_2"]), json!(["s_3"])]);
+}
+
+#[test]
 fn a_test_that_never_fails_is_refused() {
     let file = scenario("tests.sound = 'expect true'");
     refuses(&format!("bisect {file:?} --victim sound"), "never failed");

@@ -38,6 +38,64 @@ fn a_test_that_is_flaky_alone_is_a_false_alarm() {
 }
 
 #[test]
+fn scout_raises_no_false_alarm_on_tests_that_are_flaky_alone() {
+    let flaky =
+        ["3%", "20%", "50%", "85%"].map(|it| format!("'fails {it}' = 'expect not chance({it})'\n"));
+    let file = scenario(&format!("{SUITE}{}other = {{ steps = '', copies = 30 }}", flaky.concat()));
+    for (runs, least) in [(10, 0.0), (40, 0.9)] {
+        let row =
+            &results(&format!("arena detectors {file:?} --algorithm scout --suite-runs {runs}"))[0];
+        assert!(number(row, "false_alarms") == 0.0 && number(row, "detected") >= least, "{row}");
+    }
+}
+
+#[test]
+fn a_budget_in_suite_runs_counts_launches() {
+    let file = scenario(&format!("{SUITE}other = {{ steps = '', copies = 27 }}"));
+    let orders = |launch| {
+        let line = format!(
+            "arena detectors {file:?} --algorithm isolation,random-flat --suite-runs 3 --launch {launch}"
+        );
+        results(&line).iter().map(|row| number(row, "mean_orders")).collect::<Vec<_>>()
+    };
+    // After the whole suite, 2 × (30 + 10) pays for 7 runs of 1 + 10.
+    assert_eq!([orders(10), orders(0)], [[1.0 + 7.0, 3.0], [1.0 + 30.0, 3.0]]);
+}
+
+#[test]
+fn a_runner_that_keeps_groups_together_hides_what_needs_them_split() {
+    let file = scenario(
+        "resources.r = 0\n[tests]\n'a::t' = { steps = 'write r += 1', copies = 2 }\n'b::v' = 'expect r != 1'",
+    );
+    let detected = |options| {
+        let line =
+            format!("arena detectors {file:?} --algorithm random-flat --orders 60 {options}");
+        number(&results(&line)[0], "detected")
+    };
+    assert_eq!([detected(""), detected("--keep-groups")], [1.0, 0.0]);
+}
+
+/// With 10 suite runs it detects 96%, a point short of `tuscan-intra` with 116.
+#[test]
+#[ignore = "needs the Java suites"]
+fn java_suites_give_their_dependent_tests_up_to_scout() {
+    let suites = real_suites(usize::MAX);
+    let scout = |runs| {
+        results(&format!(
+            "arena detectors --algorithm scout --suite-runs {runs} --trials 30 {suites}"
+        ))
+        .swap_remove(0)
+    };
+    let (ten, twenty) = (scout(10), scout(20));
+    assert!(number(&ten, "high") >= 0.96, "{ten}");
+    assert!(
+        number(&twenty, "detected") >= 0.99 && number(&twenty, "mean_over_files") >= 0.96,
+        "{twenty}"
+    );
+    assert_eq!([ten, twenty].map(|row| number(&row, "false_alarms")), [0.0; 2]);
+}
+
+#[test]
 fn a_costly_detector_is_refused_with_its_cost() {
     let file = scenario(&format!("{SUITE}other = {{ steps = 'expect true', copies = 2997 }}"));
     refuses(&format!("arena detectors {file:?} --algorithm pairs"), "pairs needs 8,997,000 orders");

@@ -21,7 +21,7 @@ fn the_python_example_scores_as_its_twin() {
             "arena finders --cases 50 --budget {budget} --algorithm halving --external 'python3 examples/halving.py'"
         ));
         rows.iter_mut().for_each(|row| drop(row["algorithm"].take()));
-        assert_eq!(rows.len(), 16);
+        assert_eq!(rows.len(), 28);
         rows.chunks(2).for_each(|twins| assert_eq!(twins[0], twins[1]));
     }
 }
@@ -46,6 +46,17 @@ fn a_detector_is_scored_on_what_it_reports() {
 }
 
 #[test]
+fn a_program_can_answer_that_tests_add_up() {
+    let names: Vec<_> = (1..=20).map(|number| format!("t{number}")).collect();
+    let first = external(&format!(
+        "while read line; do echo '{}'; done",
+        serde_json::json!({"add_up": names})
+    ));
+    let rows = results(&format!("arena finders --condition length,single --cases 5 {first}"));
+    assert_eq!((&rows[0]["correct"], &rows[1]["wrong"]), (&1.0.into(), &1.0.into()));
+}
+
+#[test]
 fn a_program_sees_no_real_names() {
     let file = super::scenario(
         "resources.r = 0\n[tests]\npolluter = 'write r = 1'\nvictim = 'expect r == 0'",
@@ -56,7 +67,10 @@ fn a_program_sees_no_real_names() {
     ));
     assert_eq!(
         ran.stderr.trim(),
-        r#"{"task":"find","order":["t1"],"victim":"t2","after":[],"budget":1000}"#
+        concat!(
+            r#"{"task":"find","order":["t1"],"victim":"t2","after":[],"budget":1000,"passing":null,"#,
+            r#""classes":[["t1","t2"]],"launch":0.01,"seconds":{"t1":0.001,"t2":0.001}}"#
+        )
     );
 }
 

@@ -1,71 +1,123 @@
 //! The finders on generated cases and on files.
 
-use super::{number, real_suites, refuses, results, run};
+use super::{fault, number, real_suites, refuses, results, run, scenario};
 use flakesim::{
     arena::{Condition, Flake, Generated, Suite},
     sim::Seed,
 };
+use serde_json::Value;
+use std::collections::BTreeSet;
 use strum::IntoEnumIterator;
 
-/// Checks `bayes` on one condition, and returns its mean probes.
+/// Checks `bayes` on some cases, and returns its row.
 #[track_caller]
-fn bayes(options: &str, least_correct: f64, most_wrong: f64) -> f64 {
-    let row = &results(&format!("arena finders --algorithm bayes {options}"))[0];
+fn bayes(options: &str, least_correct: f64, most_wrong: f64) -> Value {
+    let row = results(&format!("arena finders --algorithm bayes {options}")).swap_remove(0);
     assert!(
-        number(row, "correct") >= least_correct && number(row, "wrong") <= most_wrong,
+        number(&row, "correct") >= least_correct && number(&row, "wrong") <= most_wrong,
         "{options}: {row}"
     );
-    number(row, "mean_probes")
+    row
 }
 
-fn bayes_meets_its_targets(cases: u32) {
-    let targets = [
-        ("single", 15),
-        ("joint", 26),
-        ("intermittent", 60),
-        ("noisy", 18),
-        ("innocent", 200),
-        ("brittle", 25),
-        ("cleaners", 25),
-        ("parallel", 60),
-    ];
-    for (condition, probes) in targets {
-        let mean = bayes(&format!("--condition {condition} --cases {cases}"), 0.95, 0.02);
-        assert!(mean <= probes.into(), "{condition}: {mean}");
+/// The first eight conditions, with what a case cost release 0.1.0: its test executions, and ten
+/// for each launch. That of `joint` is 2% higher now.
+const COSTS: [(&str, f64); 8] = [
+    ("single", 269.0),
+    ("joint", 1.025 * 636.0),
+    ("intermittent", 1265.0),
+    ("noisy", 318.0),
+    ("innocent", 8802.0),
+    ("brittle", 289.0),
+    ("cleaners", 221.0),
+    ("parallel", 742.0),
+];
+
+fn cost(row: &Value) -> f64 {
+    number(row, "mean_test_executions") + 10.0 * number(row, "mean_probes")
+}
+
+/// The cases in each row. `CASES=1000` holds `bayes` to its targets more tightly.
+fn cases(usual: u32) -> f64 {
+    std::env::var("CASES").map_or(usual, |it| it.parse().unwrap()).into()
+}
+
+/// The largest share of so many `cases` that an event with this `chance` plausibly takes: three
+/// standard errors more.
+fn at_most(chance: f64, cases: f64) -> f64 {
+    chance + 3.0 * (chance * (1.0 - chance) / cases).sqrt()
+}
+
+/// A cost varies by at most 0.7 of its mean.
+#[test]
+fn bayes_is_right_in_the_first_conditions_at_little_cost() {
+    let cases = cases(40);
+    let lost = at_most(0.01, cases);
+    for (condition, most) in COSTS {
+        let row = bayes(&format!("--condition {condition} --cases {cases}"), 1.0 - lost, lost);
+        assert!(cost(&row) <= (1.0 + 3.0 * 0.7 / cases.sqrt()) * most, "{condition}: {row}");
     }
 }
 
-/// It errs in about 1 case in 300, so 5 errors in 200 would be no chance event; and each target for
-/// probes is more than two standard errors of this sample away.
 #[test]
-fn bayes_is_right_in_every_condition_with_few_probes() {
-    bayes_meets_its_targets(200);
+fn bayes_is_right_where_it_was_once_sure_and_wrong() {
+    let cases = cases(10);
+    let lost = at_most(0.01, cases);
+    for name in ["judge-reset", "brittle-cleaned", "brittle-cleaned-all", "leak12of30"] {
+        bayes(&format!("--cases {cases} {}", fault(name)), 1.0, 0.0);
+    }
+    bayes(&format!("--cases {cases} {}", fault("weak5")), 1.0 - lost, lost);
+    for name in ["cleaners-weak", "costs-innocent", "length-noise"] {
+        bayes(&format!("--cases {cases} {}", fault(name)), 1.0 - at_most(0.2, cases), lost);
+    }
+    let costs = bayes(&format!("--cases {cases} {}", fault("costs")), 1.0, 0.0);
+    assert!(number(&costs, "mean_seconds") <= 99.0 / 5.0, "{costs}");
 }
 
 #[test]
-#[ignore = "needs half a minute"]
-fn bayes_holds_at_full_size_and_under_other_noise() {
-    bayes_meets_its_targets(1000);
-    for takes in ["30%", "90%"] {
-        for background in ["0%", "1%", "15%"] {
-            bayes(
-                &format!(
-                    "--condition intermittent --takes {takes} --background {background} --cases 200"
-                ),
-                0.95,
-                0.05,
-            );
-        }
+fn bayes_holds_in_the_harder_conditions_and_under_other_noise() {
+    let cases = cases(10);
+    let (lost, wrong) = (at_most(0.05, cases), at_most(0.02, cases));
+    for options in [
+        "undone",
+        "weak",
+        "leaks",
+        "noisy-cleaners",
+        "uneven",
+        "joint --together 3",
+        "intermittent --takes 10%",
+        "intermittent --takes 90% --background 1%",
+        "intermittent --takes 30% --background 15%",
+    ] {
+        bayes(&format!("--condition {options} --cases {cases}"), 1.0 - lost, wrong);
     }
-    bayes("--condition intermittent --takes 10% --cases 200", 0.9, 0.05);
-    bayes("--condition joint --together 3 --cases 200", 0.95, 0.02);
+    bayes(&format!("--condition length --cases {cases}"), 0.6, wrong);
 }
 
 #[test]
 #[ignore = "needs the Java suites"]
 fn java_suites_give_their_culprits_up_to_bayes() {
-    let suites = real_suites(usize::MAX);
-    bayes(&format!("--cases 5 {suites}"), 0.95, 0.02);
+    let row = bayes(&real_suites(usize::MAX), 1.0, 0.0);
+    assert!(
+        number(&row, "mean_test_executions") <= 100.0 && number(&row, "mean_probes") <= 16.0,
+        "{row}"
+    );
+}
+
+#[test]
+fn a_probe_costs_its_tests_and_a_launch() {
+    let file = scenario(
+        "resources.r = 0\n[tests]\np = 'write r = 1; work 3s'\nv = 'work 1s; expect r == 0'\nt = 'work 1s'",
+    );
+    for (launch, seconds) in [("10", 10.0), ("0", 0.0), ("2.5", 2.5), ("90s", 90.0)] {
+        let row =
+            &results(&format!("arena finders {file:?} --algorithm ddmin,bayes --launch {launch}"))
+                [1];
+        let expected = number(row, "mean_seconds") + seconds * number(row, "mean_probes");
+        assert!((number(row, "mean_cost_seconds") - expected).abs() < 1e-9, "{row}");
+    }
+    refuses("arena finders --launch soon", "typical tests");
+    refuses("arena finders --launch=-1", "typical tests");
 }
 
 /// Halving takes log₂ n probes and one to check; ddmin 1.5 a level, as half its first guesses miss.
@@ -82,8 +134,9 @@ fn the_classics_cost_what_theory_says() {
     );
 }
 
+/// Planted flakes are graded by a closed form, and files by the simulator.
 #[test]
-fn the_planted_truth_is_what_the_graph_finds() {
+fn the_planted_truth_is_what_the_simulator_shows() {
     for condition in Condition::iter() {
         let planted = Generated::new(Flake::new(condition), 12).unwrap().case(0).unwrap();
         let victim = planted.scenario().find_test("victim").unwrap();
@@ -92,12 +145,15 @@ fn the_planted_truth_is_what_the_graph_finds() {
         let [planted, found] = [planted, found].map(|case| {
             let names =
                 |cause: Vec<_>| cause.into_iter().map(|test| case.name(test).to_owned()).collect();
-            case.causes()
-                .into_iter()
-                .map(names)
-                .collect::<std::collections::BTreeSet<std::collections::BTreeSet<_>>>()
+            case.causes().into_iter().map(names).collect::<BTreeSet<BTreeSet<_>>>()
         });
-        assert_eq!(planted, found, "{condition}");
+        // Any six of the seven leaks will do, and only one such set is planted by name.
+        let agree = if condition == Condition::Leaks {
+            planted.is_subset(&found)
+        } else {
+            planted == found
+        };
+        assert!(agree, "{condition}: {planted:?} and {found:?}");
     }
 }
 

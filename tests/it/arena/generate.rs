@@ -8,10 +8,16 @@ use std::fs;
 fn exactly_the_planted_victims_fail() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("m.toml");
-    for (seed, kinds) in
-        ["single,joint,brittle,cleaners", "intermittent,noisy,innocent", "parallel,single"]
-            .iter()
-            .enumerate()
+    for (seed, kinds) in [
+        "single,joint,brittle,cleaners",
+        "intermittent,noisy,innocent",
+        "parallel,single",
+        "undone,weak,uneven",
+        "leaks,noisy-cleaners",
+        "length",
+    ]
+    .iter()
+    .enumerate()
     {
         let generated =
             run(&format!("generate --kinds {kinds} --seed {seed} --out {file:?} --force"));

@@ -1,6 +1,8 @@
 //! `bisect`, `arena` and `generate`.
 
 mod bisect;
+mod calibration;
+mod cheats;
 mod detectors;
 #[cfg(unix)]
 mod external;
@@ -48,4 +50,9 @@ fn real_suites(tests: usize) -> String {
         data["tests"].as_array().unwrap().len() < tests
     });
     shlex::try_join(small.map(|file| file.to_str().unwrap())).unwrap()
+}
+
+/// A file on which release 0.1.0 was wrong, as a word of a command.
+fn fault(name: &str) -> String {
+    format!("{:?}", crate::support::data(&format!("algorithms/{name}.toml")))
 }

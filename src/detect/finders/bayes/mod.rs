@@ -1,218 +1,238 @@
 //! A finder that weighs evidence, so that noise costs it probes and not its accuracy.
+//!
+//! Two searches propose candidates: [`narrow`] shrinks one order that has an effect, and [`survey`]
+//! looks among all tests when none clearly has. Only [`confirm`] turns a candidate into an answer.
+//! The survey can also end in "nobody", or hand over to [`gradual`] for tests that add up.
 
-mod belief;
-mod choice;
+mod chain;
+mod confirm;
+mod evidence;
+mod gradual;
+mod narrow;
 mod noise;
+mod others;
+mod survey;
 
-use super::MAX_NOT_RUN;
-use crate::detect::{Answer, Effect, FindTask, Finding, Oracle, Rng, Stop, Suspect, Test, Verdict};
-use belief::{Belief, Role};
+pub(super) use others::alternatives;
+
+use crate::detect::{Answer, Effect, FindTask, Finding, Oracle, Stop, Suspect, Test};
+use confirm::{Verdict, confirm};
+use evidence::Evidence;
+use gradual::Climb;
+use narrow::Narrowing;
 use noise::Tally;
-use rustc_hash::FxHashMap;
+use survey::{Lead, Survey};
 
-/// The probability at which it names culprits.
-const SURE_OF_CULPRITS: f64 = 0.998;
-/// The probability at which it clears all tests.
-const SURE_OF_NOBODY: f64 = 0.997;
-/// Above this probability that nobody is to blame, it asks whether anyone is, rather than who.
-const DOUBT: f64 = 0.5;
-/// How many probes pass between challenges to the leading hypothesis.
-const CHALLENGE_EVERY: usize = 16;
-/// Results so uniform that the order of the failing run seems to hold no answer.
-const STUCK: [Tally; 2] = [Tally { failed: 16, passed: 0 }, Tally { failed: 0, passed: 64 }];
-/// How many other orders it tries then.
-const REARRANGEMENTS: usize = 16;
+/// The probes that narrowing gets to find one culprit.
+const PATIENCE: usize = 40;
+/// The probes that a chain gets for each test: where the effect is strong, and where it may be weak.
+const CLEAN_STEP: usize = 24;
+const NOISY_STEP: usize = 100;
+/// So many results in a row show that an order has a strong effect.
+const STREAK: u32 = 4;
+/// An order of at most so many tests is short.
+const SHORT: usize = 8;
+/// When the probes run out, "nobody" or "they add up" is the answer if it is this likely.
+const LAST_WORD: f64 = 0.85;
 /// How many suspects an undecided search lists.
 const MAX_SUSPECTS: usize = 10;
 
+/// What culprits are guilty of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Role {
+    /// Their presence makes the victim fail.
+    Polluter,
+    /// Their absence does.
+    Setter,
+}
+
+impl Role {
+    /// Whether a result is the one that such tests bring about.
+    fn shows_in(self, failed: bool) -> bool {
+        failed == (self == Self::Polluter)
+    }
+
+    /// How many results are.
+    fn count_in(self, tally: Tally) -> u32 {
+        if self == Self::Polluter { tally.failed } else { tally.passed }
+    }
+
+    fn answer(self, tests: Vec<Test>) -> Answer {
+        if self == Self::Polluter { Answer::Polluters(tests) } else { Answer::Setters(tests) }
+    }
+}
+
+/// Tests that a search takes for a cause.
+struct Candidate {
+    tests: Vec<Test>,
+    role: Role,
+    /// The probability of that under the search's model, and of no test having any effect.
+    probability: f64,
+    no_effect: f64,
+    /// Whether many other tests seem to move the rate too.
+    is_one_of_many: bool,
+}
+
 pub(super) fn find(task: &FindTask, oracle: &mut dyn Oracle) -> Finding {
-    let mut search = Search::new(task.clone());
-    search.conclude(oracle).unwrap_or_else(|Stop| search.undecided())
+    let mut search =
+        Search { evidence: Evidence::new(task, oracle), narrowing: None, survey: None };
+    search.conclude(task.budget).unwrap_or_else(|Stop| search.last_word())
 }
 
-/// Ascending positions in [`Search::others`].
-type Probe = Vec<usize>;
-
-enum Step {
-    Probe(Probe),
-    Answer(Finding),
+/// The cause that a short search finds likeliest, unconfirmed; none if it sees no clear effect.
+pub(in crate::detect) fn quick_guess(
+    task: &FindTask,
+    oracle: &mut dyn Oracle,
+) -> Result<Option<Answer>, Stop> {
+    let mut evidence = Evidence::new(task, oracle);
+    let Some(mut narrowing) = first_narrowing(&mut evidence)? else {
+        return Ok(None);
+    };
+    let candidate = narrowing.run(&mut evidence, task.budget as usize)?;
+    Ok(candidate.map(|it| it.role.answer(it.tests)))
 }
 
-struct Search {
-    task: FindTask,
-    others: Vec<Test>,
-    belief: Belief,
-    /// The results of each distinct probe.
-    history: FxHashMap<Probe, Tally>,
-}
-
-impl Search {
-    fn new(task: FindTask) -> Self {
-        Self {
-            others: task.others(),
-            belief: Belief::new(task.order.len(), task.after.len()),
-            history: FxHashMap::default(),
-            task,
-        }
+/// Runs the victim alone, unless that was done, and takes an order that ended the other way.
+fn first_narrowing(evidence: &mut Evidence) -> Result<Option<Narrowing>, Stop> {
+    if evidence.alone().total() == 0 {
+        evidence.probe(Vec::new())?;
     }
+    let role = if evidence.alone().rate() > 0.5 { Role::Setter } else { Role::Polluter };
+    Ok(evidence.cheapest(role).map(|order| Narrowing::new(order, role, evidence)))
+}
 
-    fn conclude(&mut self, oracle: &mut dyn Oracle) -> Result<Finding, Stop> {
-        let mut seen = Tally::default();
+struct Search<'a> {
+    evidence: Evidence<'a>,
+    narrowing: Option<Narrowing>,
+    survey: Option<Survey>,
+}
+
+impl Search<'_> {
+    fn conclude(&mut self, budget: u64) -> Result<Finding, Stop> {
+        let evidence = &mut self.evidence;
+        self.narrowing = first_narrowing(evidence)?;
+        if let Some(narrowing) = &mut self.narrowing
+            && let Some(cause) = cause_within(narrowing, evidence)?
+        {
+            return Ok(cause.into());
+        }
+        let survey = self.survey.insert(Survey::new(evidence, budget));
+        let mut least = 0;
         loop {
-            match self.next_step() {
-                Step::Answer(finding) => return Ok(finding),
-                Step::Probe(probe) => seen.add(self.run(probe, oracle)?),
-            }
-            if STUCK.contains(&seen) {
-                self.rearrange(seen.failed > 0, oracle)?;
-            }
-        }
-    }
-
-    /// Looks for an order of all other tests in which the victim does what it has not yet done, and
-    /// starts again from there. The cause may need tests from both sides, or in another order.
-    fn rearrange(&mut self, has_failed: bool, oracle: &mut dyn Oracle) -> Result<(), Stop> {
-        let (mut tests, mut rng) = (self.others.clone(), Rng::new(0));
-        for attempt in 0..REARRANGEMENTS {
-            let task = |order, after| FindTask { order, after, ..self.task };
-            match (oracle.probe(&tests, self.task.victim)?, has_failed) {
-                (Verdict::Failed, false) => *self = Self::new(task(tests, Vec::new())),
-                (Verdict::Passed, true) => *self = Self::new(task(Vec::new(), tests)),
-                _ => {
-                    if attempt == 0 {
-                        tests.reverse()
-                    } else {
-                        rng.shuffle(&mut tests)
+            let candidate = match survey.run(evidence, least)? {
+                Lead::Test(candidate) => Some(candidate),
+                Lead::Order(order, role) => within(order, role, evidence)?,
+                Lead::Growth(evenly) => {
+                    // The failing order comes last, where no other test can undo what it does.
+                    let mut tests = evidence.others.clone();
+                    tests.rotate_left(evidence.runs[0].before.len());
+                    match gradual::climb(&evidence.runnable(tests), evidence)? {
+                        Climb::Gradual(tests, confidence) => {
+                            return Ok(answer(Answer::AddUp(tests), evenly * confidence));
+                        }
+                        Climb::Steep(tests) => within(tests, Role::Polluter, evidence)?,
+                        Climb::Unclear => None,
                     }
-                    continue;
                 }
-            }
-            break;
-        }
-        Ok(())
-    }
-
-    fn next_step(&mut self) -> Step {
-        if self.belief.nobody.0 > DOUBT {
-            return self.test_for_any_effect();
-        }
-        let sure = |belief: &Belief| {
-            belief.leader().is_some_and(|leader| leader.probability >= SURE_OF_CULPRITS)
-        };
-        if sure(&self.belief) || self.belief.probes().is_multiple_of(CHALLENGE_EVERY) {
-            self.belief.challenge_leader();
-        }
-        let confirmation = if sure(&self.belief) { self.confirm_leader() } else { None };
-        confirmation.unwrap_or_else(|| Step::Probe(choice::most_informative(&self.belief)))
-    }
-
-    /// Compares the victim alone, after all earlier tests, and after all later ones. This rules
-    /// out every culprit at once, where probes of subsets would have to clear them one by one.
-    fn test_for_any_effect(&self) -> Step {
-        let before = self.task.order.len();
-        let arms: [Probe; 3] =
-            [Vec::new(), (0..before).collect(), (before..self.others.len()).collect()];
-        let tallies = arms.each_ref().map(|arm| self.results(arm));
-        let [alone, with_earlier, with_later] = tallies;
-        let confidence = self.belief.nobody.0;
-        // Until the victim has failed alone, some weak cause is the better explanation.
-        if confidence >= SURE_OF_NOBODY && alone.failed > 0 {
-            let rise = if before == 0 { 0.0 } else { largest_excess(with_earlier, alone) };
-            let change = if arms[2].is_empty() {
-                0.0
-            } else {
-                largest_excess(alone, with_later).max(largest_excess(with_later, alone))
+                Lead::Nobody(confidence, effect) => return Ok(nobody(confidence, effect)),
             };
-            return Step::Answer(Finding {
-                confidence: Some(confidence),
-                ruled_out: Some(Effect { failure_rate: alone.rate(), at_most: rise.max(change) }),
-                ..Answer::Nobody.into()
-            });
+            if let Some(cause) = confirmed(candidate, evidence)? {
+                return Ok(cause.into());
+            }
+            least += 8;
         }
-        let least_tried = arms.into_iter().zip(tallies).min_by_key(|(_, tally)| tally.total());
-        Step::Probe(least_tried.map(|(arm, _)| arm).unwrap_or_default())
     }
 
-    /// The model knows nothing of cleaners, overlap or rival causes. So before it answers, the
-    /// culprits by themselves must be seen to do more than they do with any one of them left out.
-    fn confirm_leader(&self) -> Option<Step> {
-        let leader = self.belief.leader()?;
-        let cells = leader.cells.iter().map(|&cell| &self.belief.cells[cell]);
-        let mut culprits: Probe = cells.flat_map(|cell| cell.tests.clone()).collect();
-        if culprits.len() > leader.cells.len() {
-            return None;
-        }
-        culprits.sort_unstable();
-
-        let together = self.results(&culprits);
-        for left_out in 0..culprits.len() {
-            let fewer = [&culprits[..left_out], &culprits[left_out + 1..]].concat();
-            let apart = self.results(&fewer);
-            // An untried probe has no rate, and compares as false.
-            let shown = match leader.role {
-                Role::Polluter => together.rate() > apart.rate(),
-                Role::Setter => together.rate() < apart.rate(),
-            };
-            if !shown {
-                return Some(Step::Probe(if apart.total() < together.total() {
-                    fewer
-                } else {
-                    culprits
-                }));
+    fn last_word(&mut self) -> Finding {
+        let mut suspects = match (&mut self.survey, &self.narrowing) {
+            (Some(survey), _) => {
+                if let Some((confidence, effect)) = survey.last_word(&self.evidence) {
+                    return nobody(confidence, effect);
+                }
+                survey.suspects(&self.evidence)
             }
-        }
-        let answer = match leader.role {
-            Role::Polluter => Answer::Polluters(self.tests(&culprits)),
-            Role::Setter => Answer::Setters(self.tests(&culprits)),
+            (None, Some(narrowing)) => narrowing.suspects(),
+            (None, None) => self.evidence.cheapest(Role::Polluter).map_or(Vec::new(), |order| {
+                Narrowing::new(order, Role::Polluter, &self.evidence).suspects()
+            }),
         };
-        Some(Step::Answer(Finding { confidence: Some(leader.probability), ..answer.into() }))
-    }
-
-    /// Whether the victim fails in a probe. If it has no result, the last test that failed has
-    /// probably crashed the process, and the probe is run again without it.
-    fn run(&mut self, mut probe: Probe, oracle: &mut dyn Oracle) -> Result<bool, Stop> {
-        for _ in 0..MAX_NOT_RUN {
-            let mut order = self.tests(&probe);
-            order.push(self.task.victim);
-            let outcome = oracle.run(&order)?;
-            let verdict = outcome.verdict(self.task.victim);
-            if verdict != Verdict::NotRun {
-                let failed = verdict == Verdict::Failed;
-                self.belief.observe(&probe, failed);
-                self.history.entry(probe).or_default().add(failed);
-                return Ok(failed);
-            }
-            if let Some(crashed) = order.iter().rposition(|test| outcome.failed.contains(test)) {
-                probe.remove(crashed);
-            }
-        }
-        Err(Stop)
-    }
-
-    fn undecided(&self) -> Finding {
-        let blame = self.belief.blame();
-        let suspects = choice::ranking(&self.belief).into_iter().flat_map(|cell| {
-            let blame = Some(blame[cell]);
-            let tests = self.others[self.belief.cells[cell].tests.clone()].iter().rev();
-            tests.map(move |&test| Suspect { test, blame })
-        });
-        Finding { suspects: suspects.take(MAX_SUSPECTS).collect(), ..Finding::default() }
-    }
-
-    fn results(&self, probe: &[usize]) -> Tally {
-        self.history.get(probe).copied().unwrap_or_default()
-    }
-
-    fn tests(&self, probe: &[usize]) -> Vec<Test> {
-        probe.iter().map(|&position| self.others[position]).collect()
+        let blame = |suspect: &Suspect| suspect.blame.unwrap_or(0.0);
+        suspects.sort_by(|a, b| blame(b).total_cmp(&blame(a)));
+        suspects.truncate(MAX_SUSPECTS);
+        Finding { suspects, ..Finding::default() }
     }
 }
 
-/// The upper end of the 95% interval for `a`'s failure rate less `b`'s (Agresti and Caffo, 2000).
-fn largest_excess(a: Tally, b: Tally) -> f64 {
-    let [(a, a_variance), (b, b_variance)] = [a, b].map(|tally| {
-        let padded = Tally { failed: tally.failed + 1, passed: tally.passed + 1 };
-        (padded.rate(), padded.rate() * (1.0 - padded.rate()) / f64::from(padded.total()))
-    });
-    (a - b + 1.96 * (a_variance + b_variance).sqrt()).clamp(0.0, 1.0)
+/// A cause within one order, if a short search finds one or the order has a strong effect.
+fn cause_within(
+    narrowing: &mut Narrowing,
+    evidence: &mut Evidence,
+) -> Result<Option<Candidate>, Stop> {
+    for _ in 0..3 {
+        let Some(candidate) = narrowing.run(evidence, PATIENCE)? else {
+            break;
+        };
+        if let Some(cause) = confirmed(Some(candidate), evidence)? {
+            return Ok(Some(cause));
+        }
+    }
+    let Narrowing { order, role, .. } = narrowing;
+    if evidence.shows_chance(*role) {
+        return Ok(None);
+    }
+    loop {
+        let whole = evidence.tally(|before| before == order);
+        if role.count_in(whole) < whole.total() {
+            return Ok(None);
+        }
+        if whole.total() >= STREAK {
+            return confirmed(chain::reduce(order, *role, CLEAN_STEP, evidence)?, evidence);
+        }
+        evidence.probe(order.clone())?;
+    }
+}
+
+/// A candidate within an order whose effect may be weak.
+fn within(
+    order: Vec<Test>,
+    role: Role,
+    evidence: &mut Evidence,
+) -> Result<Option<Candidate>, Stop> {
+    let mut narrowing = Narrowing::new(order, role, evidence);
+    match narrowing.run(evidence, PATIENCE)? {
+        None if narrowing.order.len() > SHORT => {
+            chain::reduce(&narrowing.order, role, NOISY_STEP, evidence)
+        }
+        candidate => Ok(candidate),
+    }
+}
+
+/// The candidate or a part of it, with its new probability, if fresh runs bear it out.
+fn confirmed(
+    mut candidate: Option<Candidate>,
+    evidence: &mut Evidence,
+) -> Result<Option<Candidate>, Stop> {
+    while let Some(it) = candidate {
+        let tests = match confirm(&it, evidence)? {
+            Verdict::Confirmed(probability) => return Ok(Some(Candidate { probability, ..it })),
+            Verdict::NotMinimal(fewer) => fewer,
+            Verdict::Refuted => break,
+        };
+        candidate = Some(Candidate { tests, probability: 0.5, no_effect: 0.2, ..it });
+    }
+    Ok(None)
+}
+
+impl From<Candidate> for Finding {
+    fn from(cause: Candidate) -> Self {
+        answer(cause.role.answer(cause.tests), cause.probability)
+    }
+}
+
+fn answer(answer: Answer, confidence: f64) -> Finding {
+    Finding { confidence: Some(confidence), ..answer.into() }
+}
+
+fn nobody(confidence: f64, effect: Effect) -> Finding {
+    Finding { ruled_out: Some(effect), ..answer(Answer::Nobody, confidence) }
 }
