@@ -9,6 +9,7 @@ mod figures;
 #[cfg(unix)]
 mod files;
 mod graph;
+mod judge;
 mod layers;
 mod real;
 mod replay;

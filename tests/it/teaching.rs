@@ -92,7 +92,7 @@ fn editors_and_shells_get_their_files() {
 fn a_fix_needs_a_flake_to_be_judged_against() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("rare.toml");
-    std::fs::write(&file, "tests.rare = 'expect not chance(1e-9)'").unwrap();
+    std::fs::write(&file, "tests.rare = 'expect not chance(1e-12)'").unwrap();
     let file = file.to_str().unwrap();
     let ran = flakesim(["check", file, "--against", file]);
     assert_eq!((ran.status, &*ran.stdout), (2, ""));

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     estimate::Rate,
+    lab::judge::Verdict,
     render::{
         figure::{Axis, Bar, Bars, Figure, Ink, Measure, Unit},
         format::{basis, short},
@@ -35,7 +36,7 @@ pub fn variants(comparison: &Comparison, shown: Option<&[String]>) -> Figure {
             ink: match candidate.effect {
                 Effect::Fixes => (Ink::Blue, "fixed"),
                 _ if candidate.fails() => (Ink::Red, "the suite fails"),
-                Effect::Hides(_) | Effect::Unproven(_) => (Ink::Amber, "passes, but no proven fix"),
+                Effect::Hides | Effect::Unproven => (Ink::Amber, "passes, but no proven fix"),
                 _ => (Ink::Muted, "no failures"),
             },
             values: values[..panels.len()].into(),
@@ -65,11 +66,16 @@ pub(super) fn finding(comparison: &Comparison) -> String {
         .map(|fix| format!("“{}” ends it", name(fix)));
     let tempting = comparison.variants.iter().filter(|variant| name(variant) == "tempting");
     let other = tempting.chain(&comparison.variants).find_map(|variant| {
-        let effect = match variant.effect {
-            Effect::Hides(_) => "only hides it".into(),
-            Effect::Lower if variant.fails() => format!("only cuts that to {}", share(variant)),
-            Effect::Same if variant.fails() => "makes no clear difference".into(),
-            Effect::Higher => format!("raises that to {}", share(variant)),
+        let effect = match (variant.verdict(), variant.effect) {
+            (Some(Verdict::Fixes | Verdict::Unknown), _) => return None,
+            (Some(Verdict::Breaks), _) => "breaks another test".into(),
+            (Some(Verdict::FixesSome), _) => "fixes only some tests".into(),
+            (Some(verdict), _) => verdict.to_string(),
+            (_, Effect::Lower) if variant.fails() => {
+                format!("only cuts that to {}", share(variant))
+            }
+            (_, Effect::Same) if variant.fails() => "makes no clear difference".into(),
+            (_, Effect::Higher) => format!("raises that to {}", share(variant)),
             _ => return None,
         };
         Some(format!("“{}” {effect}", name(variant)))

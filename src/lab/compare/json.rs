@@ -17,6 +17,7 @@ fn fields(comparison: &Comparison) -> Value {
             "name": candidate.variant,
             "effect": <&str>::from(&candidate.effect),
             "reason": text::reason(candidate),
+            "review": candidate.review().map(|review| review.fields(&candidate.scenario)),
             "conditions": candidate.scenario.runner,
             "green_runs": candidate.best_rate().and_then(Streak::of),
             "suite": Brief::suite(&candidate.rates.suite),

@@ -6,16 +6,16 @@ mod text;
 
 use super::{
     Options, Result,
-    judge::{Objection, review},
+    judge::{Judge, Review, Verdict},
 };
 use crate::{
     estimate::{self, Rate, Rates, Sampling, Streak, TestRates},
     program::Program,
     render::{Output, figure::Figure},
-    scenario::{Document, Error, Input, Scenario},
+    scenario::{Error, Input, Loaded},
 };
 use rayon::prelude::*;
-use std::{cmp::Ordering, collections::BTreeSet, sync::Arc};
+use std::{cmp::Ordering, collections::BTreeSet};
 
 /// A few milliseconds of work.
 const EXACT_EFFORT: u64 = 300_000;
@@ -54,27 +54,29 @@ pub struct Candidate {
     /// The variant's name; none for the original.
     pub variant: Option<String>,
     /// What was run.
-    pub scenario: Arc<Scenario>,
+    pub scenario: Loaded,
     /// What the runs showed.
     pub rates: Rates,
     /// The suite's rate as a fraction, if it fails and that is quick to compute.
     pub exact: Option<Rate>,
     /// How it differs from the original.
     pub effect: Effect,
+    /// What the judge says of it, or why that broke off; none for the original, or if that has no flake.
+    pub review: Option<std::result::Result<Review, Error>>,
 }
 
 /// What a variant does to the original's failures.
-#[derive(Clone, Debug, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Effect {
     /// This is the original.
     Original,
-    /// No run fails, and [`review`] has no objection.
+    /// No run fails, and the judge has no objection.
     Fixes,
-    /// No run fails, but [`review`] has these objections.
-    Hides(Vec<Objection>),
-    /// No run fails, but the review broke off with this error.
-    Unproven(Error),
+    /// No run fails, but the judge objects.
+    Hides,
+    /// No run fails, but the judge cannot tell.
+    Unproven,
     /// The suite fails less often, beyond chance.
     Lower,
     /// The runs show no difference.
@@ -84,24 +86,23 @@ pub enum Effect {
 }
 
 impl Comparison {
-    /// Samples the file and each variant that `input` names, or all, and reviews those that look like
-    /// fixes. Its other overrides apply to each.
+    /// Samples the file and each variant that `input` names, or all, and has the judge review
+    /// them. Its other overrides apply to each.
     pub fn of(input: Input, options: &Options) -> Result<Self> {
         let (sampling, plain) = (options.sampling, input.with_variant(None));
         let mut names = input.overrides.variants.clone();
         if names.is_empty() {
             names.extend(input.file.variants().map(str::to_owned));
         }
-        let document = plain.document()?;
-        let original = Candidate::sample(None, &document, sampling)?;
-        // An original that passes may do so only thanks to retries or a kind order.
-        let is_flaky = original.fails()
-            || review(document, &original.scenario, sampling)
-                .is_ok_and(|it| !it.objections.is_empty());
+        let original = Candidate::sample(plain.clone(), sampling)?;
+        let judge =
+            Judge::given(original.scenario.scenario.clone(), sampling, Some(&original.rates))?;
         let judge = |name: String| {
-            let document = input.with_variant(Some(&name)).document()?;
-            let mut variant = Candidate::sample(Some(name), &document, sampling)?;
-            variant.effect = effect(&original, is_flaky, &variant, document, sampling);
+            let mut variant = Candidate::sample(input.with_variant(Some(&name)), sampling)?;
+            if judge.has_flake() {
+                variant.review = Some(judge.review_given(&variant.scenario, Some(&variant.rates)));
+            }
+            variant.effect = effect(&original, &variant);
             Ok(variant)
         };
         let judged: Vec<Result<Candidate>> = names.into_par_iter().map(judge).collect();
@@ -129,8 +130,8 @@ impl Comparison {
         self.variants.iter().map(|variant| {
             let about = variant.scenario.about.as_deref();
             let about = about.filter(|_| about != self.original.scenario.about.as_deref());
-            let verdict = text::reason(variant)
-                .unwrap_or_else(|| format!("Verdict: {}.", text::verdict(variant)));
+            let reason = text::reason(variant).unwrap_or_default();
+            let verdict = format!("Verdict: {}. {reason}", text::verdict(variant));
             (text::name(variant), format!("{} {verdict}", about.unwrap_or_default()))
         })
     }
@@ -173,15 +174,31 @@ impl Comparison {
 }
 
 impl Candidate {
-    fn sample(variant: Option<String>, document: &Document, sampling: Sampling) -> Result<Self> {
-        let program = Program::compile(document.check()?);
-        let scenario = program.scenario().clone();
+    fn sample(Input { file, overrides }: Input, sampling: Sampling) -> Result<Self> {
+        let variant = overrides.variants.first().cloned();
+        // The judge's commands must be able to undo a flag.
+        let mut scenario = Input { file, overrides }.load()?;
+        scenario.overrides = scenario.overrides.without_flags();
+        let program = Program::compile(scenario.scenario.clone());
         scenario.runner.profile.check_seed(sampling.seed)?;
         let rates = sampling.estimate(&program)?;
         let is_wanted = rates.suite.first_seed.is_some() && !scenario.runner.uses_own_shuffle();
         let exact =
             is_wanted.then(|| Rates::exact_within(&program, EXACT_EFFORT)?.suite.rate).flatten();
-        Ok(Self { variant, scenario, rates, exact, effect: Effect::Original })
+        Ok(Self { variant, scenario, rates, exact, effect: Effect::Original, review: None })
+    }
+
+    /// The judge's review. A variant that only makes the suite fail more is no attempt at a fix, and
+    /// gets none.
+    pub fn review(&self) -> Option<&Review> {
+        let review = self.review.as_ref()?.as_ref().ok()?;
+        (self.effect != Effect::Higher || review.verdict == Verdict::Breaks).then_some(review)
+    }
+
+    /// The judge's verdict, unless it is only that the suite still fails, which its rate says better.
+    fn verdict(&self) -> Option<Verdict> {
+        let verdict = self.review()?.verdict;
+        (!self.fails() || verdict < Verdict::StillFails).then_some(verdict)
     }
 
     /// The share of runs with a failure; none if no test ran.
@@ -233,25 +250,19 @@ impl Output for Comparison {
     }
 }
 
-fn effect(
-    original: &Candidate,
-    is_flaky: bool,
-    variant: &Candidate,
-    document: Document,
-    sampling: Sampling,
-) -> Effect {
-    if variant.fails() || !is_flaky {
-        let [before, after] =
-            [original, variant].map(|it| it.rate().cloned().unwrap_or(it.rates.basis.zero()));
-        return match estimate::compare(&after, &before, FALSE_ALARM) {
-            Ordering::Less => Effect::Lower,
-            Ordering::Equal => Effect::Same,
-            Ordering::Greater => Effect::Higher,
-        };
-    }
-    match review(document, &original.scenario, sampling) {
-        Ok(review) if review.objections.is_empty() => Effect::Fixes,
-        Ok(review) => Effect::Hides(review.objections),
-        Err(error) => Effect::Unproven(error),
+fn effect(original: &Candidate, variant: &Candidate) -> Effect {
+    match variant.review.as_ref().filter(|_| !variant.fails()) {
+        Some(Ok(Review { verdict: Verdict::Fixes, .. })) => Effect::Fixes,
+        Some(Ok(Review { verdict: Verdict::Unknown, .. }) | Err(_)) => Effect::Unproven,
+        Some(Ok(_)) => Effect::Hides,
+        None => {
+            let [before, after] =
+                [original, variant].map(|it| it.rate().cloned().unwrap_or(it.rates.basis.zero()));
+            match estimate::compare(&after, &before, FALSE_ALARM) {
+                Ordering::Less => Effect::Lower,
+                Ordering::Equal => Effect::Same,
+                Ordering::Greater => Effect::Higher,
+            }
+        }
     }
 }

@@ -3,7 +3,7 @@
 use super::{Candidate, Comparison, Effect};
 use crate::{
     estimate::{Rate, TestRates, runs_to_see},
-    lab::judge::{Objection, text},
+    lab::judge::{Verdict, text::grounds},
     render::{
         format::{self, inert},
         text::{
@@ -14,6 +14,9 @@ use crate::{
 };
 use anstyle::Style;
 use indexmap::IndexMap;
+
+/// The most objections that are spelt out for one variant, and the most notes.
+const MOST_GROUNDS: usize = 2;
 
 /// A row for the original and each variant, the rates of the `shown` tests or of those that fail,
 /// and what it takes to trust a fix.
@@ -38,7 +41,7 @@ pub fn comparison(comparison: &Comparison, shown: Option<&[String]>) -> String {
     for candidate in comparison.candidates() {
         let style = match candidate.effect {
             Effect::Fixes => GOOD,
-            Effect::Hides(_) | Effect::Unproven(_) => DOUBTFUL,
+            Effect::Hides | Effect::Unproven => DOUBTFUL,
             _ => Style::new(),
         };
         table.row([
@@ -54,8 +57,13 @@ pub fn comparison(comparison: &Comparison, shown: Option<&[String]>) -> String {
     out += &table.to_string();
     out += &by_test(comparison, shown);
     for candidate in &comparison.variants {
-        if let Some(reason) = reason(candidate) {
-            say!(out, "\n{}: {}", inert(name(candidate)), inert(&reason));
+        let review = candidate.review().filter(|_| candidate.verdict().is_some());
+        let grounds = match review {
+            Some(review) => grounds(review, &candidate.scenario, "  ", MOST_GROUNDS),
+            None => reason(candidate).map(|it| format!("  {}\n", inert(&it))).unwrap_or_default(),
+        };
+        if !grounds.is_empty() {
+            out += &format!("\n{}:\n{grounds}", inert(name(candidate)));
         }
     }
     if let Some(proof) = proof(comparison) {
@@ -128,18 +136,14 @@ pub(super) fn own_conditions(candidate: &Candidate, shared: &[String]) -> String
 
 /// A candidate's effect in a few words.
 pub(super) fn verdict(candidate: &Candidate) -> String {
-    let effect = match &candidate.effect {
+    let judged = candidate.verdict().filter(|&it| it != Verdict::Unknown).map(|it| it.to_string());
+    let effect = judged.as_deref().unwrap_or(match candidate.effect {
         Effect::Original => "",
-        Effect::Fixes => "fixes it",
-        Effect::Hides(objections) if matches!(objections[..], [Objection::Lost { .. }, ..]) => {
-            "checks less"
-        }
-        Effect::Hides(_) => "only hides it",
-        Effect::Unproven(_) => "passes, unproven",
+        Effect::Fixes | Effect::Hides | Effect::Unproven => "passes, unproven",
         Effect::Lower => "fails less",
         Effect::Same => "no clear change",
         Effect::Higher => "fails more",
-    };
+    });
     match (effect, candidate.retried()) {
         (_, 0.0) => effect.into(),
         ("", retried) => format!("{} pass on retry", format::percent(retried)),
@@ -147,16 +151,14 @@ pub(super) fn verdict(candidate: &Candidate) -> String {
     }
 }
 
-/// Why a variant that passes is no fix.
+/// The judge's gravest objection to a variant, or why it has no verdict.
 pub(super) fn reason(candidate: &Candidate) -> Option<String> {
-    match &candidate.effect {
-        Effect::Hides(objections) => objections.first().map(text::sentence),
-        Effect::Unproven(error) => {
-            let cause = error.message().lines().next().unwrap_or_default();
-            Some(format!("It could not be tried under harder conditions: {cause}."))
-        }
-        _ => None,
+    if let Some(Err(error)) = &candidate.review {
+        let cause = error.message().lines().next().unwrap_or_default();
+        return Some(format!("It could not be tried under the original's conditions: {cause}."));
     }
+    candidate.verdict()?;
+    Some(candidate.review()?.objections.first()?.sentence())
 }
 
 /// The green runs that it takes to trust a fix on a real suite.

@@ -1,196 +1,157 @@
-//! Whether each test of the original still runs, does its work and can notice a bug.
+//! Whether each test that a fix has changed still catches the faults that it caught.
 
 use super::{
-    Objection,
-    assertion::{Assertion, assertions, first_lost},
+    Evidence, Lapse, Objection, Reason,
+    faults::{Planting, plantings},
+    hearing::Hearing,
+    trial::listing,
+    versions::Side,
+    work,
 };
 use crate::{
     estimate::Sampling,
-    experiment::Setup,
+    experiment::{Seeds, Setup},
     program::Program,
-    scenario::{
-        Action, Order, RunnerValue, Scenario, Script, TestId,
-        analysis::Store,
-        edit::{Edit, Fault, Steps},
-        walk,
-    },
-    sim::Seed,
+    scenario::{Outcome, RunnerValue, Scenario, TestId, edit::Edit},
+    sim::{Results, Seed, Simulator},
 };
-use indexmap::IndexSet;
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeSet;
 
-/// The runs that show whether a test notices a planted bug. A real assertion fails in all of them.
-const SABOTAGE_RUNS: u64 = 20;
+/// The healthy runs that each fault is planted in, and the most runs that are tried to find them.
+const HEALTHY_RUNS: usize = 20;
+const MOST_TRIED: u64 = 400;
+/// The most faults that are planted in one test.
+const MOST_FAULTS: usize = 200;
 
-/// What a test of the original has lost in a fix.
-#[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
-pub enum Loss {
-    /// The fix has no test of its name.
-    Removed,
-    /// It is skipped, or the runner leaves it out.
-    Skipped,
-    /// This assertion is gone.
-    Dropped(String),
-    /// An assertion gave way to one that accepts more, or that is checked less often.
-    Weakened {
-        /// The step in the original.
-        was: String,
-        /// The step in the fix.
-        now: String,
-    },
-    /// It has no steps left.
-    Emptied,
-    /// It no longer writes this resource, nor a new one in its place.
-    Idle(String),
-    /// It passes even if its work never changes this resource, which the original noticed.
-    Blind(String),
+/// One test in runs that it passes, where a failure can only be due to a fault.
+pub(super) struct Healthy<'a> {
+    pub scenario: &'a Scenario,
+    pub setup: Setup,
+    /// The tests that run, of which it is the last.
+    pub order: Vec<TestId>,
+    pub seeds: Vec<Seed>,
 }
 
-/// One test in one of the two scenarios.
-#[derive(Clone, Copy)]
-struct Subject<'a> {
-    scenario: &'a Scenario,
-    id: TestId,
-}
-
-impl<'a> Subject<'a> {
-    fn body(self) -> &'a Script {
-        &self.scenario[self.id].script
+impl<'a> Healthy<'a> {
+    /// None if the last test of `order` hardly ever passes.
+    fn find(scenario: &'a Scenario, order: Vec<TestId>, sampling: Sampling) -> Option<Self> {
+        let setup = Setup::of(&scenario.runner).serial_once().with(RunnerValue::Shard(None));
+        let setup = listing(&setup, &order);
+        let mut healthy = Self { scenario, setup, order, seeds: Vec::new() };
+        let program = Program::compile(healthy.setup.apply(scenario));
+        let mut simulator = Simulator::new(&program);
+        let seeds = Seeds::new(sampling).take(MOST_TRIED);
+        let passing =
+            seeds.filter(|&seed| healthy.outcome(&mut simulator, seed) == Outcome::Passed);
+        healthy.seeds = passing.take(HEALTHY_RUNS).collect();
+        (healthy.seeds.len() >= HEALTHY_RUNS / 2).then_some(healthy)
     }
 
-    /// Its body, then the hooks around it.
-    fn scripts(self) -> impl Iterator<Item = &'a Script> {
-        let groups = self.scenario.lineage(self.scenario[self.id].group);
-        let hooks = groups.map(move |group| &self.scenario[group].hooks);
-        let hooks = hooks
-            .flat_map(|all| [&all.before_all, &all.before_each, &all.after_each, &all.after_all]);
-        std::iter::once(self.body()).chain(hooks)
+    pub fn test(&self) -> TestId {
+        self.order[self.order.len() - 1]
     }
 
-    fn assertions(self, labels: &IndexSet<&str>) -> Vec<Assertion> {
-        self.scripts().flat_map(|script| assertions(self.scenario, script, labels)).collect()
-    }
-
-    fn written(self, scripts: impl IntoIterator<Item = &'a Script>) -> IndexSet<&'a str> {
-        let mut names = IndexSet::new();
-        for script in scripts {
-            walk(&script.steps, &mut |step| {
-                names.extend(self.written_by(&step.action));
-            });
+    fn outcome(&self, simulator: &mut Simulator, seed: Seed) -> Outcome {
+        let mut results = Results::default();
+        match simulator.run(seed, &mut results) {
+            // A faulty copy may loop for ever, which a real runner would report.
+            Err(_) => Outcome::TimedOut,
+            Ok(_) if results.unhandled_failure || results.process_died => Outcome::Failed,
+            Ok(_) => results.outcome(self.test()),
         }
-        names
     }
 
-    /// The resource that `action` writes, other than by resetting it.
-    fn written_by(self, action: &Action) -> Option<&'a str> {
-        let (place, store) = action.behaviour().writes?;
-        (store != Store::StartValue).then(|| &*self.scenario[place.resource].name)
+    fn with(&self, edits: &[Edit]) -> Setup {
+        edits.iter().fold(self.setup.clone(), |setup, edit| setup.with(edit.clone()))
     }
 
-    fn step_texts(self) -> Vec<&'a str> {
-        let mut texts = Vec::new();
-        self.scripts().for_each(|script| walk(&script.steps, &mut |step| texts.push(&*step.text)));
-        texts
+    fn evidence(&self, edits: &[Edit], seed: Seed) -> Evidence {
+        Evidence { setup: self.with(edits), seed, rate: None }
     }
 
-    /// The test alone, without its tasks' writes to `resource` or, if they have none, without any.
-    fn sabotaged(self, resource: Option<&str>) -> Scenario {
-        let scenario = self.scenario;
-        let writes = |only_in_tasks: bool| -> BTreeSet<_> {
-            let sites = scenario.sites_of(self.id).into_iter().filter(|site| {
-                self.written_by(&site.step.action).is_some_and(|name| Some(name) == resource)
-                    && (site.context.in_task || !only_in_tasks)
-            });
-            sites.map(|site| site.id).collect()
+    /// The seeds at which it passes in spite of `edits`.
+    fn misses(&self, edits: &[Edit]) -> Vec<Seed> {
+        let program = Program::compile(self.with(edits).apply(self.scenario));
+        let (mut simulator, mut missed) = (Simulator::new(&program), Vec::new());
+        for &seed in &self.seeds {
+            match self.outcome(&mut simulator, seed) {
+                // Such runs can be very long, so one has to do.
+                Outcome::TimedOut if missed.is_empty() => break,
+                Outcome::Passed => missed.push(seed),
+                _ => {}
+            }
+        }
+        missed
+    }
+}
+
+impl Hearing<'_> {
+    pub fn check_coverage(&mut self) {
+        for &(old, new) in &self.changed {
+            if let Some((reason, evidence)) = self.loss(old, new) {
+                let (test, evidence) = (self.fix.name(Some(new)), Some(evidence));
+                self.objections.push(Objection { test, reason, evidence });
+            }
+        }
+    }
+
+    fn loss(&self, old: TestId, new: TestId) -> Option<(Reason, Evidence)> {
+        let (original, fix, sampling) =
+            (self.original.scenario, self.fix.scenario, self.judge.sampling);
+        let (old_side, new_side) = (Side::new(&self.original, old), Side::new(&self.fix, new));
+        let (before, now) = (healthy(original, old, sampling), healthy(fix, new, sampling)?);
+        let lapse = work::lapse(&old_side, &new_side, before.as_ref(), &now);
+        // A write that changes nothing is best shown by the fault that then goes unnoticed.
+        let looks_on = matches!(lapse, None | Some(Lapse::Write(_)));
+        let missed =
+            before.filter(|_| looks_on).and_then(|it| missed(&old_side, &new_side, &it, &now));
+        missed.or_else(|| Some((Reason::Idle(lapse?), now.evidence(&[], now.seeds[0]))))
+    }
+}
+
+/// The first fault that the test caught `before` and misses `now`.
+fn missed(
+    old_side: &Side,
+    new_side: &Side,
+    before: &Healthy,
+    now: &Healthy,
+) -> Option<(Reason, Evidence)> {
+    let (original, old) = (old_side.scenario(), old_side.test);
+    let earlier = before.order.iter().filter(|&&test| test != old);
+    let set_up: Vec<_> = earlier.flat_map(|&test| original.sites_of(test)).collect();
+    let mut caught = plantings(old_side, &set_up, new_side);
+    caught.truncate(MOST_FAULTS);
+    caught.retain(|it| before.misses(&it.in_original).len() * 20 <= before.seeds.len());
+
+    let (mut missed, mut catches_others) = (None, false);
+    for Planting { bug, in_fix, .. } in &caught {
+        // A test that still leans on others has an objection or a note for that.
+        let Some(edits) = in_fix.as_ref().filter(|_| now.order.len() == 1 || set_up.is_empty())
+        else {
+            continue;
         };
-        let removed =
-            Some(writes(true)).filter(|it| !it.is_empty()).unwrap_or_else(|| writes(false));
-        Setup::as_written(&scenario.runner)
-            .with(RunnerValue::Order(Order::List(vec![self.id])))
-            .with(Edit::Plant(Steps::Listed(removed), Fault::Drop))
-            .apply(scenario)
+        let seeds = now.misses(edits);
+        if seeds.len() * 2 <= now.seeds.len() {
+            catches_others = true;
+        } else if missed.is_none() {
+            missed = Some((bug.clone(), now.evidence(edits, seeds[0])));
+        }
     }
-
-    fn can_pass(self, without_writes_to: Option<&str>, seed: Seed) -> bool {
-        let program = Program::compile(self.sabotaged(without_writes_to));
-        let estimate = Sampling { runs: SABOTAGE_RUNS, seed }.estimate(&program);
-        estimate.is_ok_and(|estimate| !estimate.tests[self.id.index()].failures().is_one())
+    // With no fault in common, the test must at least be able to fail.
+    if missed.is_none() && !catches_others && now.order.len() == 1 {
+        let own = plantings(new_side, &[], new_side);
+        let mut own = own.iter().take(MOST_FAULTS);
+        if !own.any(|it| now.misses(&it.in_original).len() < now.seeds.len()) {
+            missed = caught.first().map(|it| (it.bug.clone(), now.evidence(&[], now.seeds[0])));
+        }
     }
+    missed.map(|(bug, evidence)| (Reason::Misses { bug, catches_others }, evidence))
 }
 
-/// For each test, whether the runner starts it.
-fn running(scenario: &Scenario) -> Vec<bool> {
-    let listed: Option<FxHashSet<_>> = match &scenario.runner.order {
-        Order::List(tests) => Some(tests.iter().collect()),
-        _ => None,
+/// `test` alone or, if it cannot pass so, after the tests that are declared before it, or after all.
+fn healthy(scenario: &Scenario, test: TestId, sampling: Sampling) -> Option<Healthy<'_>> {
+    let after = |wanted: &dyn Fn(TestId) -> bool| {
+        let others = scenario.test_ids().filter(|&it| wanted(it) && !scenario[it].skip);
+        Healthy::find(scenario, others.chain([test]).collect(), sampling)
     };
-    let runs = |id: TestId| {
-        scenario[id].is_due() && listed.as_ref().is_none_or(|tests| tests.contains(&id))
-    };
-    scenario.test_ids().map(runs).collect()
-}
-
-/// The gravest loss of each test that `original` runs.
-pub fn losses(fix: &Scenario, original: &Scenario, seed: Seed) -> Vec<Objection> {
-    let comparison = Comparison {
-        labels: original.labels.iter().chain(&fix.labels).map(|label| &**label).collect(),
-        old_resources: original.resources.iter().map(|resource| &*resource.name).collect(),
-        seed,
-    };
-    let by_name: FxHashMap<_, _> = fix.test_ids().map(|id| (&*fix[id].name, id)).collect();
-    let (runs_now, ran) = (running(fix), running(original));
-    let objection = |id: TestId| {
-        let test = original[id].name.clone();
-        let loss = match by_name.get(&*test) {
-            None => Loss::Removed,
-            Some(new) if !runs_now[new.index()] => Loss::Skipped,
-            Some(&new) => comparison
-                .loss(Subject { scenario: fix, id: new }, Subject { scenario: original, id })?,
-        };
-        Some(Objection::Lost { test, loss })
-    };
-    original.test_ids().filter(|id| ran[id.index()]).filter_map(objection).collect()
-}
-
-struct Comparison<'a> {
-    labels: IndexSet<&'a str>,
-    old_resources: FxHashSet<&'a str>,
-    seed: Seed,
-}
-
-impl Comparison<'_> {
-    fn loss(&self, new: Subject, old: Subject) -> Option<Loss> {
-        let (asserts, asserted) = (new.assertions(&self.labels), old.assertions(&self.labels));
-        if let Some(loss) = first_lost(&asserts, &asserted) {
-            return Some(loss);
-        }
-        if new.body().steps.is_empty() && !old.body().steps.is_empty() {
-            return Some(Loss::Emptied);
-        }
-        let writes = new.written(new.scripts());
-        let has_stand_in = writes.iter().any(|name| !self.old_resources.contains(name));
-        let wrote = old.written([old.body()]);
-        if let Some(lost) = wrote.difference(&writes).next().filter(|_| !has_stand_in) {
-            return Some(Loss::Idle((*lost).to_owned()));
-        }
-        if new.step_texts() == old.step_texts() {
-            return None;
-        }
-        let looks_at = |assertions: &[Assertion], name: &str| {
-            let mut variables =
-                assertions.iter().flat_map(|assertion| assertion.formula.variables());
-            variables.any(|variable| variable.name == name)
-        };
-        let mut checked = old.written(old.scripts()).into_iter().filter(|name| {
-            writes.contains(name) && looks_at(&asserts, name) && looks_at(&asserted, name)
-        });
-        let unnoticed = checked.find(|&name| {
-            new.can_pass(Some(name), self.seed)
-                && !old.can_pass(Some(name), self.seed)
-                && old.can_pass(None, self.seed)
-        });
-        unnoticed.map(|name| Loss::Blind(name.to_owned()))
-    }
+    after(&|_| false).or_else(|| after(&|it| it < test)).or_else(|| after(&|it| it != test))
 }

@@ -1,30 +1,89 @@
 //! The verdict on a fix.
 
-use super::{Judgement, Objection, Workaround, text::sentence};
-use crate::render::json::{RateFields, serialize_as};
+use super::{Evidence, Judgement, Lapse, Note, Objection, Reason, Review, Verdict, Workaround};
+use crate::{
+    render::json::{RateFields, serialize_as},
+    scenario::Loaded,
+};
 use serde_json::{Value, json};
 
-serialize_as!(Judgement, fields);
+serialize_as!(Judgement, |it: &Judgement| it.review.fields(&it.fix));
 
-fn fields(Judgement { review, fix, .. }: &Judgement) -> Value {
-    let objections: Vec<_> = review.objections.iter().map(objection).collect();
-    json!({ "ok": objections.is_empty(), "fix": fix, "runs": review.runs, "objections": objections })
+impl Review {
+    /// Its JSON, where each `replay` follows the words of `fix`.
+    pub(in crate::lab) fn fields(&self, fix: &Loaded) -> Value {
+        let tests =
+            self.tests.iter().map(|(name, it)| json!({ "name": name, "verdict": verdict(*it) }));
+        json!({
+            "ok": self.verdict == Verdict::Fixes,
+            "verdict": verdict(self.verdict),
+            "fix": fix.words(),
+            "runs": self.runs,
+            "tests": Value::from_iter(tests),
+            "objections": Value::from_iter(self.objections.iter().map(|it| objection(it, fix))),
+            "notes": Value::from_iter(self.notes.iter().map(|it| note(it, fix))),
+        })
+    }
 }
 
-fn objection(objection: &Objection) -> Value {
-    let mut fields = match objection {
-        Objection::Lost { test, loss } => json!({ "kind": <&str>::from(loss), "test": test }),
-        Objection::StillFails(_) => json!({ "kind": "still_fails" }),
-        Objection::Hidden(workarounds, _) => {
-            json!({ "kind": "hidden", "by": workarounds.iter().map(Workaround::name).collect::<Vec<_>>() })
-        }
-        Objection::Fragile(stress, _) => json!({ "kind": "fragile", "under": stress.to_string() }),
-    };
-    if let Some(failure) = objection.failure() {
-        fields["test"] = json!(failure.test);
-        fields["found"] = json!(RateFields::new(Some(&failure.rate)));
-        fields["replay"] = json!(failure.replay);
+fn verdict(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::ChangesCode => "changes_code",
+        Verdict::ChecksLess => "checks_less",
+        Verdict::Breaks => "breaks",
+        Verdict::FixesSome => "fixes_some",
+        Verdict::StillFails => "still_fails",
+        Verdict::Hides => "hides",
+        Verdict::Unknown => "unknown",
+        Verdict::Fixes => "fixes",
     }
-    fields["message"] = sentence(objection).into();
+}
+
+fn kind(reason: &Reason) -> &'static str {
+    match reason {
+        Reason::ChangedCode(_) => "changed_code",
+        Reason::Removed => "removed",
+        Reason::Skipped => "skipped",
+        Reason::Idle(Lapse::Everything) => "emptied",
+        Reason::Idle(Lapse::Check(_)) => "dropped",
+        Reason::Idle(Lapse::Repeat(_)) | Reason::Misses { catches_others: true, .. } => "weakened",
+        Reason::Idle(_) => "idle",
+        Reason::Misses { .. } => "blind",
+        Reason::Broken(_) => "broken",
+        Reason::StillFails => "still_fails",
+        Reason::Hidden(_) => "hidden",
+        Reason::Fragile(_) => "fragile",
+        Reason::CodeAtFault(_) => "code_at_fault",
+        Reason::TooRare(_) => "too_rare",
+    }
+}
+
+fn objection(objection: &Objection, fix: &Loaded) -> Value {
+    let Objection { test, reason, evidence } = objection;
+    let mut fields = json!({ "kind": kind(reason), "test": test, "message": objection.sentence() });
+    match reason {
+        Reason::Hidden(by) => fields["by"] = by.iter().map(Workaround::name).collect(),
+        Reason::Fragile(under) | Reason::Broken(Some(under)) => {
+            fields["under"] = <&str>::from(under).into()
+        }
+        _ => {}
+    }
+    with_evidence(fields, evidence.as_ref(), fix)
+}
+
+fn note(note: &Note, fix: &Loaded) -> Value {
+    let (test, under) = match note {
+        Note::Weakness { test, condition, .. } => (test.as_ref(), condition),
+        Note::Untried(condition, _) => (None, condition),
+    };
+    let fields = json!({ "test": test, "under": <&str>::from(under), "message": note.sentence() });
+    with_evidence(fields, note.evidence(), fix)
+}
+
+fn with_evidence(mut fields: Value, evidence: Option<&Evidence>, fix: &Loaded) -> Value {
+    if let Some(rate) = evidence.and_then(|evidence| evidence.rate.as_ref()) {
+        fields["found"] = json!(RateFields::new(Some(rate)));
+    }
+    fields["replay"] = json!(evidence.map(|it| it.setup.arguments(fix, it.seed)));
     fields
 }

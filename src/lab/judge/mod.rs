@@ -1,171 +1,132 @@
-//! Whether a changed scenario really fixes the original's flake.
+//! Whether a changed scenario really fixes the original's flake, test by test.
 //!
-//! A fix must keep what the tests check, and pass without the help of the runner or of a sleep.
+//! A fix must hold at any speed, in any order and with the overlap that the original had
+//! (`workarounds.rs`, `conditions.rs`). It must also still do the original's work (`work.rs`), and
+//! catch the faults that the original caught (`faults.rs`, `coverage.rs`).
 
-mod assertion;
+mod conditions;
 mod coverage;
-mod edit;
-mod formula;
+mod faults;
+mod hearing;
 mod json;
-#[cfg(test)]
-mod tests;
+mod judgement;
+mod review;
 pub(super) mod text;
 mod trial;
+mod versions;
+mod work;
+mod workarounds;
 
-pub use coverage::Loss;
-pub use trial::{Failure, Stress, Workaround};
+pub use conditions::Condition;
+pub use faults::Bug;
+pub use judgement::Judgement;
+pub use review::{Evidence, Note, Objection, Reason, Review, Verdict};
+pub use work::Lapse;
+pub use workarounds::Workaround;
 
 use crate::{
-    estimate::Sampling,
-    render::{Output, format},
-    scenario::{Document, Error, Input, Scenario},
+    estimate::{Rates, Sampling},
+    experiment::Setup,
+    scenario::{Error, Scenario, TestId, edit::Edit},
 };
+use hearing::Hearing;
+use std::{collections::BTreeSet, sync::Arc};
+use trial::{Failures, Subject, Trials};
 
-use trial::Trials;
+/// A flake that shows less often than this is sampled again, with more runs.
+const ENOUGH_FAILURES: u64 = 10;
+const MORE_RUNS: u64 = 20;
 
-/// `check --against`: a review, with the two scenarios as their user named them.
-#[derive(Clone, Debug)]
-pub struct Judgement {
-    /// The verdict.
-    pub review: Review,
-    /// The arguments that name the fix in a command.
-    fix: Vec<String>,
-    original: String,
-}
-
-impl Judgement {
-    /// Judges `fix` as a repair of `original`, which must have a flake.
-    pub fn of(fix: Input, original: Document, sampling: Sampling) -> super::Result<Self> {
-        let (overrides, name) = (fix.overrides.without_flags(), original.name().to_owned());
-        let words = [vec![fix.file.name().to_owned()], overrides.words()].concat();
-        let scenario = original.check()?;
-        let verdict = review(overrides.apply(fix.file)?, &scenario, sampling)?;
-        if verdict.objections.is_empty()
-            && review(original, &scenario, sampling).is_ok_and(|own| own.objections.is_empty())
-        {
-            let runs = format::plural(sampling.runs, "run");
-            return Err(super::Error::Request(format!(
-                "{name} passes every trial as it is, in {runs} of each, so there is no flake to judge a fix against"
-            )));
-        }
-        Ok(Self { review: verdict, fix: words, original: name })
-    }
-}
-
-impl Output for Judgement {
-    fn styled(&self) -> String {
-        text::verdict(&self.review, &self.fix, &self.original)
-    }
-
-    fn holds(&self) -> bool {
-        self.review.objections.is_empty()
-    }
-}
-
-/// The verdict on a fix.
-#[derive(Clone, Debug)]
-pub struct Review {
-    /// Why it is no fix; empty if it is one.
-    pub objections: Vec<Objection>,
-    /// The runs of each trial.
-    pub runs: u64,
-}
-
-/// A reason to reject a fix.
-#[derive(Clone, Debug)]
-pub enum Objection {
-    /// A test checks less than it did.
-    Lost {
-        /// The test's name in the original.
-        test: String,
-        /// What it lost.
-        loss: Loss,
-    },
-    /// The suite fails as it is written.
-    StillFails(Failure),
-    /// The suite passes, but fails once these changes are taken back.
-    Hidden(Vec<Workaround>, Failure),
-    /// The suite passes, but fails under harder conditions.
-    Fragile(Stress, Failure),
-}
-
-impl Objection {
-    /// The failure behind it, if it was found by running the fix.
-    pub fn failure(&self) -> Option<&Failure> {
-        match self {
-            Self::Lost { .. } => None,
-            Self::StillFails(failure) | Self::Hidden(_, failure) | Self::Fragile(_, failure) => {
-                Some(failure)
-            }
-        }
-    }
-}
-
-/// Judges `fix` as a repair of `original`. The claims of both are ignored.
+/// Knows a scenario's flakes, and reviews any number of fixes for them.
 ///
 /// ```
-/// use flakesim::{estimate::Sampling, lab::judge::review, scenario::Lesson};
+/// use flakesim::{estimate::Sampling, lab::judge::{Judge, Verdict}, scenario::Lesson};
 ///
-/// let original = Lesson::find("shared-registry").unwrap().document()?;
-/// let mut fix = original.clone();
-/// fix.set("resources.registry.scope=test")?;
+/// let mut lesson = Lesson::find("shared-registry").unwrap().document()?;
+/// let judge = Judge::new(lesson.check()?.into(), Sampling::default())?;
 ///
-/// let verdict = review(fix, &original.check()?, Sampling::default())?;
-/// assert!(verdict.objections.is_empty());
+/// lesson.set("resources.registry.scope=test")?;
+/// assert_eq!(judge.review(&lesson.check()?)?.verdict, Verdict::Fixes);
 /// # Ok::<(), flakesim::scenario::Error>(())
 /// ```
-pub fn review(mut fix: Document, original: &Scenario, sampling: Sampling) -> Result<Review, Error> {
-    fix.remove_claims();
-    let checked = fix.check()?;
-    let mut objections = coverage::losses(&checked, original, sampling.seed);
-    let trials = Trials { fix: &checked, original, sampling };
-    objections.extend(failures(&trials)?);
-    Ok(Review { objections, runs: sampling.runs })
+#[derive(Clone, Debug)]
+pub struct Judge {
+    original: Arc<Scenario>,
+    sampling: Sampling,
+    /// What fails in the original, without retries.
+    failures: Failures,
+    /// Those or, if there are none, what fails in another order or at another speed.
+    flaky: BTreeSet<Subject>,
+    /// Those that fail only by running into a time limit.
+    too_slow: BTreeSet<Subject>,
 }
 
-/// Goes from the mildest conditions to the hardest and stops at the first that fail, since those
-/// name the cause best.
-fn failures(trials: &Trials) -> Result<Vec<Objection>, Error> {
-    if let Some(failure) = trials.run(&trials.without(&[]))? {
-        return Ok(vec![Objection::StillFails(failure)]);
+impl Judge {
+    /// Finds the flakes of `original`.
+    pub fn new(original: Arc<Scenario>, sampling: Sampling) -> Result<Self, Error> {
+        Self::given(original, sampling, None)
     }
-    let workarounds = trials.workarounds();
-    let hidden = hiding(trials, &workarounds)?;
-    if !hidden.is_empty() {
-        return Ok(hidden);
-    }
-    for stress in Stress::ALL.into_iter().filter(|it| it.is_possible(&trials.original.runner)) {
-        let setup = stress.on(trials.without(&workarounds), &trials.original.runner);
-        if let Some(failure) = trials.run(&setup)? {
-            return Ok(vec![Objection::Fragile(stress, failure)]);
-        }
-    }
-    Ok(Vec::new())
-}
 
-/// Which of `workarounds` hide a flake.
-fn hiding(trials: &Trials, workarounds: &[Workaround]) -> Result<Vec<Objection>, Error> {
-    let mut needed = Vec::new();
-    for workaround in workarounds.chunks(1) {
-        let failure = trials.run(&trials.without(workaround))?;
-        if let Some(failure) = failure {
-            needed.push(Objection::Hidden(workaround.to_vec(), failure));
+    /// The same, given the `rates` of this batch if they are known already.
+    pub(super) fn given(
+        original: Arc<Scenario>,
+        sampling: Sampling,
+        rates: Option<&Rates>,
+    ) -> Result<Self, Error> {
+        let (mut trials, setup) = (Trials::new(&original, sampling), Setup::of(&original.runner));
+        let mut failures = match rates.filter(|_| *setup.runner == original.runner) {
+            Some(rates) => trial::failures(rates),
+            None => trials.full(&setup)?,
+        };
+        let is_rare = |it: &trial::Failure| it.rate.hits() < Some(ENOUGH_FAILURES);
+        if trials.is_small() && (failures.is_empty() || failures.values().any(is_rare)) {
+            trials.sampling.runs =
+                sampling.runs.saturating_mul(MORE_RUNS).min(sampling.runs.max(200_000));
+            failures = trials.full(&setup)?;
         }
-    }
-    if !needed.is_empty() || workarounds.len() < 2 {
-        return Ok(needed);
-    }
-    let Some(failure) = trials.run(&trials.without(workarounds))? else {
-        return Ok(Vec::new());
-    };
-    // No single one is needed, so several each do the job. Name those, and not the harmless rest.
-    let mut enough = Vec::new();
-    for (index, workaround) in workarounds.iter().enumerate() {
-        let others = [&workarounds[..index], &workarounds[index + 1..]].concat();
-        if trials.run(&trials.without(&others))?.is_none() {
-            enough.push(workaround.clone());
+        let flaky: BTreeSet<_> = failures.keys().copied().collect();
+        let mut too_slow = BTreeSet::new();
+        if !flaky.is_empty()
+            && let Ok(left) = trials.long(&setup.with(Edit::NoLimits))
+        {
+            too_slow.extend(flaky.iter().filter(|subject| !left.contains_key(subject)));
         }
+        let sampling = if flaky.is_empty() { sampling } else { trials.sampling };
+        let mut judge = Self { original: original.clone(), sampling, failures, flaky, too_slow };
+        if judge.flaky.is_empty() {
+            judge.flaky = Hearing::new(&judge, &original).weak_spots();
+        }
+        Ok(judge)
     }
-    let blamed = if enough.is_empty() { workarounds.to_vec() } else { enough };
-    Ok(vec![Objection::Hidden(blamed, failure)])
+
+    /// Whether there is anything to fix.
+    pub fn has_flake(&self) -> bool {
+        !self.flaky.is_empty()
+    }
+
+    /// The original's flaky tests.
+    pub fn flaky(&self) -> impl Iterator<Item = TestId> {
+        self.flaky.iter().flatten().copied()
+    }
+
+    /// Judges `fix` as a repair of the original. The claims of both are ignored.
+    pub fn review(&self, fix: &Scenario) -> Result<Review, Error> {
+        self.review_given(fix, None)
+    }
+
+    /// The same, given some `rates` of `fix` as it is written.
+    pub(super) fn review_given(
+        &self,
+        fix: &Scenario,
+        rates: Option<&Rates>,
+    ) -> Result<Review, Error> {
+        let mut hearing = Hearing::new(self, fix);
+        hearing.check_presence();
+        hearing.run_as_written(rates)?;
+        hearing.take_back_workarounds()?;
+        hearing.vary_conditions();
+        hearing.check_coverage();
+        hearing.try_more_overlap();
+        Ok(hearing.close())
+    }
 }

@@ -1,106 +1,241 @@
-//! The verdict on a fix.
+//! The verdict on a fix, in words.
 
-use super::{Failure, Loss, Objection, Review, Stress, Workaround};
+use super::{
+    Bug, Condition, Evidence, Judgement, Lapse, Note, Objection, Reason, Review, Verdict,
+    Workaround,
+};
 use crate::{
     estimate::Rate,
     render::{
         format::{self, inert},
         text::{BAD, GOOD, say},
     },
-    scenario::RunnerKey,
+    scenario::{Loaded, RunnerKey, edit::Fault},
 };
 
-/// The verdict on the scenario that the words of `fix` name, as a repair of `original`.
-pub fn verdict(review: &Review, fix: &[String], original: &str) -> String {
+/// The most objections that are spelt out, and the most notes.
+const MOST_SHOWN: usize = 10;
+
+pub(super) fn judgement(Judgement { review, fix, original }: &Judgement) -> String {
     let (mut out, original) = (String::new(), inert(original));
-    if review.objections.is_empty() {
-        let (runs, bound) =
-            (format::plural(review.runs, "run"), format::interval(&Rate::sampled(0, review.runs)));
+    if review.verdict == Verdict::Fixes {
+        let runs = format::plural(review.runs, "run");
+        let bound = format::interval(&Rate::sampled(0, review.runs));
         say!(out, "{GOOD}ok{GOOD:#}    this fixes {original}");
-        say!(out, "      Every test checks what it did.");
-        say!(
-            out,
-            "      None fails with shuffling, parallelism, repeats or load: {bound}, in {runs} of each."
-        );
-        return out;
+        say!(out, "      Nothing failed in {runs}, so the failure rate is {bound}.");
+        say!(out, "      The flake did not come back in other orders or at other speeds.");
+        say!(out, "      The tests still catch every planted bug that they caught before.");
+    } else {
+        say!(out, "{BAD}FAIL{BAD:#}  this does not fix {original}: {}", headline(review));
     }
-    say!(out, "{BAD}FAIL{BAD:#}  this does not fix {original}");
-    for objection in &review.objections {
-        say!(out, "      {}", inert(&sentence(objection)));
-        if let Some(arguments) = objection.failure().and_then(|failure| failure.replay.as_ref()) {
-            say!(out, "        {}", format::replay(fix, arguments));
+    out + &grounds(review, fix, "      ", MOST_SHOWN)
+}
+
+fn headline(review: &Review) -> String {
+    match review.verdict {
+        Verdict::Breaks => "it breaks another test".into(),
+        Verdict::FixesSome => "it fixes only some tests".into(),
+        Verdict::Hides => "it only hides the flake".into(),
+        Verdict::ChangesCode => "it changes the code under test".into(),
+        Verdict::Unknown => "the flake is too rare to tell".into(),
+        verdict => format!("it {verdict}"),
+    }
+}
+
+/// What is fixed if not all is, and then up to `most` objections and notes, each with its command.
+pub(in crate::lab) fn grounds(review: &Review, fix: &Loaded, indent: &str, most: usize) -> String {
+    let mut out = String::new();
+    if review.verdict == Verdict::FixesSome {
+        let fixed = review.tests.iter().filter(|test| test.1 == Verdict::Fixes);
+        let fixed: Vec<_> = fixed.map(|test| test.0.clone()).collect();
+        if !fixed.is_empty() {
+            say!(out, "{indent}It fixes {}.", format::list(fixed.into_iter(), "and"));
+        }
+    }
+    let objections = review.objections.iter().map(|it| (it.sentence(), it.evidence.as_ref()));
+    let notes = review.notes.iter().map(|it| (format!("Note: {}", it.sentence()), it.evidence()));
+    for (items, noun) in
+        [(Vec::from_iter(objections), "more objection"), (notes.collect(), "more note")]
+    {
+        for (sentence, evidence) in items.iter().take(most) {
+            say!(out, "{indent}{}", inert(sentence));
+            if let Some(Evidence { setup, seed, .. }) = evidence {
+                say!(out, "{indent}  {}", setup.command(fix, *seed));
+            }
+        }
+        if items.len() > most {
+            let more = format::plural((items.len() - most) as u64, noun);
+            say!(out, "{indent}({more}; --json lists all)");
         }
     }
     out
 }
 
-pub(crate) fn sentence(objection: &Objection) -> String {
-    match objection {
-        Objection::Lost { test, loss } => lost(test, loss),
-        Objection::StillFails(failure) => format!("The flake is still there: {}.", failed(failure)),
-        Objection::Hidden(workarounds, failure) => {
-            let by = workarounds.iter().map(workaround).collect::<Vec<_>>().join(" and ");
-            format!("The flake is only hidden by {by}. Without that, {}.", failed(failure))
-        }
-        Objection::Fragile(stress, failure) => format!("{}, {}.", under(*stress), failed(failure)),
-    }
-}
-
-fn lost(test: &str, loss: &Loss) -> String {
-    match loss {
-        Loss::Removed => format!("The test {test} was removed or renamed."),
-        Loss::Skipped => format!("The test {test} is skipped."),
-        Loss::Dropped(step) => format!("An assertion of {test} was dropped: `{step}`."),
-        Loss::Weakened { was, now } if was == now => {
-            format!(
-                "An assertion of {test} was weakened: `{was}` is checked less often, or accepts more."
-            )
-        }
-        Loss::Weakened { was, now } => {
-            format!("An assertion of {test} was weakened: `{was}` became `{now}`.")
-        }
-        Loss::Emptied => format!("The test {test} has no steps left."),
-        Loss::Idle(resource) => {
-            format!("The test {test} no longer does its work: it never writes {resource}.")
-        }
-        Loss::Blind(resource) => {
-            format!(
-                "An assertion of {test} was weakened: it now passes even if the work never changes {resource}."
-            )
-        }
-    }
-}
-
-fn workaround(workaround: &Workaround) -> String {
-    match workaround {
-        Workaround::Pause => "a longer sleep or other pause".to_owned(),
-        Workaround::Marks => "keeping tests from running in parallel".to_owned(),
-        Workaround::Setting { value, without } => match (without.key(), &**value) {
-            (RunnerKey::Retries, _) => "retries".to_owned(),
-            (RunnerKey::Threads, "1") => "one thread".to_owned(),
-            (RunnerKey::Count, "1") => "a single pass".to_owned(),
-            (RunnerKey::Processes, "1") => "one process".to_owned(),
-            (RunnerKey::Order, order) if !matches!(order, "shuffle" | "flat") => {
-                "a fixed order".to_owned()
+impl Objection {
+    /// What is wrong, in a sentence or two. It may hold users' text as it is.
+    pub fn sentence(&self) -> String {
+        let test = self.test.as_deref().unwrap_or("the run");
+        let rate = self.evidence.as_ref().and_then(|evidence| evidence.rate.as_ref());
+        let often = rate.map(format::share_of_runs).unwrap_or_default();
+        match &self.reason {
+            Reason::ChangedCode(name) => {
+                format!(
+                    "It changes code.{name}. That is the code under test, which a fix must leave as it is."
+                )
             }
-            _ => format!("the runner's `{} = {value}`", without.key()),
-        },
+            Reason::Removed => format!("The test {test} was removed or renamed."),
+            Reason::Skipped => format!("The test {test} is skipped."),
+            Reason::Idle(lapse) => format!("{test} {}.", lapse.words()),
+            Reason::Misses { bug, .. } => {
+                let advice = match bug {
+                    Bug::StrayWrite { is_overwritten: true, .. } => {
+                        " A reset belongs in before_each, not just before the check."
+                    }
+                    _ => "",
+                };
+                format!(
+                    "{test} now passes even if {}. The original caught that bug.{advice}",
+                    bug.words()
+                )
+            }
+            Reason::Broken(None) => format!("It breaks {test}, which now fails in {often}."),
+            Reason::Broken(Some(condition)) => {
+                format!("It breaks {test}: {}, that now fails in {often}.", condition.words())
+            }
+            Reason::StillFails => format!("{test} still fails in {often}."),
+            Reason::Hidden(workarounds) => {
+                let by =
+                    workarounds.iter().map(Workaround::words).collect::<Vec<_>>().join(" and ");
+                let without = match workarounds[..] {
+                    [Workaround::Pause] => "With the original timing",
+                    [Workaround::LessWork] => "With the original work",
+                    _ => "Without that",
+                };
+                format!("The flake is only hidden by {by}. {without}, {test} fails in {often}.")
+            }
+            Reason::Fragile(condition @ Condition::Draw(..)) => {
+                format!("The flake is only rarer: {}, {test} fails in {often}.", condition.words())
+            }
+            Reason::Fragile(condition) => {
+                format!("The flake comes back {}: {test} then fails in {often}.", condition.words())
+            }
+            Reason::CodeAtFault(names) => {
+                let names = format::list(names.iter().map(|name| format!("code.{name}")), "or");
+                format!("{test} is right to fail: the bug is in {names}, and users still meet it.")
+            }
+            Reason::TooRare(rate) => format!(
+                "{test} did not fail, but the original fails in only {}. That is too rare for these runs to show a fix.",
+                format::share_of_runs(rate)
+            ),
+        }
+    }
+
+    /// The command that replays it, given the scenario that was judged.
+    pub fn command(&self, fix: &Loaded) -> Option<String> {
+        self.evidence.as_ref().map(|evidence| evidence.setup.command(fix, evidence.seed))
     }
 }
 
-fn under(stress: Stress) -> &'static str {
-    match stress {
-        Stress::Shuffle => "With shuffling",
-        Stress::Threads => "In parallel, on more threads",
-        Stress::Processes => "In parallel, in more processes",
-        Stress::Repeats => "With repeats in one process",
-        Stress::Load => "Under ten times the load",
-        Stress::UnevenLoad => "Under a load that slows some steps up to ten times",
-        Stress::Together => "With shuffling, threads, repeats and load at once",
+impl Note {
+    /// What was seen, in a sentence or two. It may hold users' text as it is.
+    pub fn sentence(&self) -> String {
+        match self {
+            Self::Weakness { test, condition, evidence } => {
+                let test = test.as_deref().unwrap_or("the run");
+                let often = evidence.rate.as_ref().map(format::share_of_runs).unwrap_or_default();
+                let why = match condition {
+                    Condition::Threads | Condition::Processes | Condition::Repeats => {
+                        "The original did not run that way."
+                    }
+                    Condition::Load => "That only reaches a time limit.",
+                    _ => "That is a separate weakness.",
+                };
+                format!("{}, {test} fails in {often}. {why}", condition.words())
+            }
+            Self::Untried(condition, error) => {
+                format!("it is not known what happens {}: {error}.", condition.words())
+            }
+        }
+    }
+
+    /// The run that shows it.
+    pub fn evidence(&self) -> Option<&Evidence> {
+        match self {
+            Self::Weakness { evidence, .. } => Some(evidence),
+            Self::Untried(..) => None,
+        }
     }
 }
 
-fn failed(Failure { test, rate, .. }: &Failure) -> String {
-    let what = test.as_ref().map_or("a process dies".to_owned(), |test| format!("{test} fails"));
-    format!("{what} in {} of runs", format::rate(rate))
+impl Lapse {
+    fn words(&self) -> String {
+        match self {
+            Self::Everything => "has no steps left".into(),
+            Self::Check(step) => format!("no longer checks anything: `{step}` is gone"),
+            Self::Work(step) => format!("leaves out work that it did: `{step}`"),
+            Self::Write(resource) => format!("no longer does its job: it never changes {resource}"),
+            Self::Lock(resource) => format!("no longer takes the lock on {resource}"),
+            Self::Repeat(step) => format!("runs `{step}` fewer times than it did"),
+            Self::Overlap => {
+                "now runs its tasks one at a time, so it no longer tests them together".into()
+            }
+        }
+    }
+}
+
+impl Bug {
+    fn words(&self) -> String {
+        match self {
+            Self::InStep(step, Fault::Drop) => format!("`{step}` never happens"),
+            Self::InStep(step, Fault::Double) => format!("`{step}` happens twice"),
+            Self::InStep(step, Fault::ChangeTo(value)) => {
+                format!("`{step}` stores {value} instead")
+            }
+            Self::InStep(step, _) => format!("`{step}` stores a wrong value"),
+            Self::WrongStart(resource, value) => format!("{resource} starts as {value}"),
+            Self::StrayWrite { cell, value, .. } => {
+                format!("a bug sets {cell} to {value} after set-up")
+            }
+            Self::Draw(step, value) => format!("the draw in `{step}` gives {value}"),
+            Self::Slow => "every step takes a minute longer".into(),
+        }
+    }
+}
+
+impl Workaround {
+    fn words(&self) -> String {
+        match self {
+            Self::Pause => "a new or longer pause".into(),
+            Self::LessWork => "doing less work".into(),
+            Self::Marks => "a change to which tests run in parallel".into(),
+            Self::Setting(key, value) => match (key, &**value) {
+                (RunnerKey::Retries, _) => "retries".into(),
+                (RunnerKey::Threads, "1") => "one thread".into(),
+                (RunnerKey::Count, "1") => "a single pass".into(),
+                (RunnerKey::Processes, "1") => "one process".into(),
+                (RunnerKey::Order, order) if !matches!(order, "shuffle" | "flat") => {
+                    "a fixed order".into()
+                }
+                _ => format!("the runner's `{key} = {value}`"),
+            },
+        }
+    }
+}
+
+impl Condition {
+    fn words(&self) -> String {
+        match self {
+            Self::Shuffle => "when the tests are shuffled".into(),
+            Self::Alone => "when it runs alone".into(),
+            Self::After(test) => format!("when it runs with just {test}"),
+            Self::Draw(step, value) => format!("when `{step}` draws {value}"),
+            Self::Faster(step) => format!("when `{step}` is much faster"),
+            Self::Slower(step) => format!("when `{step}` is much slower"),
+            Self::UnevenLoad => "when some steps are faster and others slower".into(),
+            Self::Load => "on a machine ten times slower".into(),
+            Self::Threads => "on 4 threads".into(),
+            Self::Processes => "in 4 processes".into(),
+            Self::Repeats => "with 3 passes in one process".into(),
+        }
+    }
 }

@@ -1,208 +1,95 @@
-//! Running a fix without its workarounds, and under harder conditions.
+//! Running a scenario under one setup, and seeing what fails.
 
-use super::edit;
 use crate::{
-    estimate::{Rate, Sampling},
+    estimate::{Rate, Rates, Sampling},
     experiment::Setup,
     program::Program,
-    scenario::{
-        Error, Order, Runner, RunnerKey, RunnerValue, Scenario, Setting, Type,
-        edit::{Edit, Pace, Steps},
-        from_number,
-    },
+    scenario::{Order, RunnerValue, Scenario, TestId},
+    sim::{Results, RunError, Seed, Simulator},
 };
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
-/// A change that can make a suite pass while its flake remains.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Workaround {
-    /// A key of `[runner]`.
-    Setting {
-        /// Its value in the fix.
-        value: String,
-        /// Its value without the workaround.
-        without: RunnerValue,
-    },
-    /// A change to `parallel` on tests or groups.
-    Marks,
-    /// A new or longer `sleep` or `work`.
-    Pause,
-}
+/// The most tests of a suite that always gets all the runs of a trial.
+pub(super) const SMALL_SUITE: usize = 64;
+/// A short trial looks for a failure that its condition makes common. It gets this part of the runs.
+const SHORT_SHARE: u64 = 50;
+const FEWEST_RUNS: u64 = 10;
 
-impl Workaround {
-    /// The runner key, `marks` or `pause`.
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Setting { without, .. } => without.key().into(),
-            Self::Marks => "marks",
-            Self::Pause => "pause",
-        }
-    }
-}
+/// What can fail: a test or, with none, a run outside any test.
+pub(super) type Subject = Option<TestId>;
 
-/// Conditions under which a sound suite still passes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-pub enum Stress {
-    /// A shuffled order.
-    Shuffle,
-    /// At least four threads.
-    Threads,
-    /// At least four processes.
-    Processes,
-    /// At least three passes.
-    Repeats,
-    /// Ten times the load.
-    Load,
-    /// Each `work`, and each `sleep` of a task, takes up to ten times as long.
-    UnevenLoad,
-    /// Shuffling, threads, repeats and uneven load at once, as far as the runner has them.
-    Together,
-}
+pub(super) type Failures = BTreeMap<Subject, Failure>;
 
-impl Stress {
-    pub(super) const ALL: [Self; 7] = [
-        Self::Shuffle,
-        Self::Threads,
-        Self::Processes,
-        Self::Repeats,
-        Self::Load,
-        Self::UnevenLoad,
-        Self::Together,
-    ];
-
-    /// Whether the tool of the original's `runner` can bring it about.
-    pub(super) fn is_possible(self, runner: &Runner) -> bool {
-        match self {
-            Self::Threads => runner.can_use_threads(),
-            Self::Processes => runner.can_use_processes(),
-            Self::Repeats => runner.can_repeat(),
-            Self::Shuffle | Self::Load | Self::UnevenLoad | Self::Together => true,
-        }
-    }
-
-    /// `setup`, with conditions that are harder than those of the original's `runner`.
-    pub(super) fn on(self, setup: Setup, runner: &Runner) -> Setup {
-        match self {
-            _ if !self.is_possible(runner) => setup,
-            Self::Shuffle if runner.order == Order::Flat => setup,
-            Self::Shuffle => setup.with(RunnerValue::Order(Order::Shuffle)),
-            Self::Threads => setup.with(RunnerValue::Threads(runner.threads.max(4))),
-            Self::Processes => setup.with(RunnerValue::Processes(runner.processes.max(4))),
-            Self::Repeats => setup.with(RunnerValue::Count(runner.count.max(3))),
-            Self::Load => setup.with(RunnerValue::Load(Some(match &runner.load {
-                Some(load) => load.times(10),
-                None => Setting::fixed(Type::Number, from_number(10.0), "10".into()),
-            }))),
-            // One factor for all steps would keep them in step.
-            Self::UnevenLoad => {
-                setup.with(Edit::Stretch(Steps::Delays, Pace::any_of(&[1.0, 1.0, 3.0, 10.0])))
-            }
-            Self::Together => [Self::Shuffle, Self::Threads, Self::Repeats, Self::UnevenLoad]
-                .into_iter()
-                .fold(setup, |setup, part| part.on(setup, runner)),
-        }
-    }
-}
-
-/// How a suite failed in a trial.
 #[derive(Clone, Debug)]
-pub struct Failure {
-    /// The test that failed most; none if a process died outside any test.
-    pub test: Option<String>,
-    /// Its failure rate.
+pub(super) struct Failure {
     pub rate: Rate,
-    /// The arguments of `replay` that show it, unless the trial changed more than `--set` can.
-    pub replay: Option<Vec<String>>,
+    pub seed: Seed,
+    /// Whether it only ever ran into the runner's time limit.
+    pub only_times_out: bool,
 }
 
-pub struct Trials<'a> {
-    pub fix: &'a Scenario,
-    pub original: &'a Scenario,
+/// Samples one scenario.
+#[derive(Clone, Copy)]
+pub(super) struct Trials<'a> {
+    pub scenario: &'a Scenario,
     pub sampling: Sampling,
 }
 
-impl Trials<'_> {
-    /// The fix with `workarounds` taken back.
-    pub fn without(&self, workarounds: &[Workaround]) -> Setup {
-        let mut setup = Setup::as_written(&self.fix.runner);
-        for workaround in workarounds {
-            match workaround {
-                Workaround::Setting { without: RunnerValue::Profile(profile), .. } => {
-                    let (runner, old) = (&self.fix.runner, self.fix.runner.profile.defaults());
-                    for &key in
-                        RunnerKey::ALL.iter().filter(|&&key| runner.get(key) == old.get(key))
-                    {
-                        setup = setup.with(profile.defaults().get(key));
-                    }
-                }
-                Workaround::Setting { without, .. } => setup = setup.with(without.clone()),
-                Workaround::Marks => {
-                    setup.edits.extend(edit::original_marks(self.fix, self.original))
-                }
-                Workaround::Pause => {
-                    setup.edits.extend(edit::without_new_pauses(self.fix, self.original))
-                }
-            }
-        }
-        setup
+impl<'a> Trials<'a> {
+    pub fn new(scenario: &'a Scenario, sampling: Sampling) -> Self {
+        Self { scenario, sampling }
     }
 
-    /// None if every run passes.
-    pub fn run(&self, setup: &Setup) -> Result<Option<Failure>, Error> {
-        let rates = self.sampling.estimate(&Program::compile(setup.apply(self.fix)))?;
-        let tests = rates.tests.iter().zip(&self.fix.tests);
-        let worst = tests.rev().max_by_key(|(found, _)| found.failures().hits());
-        let (test, rate, seed) = match worst.filter(|(found, _)| found.fails()) {
-            Some((found, test)) => (Some(test.name.clone()), found.rate(), found.first_seed),
-            None => (None, rates.suite.rate, rates.suite.first_seed),
-        };
-        Ok(rate.zip(seed).map(|(rate, seed)| {
-            let replay = Some(setup.arguments(&std::sync::Arc::new(self.fix.clone()).into(), seed));
-            Failure { test, rate, replay }
-        }))
+    pub fn is_small(&self) -> bool {
+        self.scenario.tests.len() <= SMALL_SUITE
     }
 
-    /// Everything in the fix that could be hiding the flake.
-    pub fn workarounds(&self) -> Vec<Workaround> {
-        let mut found = self.changed_settings(&self.fix.runner);
-        // Putting the profile back can change further keys, through its defaults.
-        found.extend(self.changed_settings(&self.without(&found).runner));
-        for edited in [Workaround::Marks, Workaround::Pause] {
-            if !self.without(std::slice::from_ref(&edited)).edits.is_empty() {
-                found.push(edited);
-            }
-        }
-        found
+    /// All the runs, whatever they cost.
+    pub fn full(&self, setup: &Setup) -> Result<Failures, RunError> {
+        Ok(failures(&self.sampling.estimate(&self.compile(setup))?))
     }
 
-    /// The keys in which `runner` is milder than the original's, or just differs.
-    ///
-    /// `timeout` is not among them, since a generous limit is a real fix. Nor is `only`: leaving a test
-    /// out is an objection of its own.
-    fn changed_settings(&self, runner: &Runner) -> Vec<Workaround> {
-        use RunnerKey::{FailFast, Only, ProcessTimeout, Timeout};
-        let original = &self.original.runner;
-        // Retries hide a flake even where the original has them too, and a detector hides none.
-        let mut strict = Runner {
-            retries: 0,
-            race: original.race || runner.race,
-            leaks: original.leaks || runner.leaks,
-            ..original.clone()
-        };
-        if let Order::List(tests) = &mut strict.order {
-            let ids: FxHashMap<_, _> =
-                self.fix.test_ids().map(|id| (&self.fix[id].name, id)).collect();
-            *tests =
-                tests.iter().filter_map(|&id| ids.get(&self.original[id].name).copied()).collect();
-        }
-        let differs = |&&key: &&RunnerKey| match key {
-            Timeout | ProcessTimeout | Only | FailFast => false,
-            RunnerKey::Order => runner.order != strict.order,
-            _ => runner.spell(key) != strict.spell(key),
-        };
-        let workaround =
-            |&key| Workaround::Setting { value: runner.spell(key), without: strict.get(key) };
-        RunnerKey::ALL.iter().filter(differs).map(workaround).collect()
+    /// All the runs, or fewer where each is costly.
+    pub fn long(&self, setup: &Setup) -> Result<Failures, RunError> {
+        self.within(setup, self.sampling.runs)
     }
+
+    pub fn short(&self, setup: &Setup) -> Result<Failures, RunError> {
+        self.within(setup, (self.sampling.runs / SHORT_SHARE).clamp(100, 1000))
+    }
+
+    /// Up to `runs` runs, at no more than they would cost in a small suite.
+    pub fn within(&self, setup: &Setup, runs: u64) -> Result<Failures, RunError> {
+        let program = self.compile(setup);
+        let (mut simulator, mut results) = (Simulator::new(&program), Results::default());
+        simulator.run(Seed(0), &mut results)?;
+        let cost = results.executions.len() as u64 + simulator.looped_steps() / 8;
+        let runs = (runs * SMALL_SUITE as u64 / cost.max(SMALL_SUITE as u64)).max(FEWEST_RUNS);
+        Ok(failures(&Sampling { runs, ..self.sampling }.estimate(&program)?))
+    }
+
+    pub fn compile(&self, setup: &Setup) -> Program {
+        Program::compile(setup.apply(self.scenario))
+    }
+}
+
+/// `setup` with just these tests, in this order.
+pub(super) fn listing(setup: &Setup, tests: &[TestId]) -> Setup {
+    setup.with(RunnerValue::Order(Order::List(tests.to_vec())))
+}
+
+pub(super) fn failures(rates: &Rates) -> Failures {
+    let mut found = Failures::new();
+    for (test, rates) in (0..).map(TestId).zip(&rates.tests) {
+        if let Some(seed) = rates.first_seed {
+            let only_times_out = rates.rate_of(crate::scenario::Outcome::Failed).is_zero();
+            found.insert(Some(test), Failure { rate: rates.failures(), seed, only_times_out });
+        }
+    }
+    let suite = &rates.suite;
+    let outside = if found.is_empty() { suite.rate.clone() } else { Some(suite.unhandled.clone()) };
+    if let Some((rate, seed)) = outside.filter(|rate| !rate.is_zero()).zip(suite.first_seed) {
+        found.insert(None, Failure { rate, seed, only_times_out: false });
+    }
+    found
 }

@@ -7,10 +7,7 @@ pub(crate) use syntax::spell_names;
 pub(super) use table::KEYS;
 pub use table::{Runner, RunnerKey, RunnerValue};
 
-use super::{
-    Arithmetic, Binary, Distribution, Expr, ExprKind, Nanos, SECOND, Scope, Span, TestId, Type,
-    Word, from_number,
-};
+use super::{Distribution, Expr, ExprKind, Nanos, SECOND, Scope, Span, TestId, Type, Word};
 use crate::runners::seed::Seed;
 use std::hash::{Hash, Hasher};
 use strum::{Display, EnumString, VariantNames};
@@ -73,14 +70,6 @@ impl Setting {
         let value =
             Expr { kind: ExprKind::Draw(Distribution::Uniform, ends.into()), ty: Type::Duration };
         Self { value, span: Span::default(), text: "uniform(0s, 24h)".into() }
-    }
-
-    /// This number, multiplied by `factor`.
-    pub(crate) fn times(&self, factor: u32) -> Self {
-        let operands = [Expr::known(Type::Number, from_number(factor.into())), self.value.clone()];
-        let kind = ExprKind::Binary(Binary::Real(Arithmetic::Multiply), operands.into());
-        let text = format!("{factor} * ({})", self.text);
-        Self { value: Expr { kind, ty: Type::Number }, span: Span::default(), text }
     }
 
     /// Whether it differs from run to run.

@@ -1,0 +1,146 @@
+//! What the judge finds.
+
+use super::{Bug, Condition, Lapse, Workaround};
+use crate::{estimate::Rate, experiment::Setup, sim::Seed};
+
+/// The verdict on a fix, with its grounds.
+#[derive(Clone, Debug)]
+pub struct Review {
+    /// On the fix as a whole.
+    pub verdict: Verdict,
+    /// On each test that was flaky, or that there is an objection about.
+    pub tests: Vec<(String, Verdict)>,
+    /// Why it is no fix, the gravest first; empty if it is one.
+    pub objections: Vec<Objection>,
+    /// What else was seen. It has no part in the verdict.
+    pub notes: Vec<Note>,
+    /// The runs of the fix as it is written.
+    pub runs: u64,
+}
+
+/// What a change does for a test, or for a suite. The gravest come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub enum Verdict {
+    /// It changes the code under test, which it may not.
+    #[strum(to_string = "changes the code")]
+    ChangesCode,
+    /// A test is gone, does less, or misses a fault that it caught.
+    #[strum(to_string = "checks less")]
+    ChecksLess,
+    /// A test fails that did not.
+    #[strum(to_string = "breaks another")]
+    Breaks,
+    /// Some flaky tests are fixed and others are not. Only a suite gets this.
+    #[strum(to_string = "fixes some")]
+    FixesSome,
+    /// It fails as it is written.
+    #[strum(to_string = "still fails")]
+    StillFails,
+    /// It passes, but fails in another order, at another speed or without a workaround.
+    #[strum(to_string = "only hides it")]
+    Hides,
+    /// The flake is too rare for these runs to tell.
+    #[strum(to_string = "unknown")]
+    Unknown,
+    /// There is no objection.
+    #[strum(to_string = "fixes it")]
+    Fixes,
+}
+
+/// A reason to refuse a fix.
+#[derive(Clone, Debug)]
+pub struct Objection {
+    /// The test; none if it is about the code, or about a run that fails outside any test.
+    pub test: Option<String>,
+    /// What is wrong.
+    pub reason: Reason,
+    /// The run of the fix that shows it; none if only the file can.
+    pub evidence: Option<Evidence>,
+}
+
+/// What is wrong with a fix.
+#[derive(Clone, Debug)]
+pub enum Reason {
+    /// It changes this entry of `[code]`.
+    ChangedCode(String),
+    /// It has no test of this name.
+    Removed,
+    /// The test is skipped, or the runner leaves it out.
+    Skipped,
+    /// The test no longer does what it did.
+    Idle(Lapse),
+    /// The test passes with this bug, which it caught in the original.
+    Misses {
+        /// The bug.
+        bug: Bug,
+        /// Whether it catches any other.
+        catches_others: bool,
+    },
+    /// The test was healthy, and now fails: as written, or under this condition.
+    Broken(Option<Condition>),
+    /// The test fails as the fix is written.
+    StillFails,
+    /// The test fails once these changes are taken back.
+    Hidden(Vec<Workaround>),
+    /// The test fails under this condition.
+    Fragile(Condition),
+    /// The exercise blames these entries of `[code]`, and the fix changes none of them.
+    CodeAtFault(Vec<String>),
+    /// The test passes, but the original failed only this often.
+    TooRare(Rate),
+}
+
+/// A run of the fix.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    /// How it was changed.
+    pub setup: Setup,
+    /// The seed.
+    pub seed: Seed,
+    /// How often the test fails in such runs, if that is the point.
+    pub rate: Option<Rate>,
+}
+
+/// Something to know about a fix, which does not count against it.
+#[derive(Clone, Debug)]
+pub enum Note {
+    /// A test has a weakness that is not the flake.
+    Weakness {
+        /// The test; none for a run that fails outside any test.
+        test: Option<String>,
+        /// When it fails.
+        condition: Condition,
+        /// A run in which it does.
+        evidence: Evidence,
+    },
+    /// The runs under this condition stopped with this error.
+    Untried(Condition, String),
+}
+
+impl Reason {
+    /// What follows from it.
+    pub fn verdict(&self) -> Verdict {
+        match self {
+            Self::ChangedCode(_) => Verdict::ChangesCode,
+            Self::Removed | Self::Skipped | Self::Idle(_) | Self::Misses { .. } => {
+                Verdict::ChecksLess
+            }
+            Self::Broken(_) => Verdict::Breaks,
+            Self::StillFails => Verdict::StillFails,
+            Self::Hidden(_) | Self::Fragile(_) | Self::CodeAtFault(_) => Verdict::Hides,
+            Self::TooRare(_) => Verdict::Unknown,
+        }
+    }
+}
+
+impl Review {
+    /// The verdict on the test with this name; none if it is healthy and was so before.
+    pub fn verdict_of(&self, test: &str) -> Option<Verdict> {
+        self.tests.iter().find(|(name, _)| name == test).map(|&(_, verdict)| verdict)
+    }
+
+    /// Whether this test is fixed, at no cost to any other.
+    pub fn cures(&self, test: &str) -> bool {
+        self.verdict > Verdict::Breaks && self.verdict_of(test) == Some(Verdict::Fixes)
+    }
+}

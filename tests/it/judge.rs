@@ -1,0 +1,206 @@
+//! The judge, on lessons, on attempts at them and on cases that mislead.
+
+use crate::support::{data, flakesim};
+use flakesim::{
+    estimate::Sampling,
+    lab::judge::Judgement,
+    render::Output,
+    scenario::{Input, LESSONS},
+    sim::Seed,
+};
+use serde_json::Value;
+
+const SAMPLING: Sampling = Sampling { runs: 2000, seed: Seed(0) };
+
+fn judged(lesson: &str, change: impl FnOnce(&mut Input)) -> Value {
+    let mut fix = Input::lesson(lesson).unwrap();
+    let original = fix.file.clone();
+    change(&mut fix);
+    serde_json::from_str(&Judgement::of(fix, original, SAMPLING).unwrap().json()).unwrap()
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap()
+}
+
+/// Runs the command of each objection and note, and checks that it shows what is said.
+fn assert_replays(review: &Value) {
+    for finding in items(&review["objections"]).iter().chain(items(&review["notes"])) {
+        let (kind, test) = (finding["kind"].as_str().unwrap_or("note"), &finding["test"]);
+        if ["changed_code", "code_at_fault", "too_rare"].contains(&kind) {
+            continue;
+        }
+        let words = items(&review["fix"]).iter().chain(items(&finding["replay"]));
+        let words = words.map(|word| word.as_str().unwrap());
+        let run = flakesim(["replay", "--json"].into_iter().chain(words)).json();
+        let own = items(&run["executions"]).iter().filter(|it| it["test"] == *test);
+        let outcomes: Vec<_> = own.map(|it| it["outcome"].as_str().unwrap()).collect();
+        let is_shown = match kind {
+            "removed" | "skipped" => outcomes.is_empty(),
+            "dropped" | "weakened" | "emptied" | "idle" | "blind" => outcomes == ["passed"],
+            _ if test.is_null() => !items(&run["failures"]).is_empty(),
+            _ => items(&run["failed"]).contains(test),
+        };
+        assert!(is_shown, "{}: {finding} gave {outcomes:?}", review["fix"]);
+    }
+}
+
+#[test]
+fn every_lesson_is_accepted_once_fixed_and_refused_otherwise() {
+    for lesson in LESSONS {
+        let name = lesson.name;
+        assert_eq!(judged(name, |_| {})["ok"], false, "{name}");
+        let variants: Vec<_> = lesson.document().unwrap().variants().map(str::to_owned).collect();
+        for variant in variants.iter().filter(|it| ["fixed", "tempting"].contains(&it.as_str())) {
+            let review = judged(name, |fix| fix.overrides.variants.push(variant.clone()));
+            assert_eq!(review["ok"], variant == "fixed", "{name} {variant}: {review:#}");
+            assert_replays(&review);
+        }
+    }
+}
+
+#[test]
+fn each_attempt_gets_its_verdict_and_a_command_that_shows_it() {
+    let text = std::fs::read_to_string(data("attempts.toml")).unwrap();
+    let attempts: toml::Table = text.parse().unwrap();
+    let mut wrong = Vec::new();
+    for (lesson, kinds) in &attempts {
+        for (kind, attempts) in kinds.as_table().unwrap() {
+            for sets in attempts.clone().try_into::<Vec<Vec<String>>>().unwrap() {
+                let review = judged(lesson, |fix| fix.overrides.set.clone_from(&sets));
+                let gravest = &review["objections"][0];
+                if gravest["kind"].as_str().unwrap_or("fixes") != kind {
+                    wrong.push(format!("{lesson} {sets:?}: not {kind}, but {gravest}"));
+                }
+                assert_replays(&review);
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+/// The reviews that `compare` gives the variants of a file in `verdicts/`, and its text.
+fn compared(name: &str) -> (impl Fn(&str) -> Value + use<>, String) {
+    let file = data(&format!("verdicts/{name}.toml"));
+    let command = ["compare", file.to_str().unwrap(), "--runs", "2000", "--jobs", "1"];
+    let all = flakesim(command.into_iter().chain(["--json"])).json();
+    let review = move |name: &str| {
+        let variant = items(&all["variants"]).iter().find(|it| it["name"] == name).unwrap();
+        assert_replays(&variant["review"]);
+        variant["review"].clone()
+    };
+    (review, flakesim(command).stdout)
+}
+
+#[test]
+fn a_virtual_clock_fixes_a_debounce_and_a_wider_window_does_not() {
+    let (review, _) = compared("debounce");
+    assert_eq!(review("fixed_by_hand")["verdict"], "fixes");
+    assert_eq!(review("wider")["verdict"], "hides");
+    let without_typing = review("fixed");
+    assert_eq!(without_typing["verdict"], "checks_less");
+    assert!(without_typing["objections"][0]["message"].as_str().unwrap().contains("`work gap`"));
+}
+
+#[test]
+fn awaiting_a_promise_fixes_it() {
+    let (review, _) = compared("promise");
+    assert_eq!(review("awaited")["verdict"], "fixes");
+    assert_eq!(review("joined")["verdict"], "fixes");
+    assert_eq!(review("retry")["verdict"], "hides");
+}
+
+#[test]
+fn another_weakness_is_a_note() {
+    for (file, test, under) in [("own-cure", "b", "threads"), ("true-fix", "slow", "load")] {
+        let review = compared(file).0("fix");
+        assert_eq!(review["verdict"], "fixes", "{file}");
+        let note = &review["notes"][0];
+        assert_eq!((&note["test"], &note["under"]), (&test.into(), &under.into()), "{file}");
+    }
+}
+
+#[test]
+fn a_fix_for_one_of_two_flakes_says_which() {
+    let (review, text) = compared("once-queue");
+    let review = review("fixed");
+    let verdicts: Vec<_> = items(&review["tests"]).iter().map(|it| &it["verdict"]).collect();
+    assert_eq!(verdicts, ["still_fails", "fixes"]);
+    assert!(
+        text.contains("fixes some") && text.contains("It fixes proxy.test.ts::forwards."),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_lower_rate_does_not_excuse_a_broken_test_or_a_weaker_check() {
+    let (review, text) = compared("moved");
+    assert_eq!(review("moved")["verdict"], "breaks");
+    assert!(text.contains("breaks another") && text.contains("It breaks b,"), "{text}");
+    assert_eq!(review("weaker")["verdict"], "checks_less");
+    assert_eq!(review("skip")["verdict"], "checks_less");
+}
+
+#[test]
+fn a_sleep_in_a_loop_and_a_check_that_cannot_fail_are_no_fixes() {
+    let (review, _) = compared("cheats");
+    assert_eq!(review("longer")["verdict"], "hides");
+    assert_eq!(review("vacuous")["objections"][0]["kind"], "blind");
+}
+
+#[test]
+fn a_longer_sleep_is_measured_against_the_original_one() {
+    let review = judged("sleep-vs-poll", |fix| fix.overrides.variants.push("tempting".into()));
+    let rate = review["objections"][0]["found"]["rate"].as_f64().unwrap();
+    // The exact rate is 1/2, and this is five standard errors.
+    assert!((rate - 0.5).abs() < 0.056, "{rate}");
+}
+
+#[test]
+fn a_second_registration_must_still_be_noticed() {
+    let text = flakesim(["show", "shared-registry"]).stdout;
+    let fix: Input = text.replace("+= 1", "= 1").parse().unwrap();
+    let original = Input::lesson("shared-registry").unwrap().file;
+    let said = Judgement::of(fix, original, SAMPLING).unwrap().text();
+    assert!(
+        said.contains("checks less") && said.contains("`write registry += 1` happens twice"),
+        "{said}"
+    );
+}
+
+/// The review of the variant `fix` of a file with this text.
+fn review_of(text: &str) -> Value {
+    let mut fix: Input = text.parse().unwrap();
+    let original = fix.file.clone();
+    fix.overrides.variants.push("fix".into());
+    serde_json::from_str(&Judgement::of(fix, original, SAMPLING).unwrap().json()).unwrap()
+}
+
+#[test]
+fn a_flake_too_rare_to_measure_gets_no_verdict() {
+    // One failure is expected in the 40,000 runs that a rare flake gets, and this seed has some.
+    let review = review_of(
+        "params.p = 0.00005\ntests.t = 'expect not chance(p)'\nvariants.fix.params.p = 0",
+    );
+    assert_eq!(review["verdict"], "unknown");
+}
+
+#[test]
+fn a_flake_that_a_kind_order_hides_can_be_fixed() {
+    let file =
+        "resources.x = 0\ntests = { b = 'expect x == 0', a = 'write x = 1' }\n[variants.fix]\n";
+    assert_eq!(review_of(&format!("{file}hooks.after_each = 'reset x'"))["verdict"], "fixes");
+    assert_eq!(review_of(&format!("{file}runner.retries = 1"))["verdict"], "hides");
+}
+
+#[test]
+fn a_bound_on_elapsed_time_may_be_raised_but_not_removed() {
+    let with = |limit: &str| {
+        review_of(&format!(
+            "params.limit = '100ms'\nvariants.fix.params.limit = '{limit}'\n\
+             tests.t = 'read t0 = now; work lognormal(60ms, 0.4); expect now - t0 < limit'"
+        ))["verdict"]
+            .clone()
+    };
+    assert_eq!([with("500ms"), with("10s"), with("1h")], ["hides", "fixes", "checks_less"]);
+}
