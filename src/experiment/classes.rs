@@ -220,8 +220,12 @@ fn read_steps(
         let outline = outlines.insert_full(untimed.replace(|it: char| it.is_ascii_digit(), "")).0;
         for same in copies.chunks(if uses_copy { 1 } else { copies.len() }) {
             let test = same[0];
-            let entry =
-                shapes.entry((untimed.clone(), hooks, uses_copy.then_some(scenario[test].copy)));
+            let entry = shapes.entry((
+                untimed.clone(),
+                hooks,
+                first.timers,
+                uses_copy.then_some(scenario[test].copy),
+            ));
             let shape = entry.index();
             entry.or_insert_with(|| Shape {
                 flow: Flow::of(scenario, test).into(),

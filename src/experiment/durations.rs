@@ -6,7 +6,7 @@
 use crate::{
     estimate::{Slowness, greatest, longest},
     scenario::{
-        DEFAULT_SLICE, Isolate, Runner, Scenario, TestId,
+        DEFAULT_SLICE, Isolate, Runner, Scenario, TestId, Timers,
         analysis::{Pause, Runs},
         limits, walk,
     },
@@ -67,6 +67,11 @@ impl Bounds {
                 bounds.locks +=
                     count(step.locks().is_some(), step.contains(|it| it.locks().is_some()));
                 bounds.tasks += count(step.spawns(), step.contains(|it| it.spawns()));
+                if scenario[test].timers == Timers::Fake
+                    && matches!(step.pause, Some(Pause::Sleep(_)))
+                {
+                    bounds.time = f64::INFINITY;
+                }
                 if let Some(Pause::Work(time)) = step.pause {
                     bounds.work += greatest(time);
                 }

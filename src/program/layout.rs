@@ -7,7 +7,8 @@ use crate::scenario::{
 };
 
 /// A resource takes one cell. If its start value is drawn, a second keeps that for `reset`. A keyed
-/// resource's cell holds its start value, and its keys live in a table.
+/// resource's cell holds its start value, and its keys live in a table. A queue's cell only gives
+/// it an address.
 #[derive(Debug)]
 pub(crate) struct Layout {
     cells: Vec<Cell>,
@@ -19,7 +20,7 @@ pub(crate) struct Layout {
 pub(crate) struct StartCells {
     /// The start values; only the length counts for the test scope.
     pub words: Vec<Word>,
-    /// The resources that need more than a copy of `words`: the drawn and the keyed.
+    /// The resources that need more than a copy of `words`: the drawn, the keyed and queues.
     pub special: Vec<ResourceId>,
 }
 
@@ -39,7 +40,7 @@ impl Layout {
             layout.cells[id.index()].slot = cells.words.len() as u32;
             let start = resource.initial.constant();
             cells.words.extend(std::iter::repeat_n(start.unwrap_or(0), width(resource)));
-            if start.is_none() || resource.keyed {
+            if start.is_none() || !resource.is_one_value() {
                 cells.special.push(id);
             }
         }

@@ -1,7 +1,9 @@
 //! The instruction set.
 
 use super::{ConstDistribution, RangeCheck};
-use crate::scenario::{Change, Expr, Nanos, Place, ResourceId, Scope, Span, Word};
+use crate::scenario::{
+    Change, Expr, Nanos, Place, ResourceId, Scope, Span, TaskName, Timers, Word,
+};
 use std::sync::Arc;
 
 /// An index into the code.
@@ -50,12 +52,46 @@ pub(crate) struct Wait {
     pub condition: Condition,
     pub every: Option<Amount>,
     pub timeout: Option<Amount>,
+    pub message: Option<Arc<str>>,
     /// The resources whose writes wake it, if it does not poll.
     pub watches: Vec<ResourceId>,
     /// Whether only a write can change the condition or the interval that is asked for.
     pub steady: bool,
     /// Whether it is steady, and each poll takes the same time too.
     pub regular: bool,
+}
+
+/// When a step that blocks gives up, and what it says then.
+#[derive(Debug)]
+pub(crate) struct Limit {
+    pub after: Amount,
+    pub message: Option<Arc<str>>,
+}
+
+/// A `send` or a `receive`, on its own or as a case of a `select`.
+#[derive(Debug)]
+pub(crate) struct Transfer {
+    pub queue: ResourceId,
+    pub cell: Cell,
+    /// [`usize::MAX`] if it has no limit.
+    pub capacity: usize,
+    pub direction: Direction,
+    pub limit: Option<Limit>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Direction {
+    Send(Expr),
+    /// Into this local, which has this name.
+    Receive(Option<(u32, Arc<str>)>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Select {
+    /// Each is an [`Op::Transfer`] that never runs itself, followed by the block of its case.
+    pub cases: Vec<Pc>,
+    /// The time of `after` on a real clock and on a fake one, and its block.
+    pub after: Option<(Amount, Amount, Pc)>,
 }
 
 #[derive(Debug)]
@@ -101,9 +137,40 @@ pub(crate) enum Op {
         end: Pc,
         head_start: bool,
     },
-    Join,
-    Cancel,
-    Lock(Box<Place>),
+    SpawnNamed {
+        end: Pc,
+        head_start: bool,
+        name: TaskName,
+    },
+    /// Starts an actor of `[background]`.
+    Background {
+        end: Pc,
+        scope: Scope,
+        name: TaskName,
+    },
+    Join(Option<TaskName>),
+    Cancel(Option<TaskName>),
+    Notify(Box<Place>),
+    WaitFor(Box<(Place, Option<Limit>)>),
+    Transfer(Box<Transfer>),
+    Select(Box<Select>),
+    /// Gives a job a fake clock, or takes that of the job before it away.
+    Timers(Timers),
+    /// A `sleep` in a scenario with fake timers: its time on a real clock and on a fake one.
+    SleepOnOwnClock(Box<[Amount; 2]>),
+    /// Keeps the time that it is to reach in the local `until`.
+    Advance {
+        until: u32,
+        by: Box<Amount>,
+    },
+    /// Only tells an observer of a `call`.
+    Enter,
+    /// The same for a `break` or a `return`, whose unlocks and jump follow.
+    Leave,
+    Lock {
+        place: Box<Place>,
+        shared: bool,
+    },
     Unlock,
     Defer {
         end: Pc,

@@ -2,7 +2,7 @@
 
 use super::format::plural;
 use crate::{
-    scenario::{GroupId, Nanos, Outcome, Scenario, Word, format_duration},
+    scenario::{GroupId, Nanos, Outcome, Scenario, Timers, Word, format_duration},
     sim::{Actor, Cause, Event, EventKind, Evidence, Input, Location, Stray, Subject},
 };
 
@@ -37,8 +37,21 @@ impl Describe<'_> {
     pub fn actor(self, actor: Actor) -> String {
         match actor.task {
             0 => self.subject(actor.subject),
-            task => format!("{} (task {task})", self.subject(actor.subject)),
+            _ if self.is_background(actor) => format!("{} (background)", self.task(actor)),
+            _ => format!("{} ({})", self.subject(actor.subject), self.task(actor)),
         }
+    }
+
+    /// What a spawned task is called within its test.
+    pub fn task(self, actor: Actor) -> String {
+        match actor.name {
+            Some(name) => self.0.task_names[name.index()].clone(),
+            None => format!("task {}", actor.task),
+        }
+    }
+
+    pub fn is_background(self, actor: Actor) -> bool {
+        actor.name.is_some_and(|name| self.0.is_background(name))
     }
 
     pub fn location(self, location: Location) -> String {
@@ -47,7 +60,7 @@ impl Describe<'_> {
     }
 
     pub fn value_at(self, location: Location, value: Word) -> String {
-        self.0.show_value(self.0[location.resource].initial.ty, value)
+        self.0.show_value(self.0[location.resource].ty(), value)
     }
 
     /// An instant or a span of time, to the microsecond once it is that long.
@@ -95,7 +108,30 @@ impl Describe<'_> {
             EventKind::Work { duration } | EventKind::Sleep { duration } => {
                 with(self.time(*duration))
             }
-            EventKind::Reset { .. } | EventKind::Join | EventKind::Lock { .. } => step.into(),
+            EventKind::Reset { .. }
+            | EventKind::Join
+            | EventKind::Lock { .. }
+            | EventKind::Call
+            | EventKind::Leave => step.into(),
+            EventKind::Notify { woken: 0, .. } => with("lost, as nobody is waiting".into()),
+            EventKind::Notify { woken, .. } => {
+                with(format!("wakes {}", plural((*woken).into(), "task")))
+            }
+            EventKind::Notified => with("notified".into()),
+            EventKind::Send { .. } if event.seen.is_empty() => step.into(),
+            EventKind::Send { location, value } => with(self.value_at(*location, *value)),
+            EventKind::Receive { location, value, local } => {
+                let name = local.as_ref().map(|(_, name)| format!("{name} = ")).unwrap_or_default();
+                with(name + &self.value_at(*location, *value))
+            }
+            EventKind::After => with("no case is ready in time, so `after` runs".into()),
+            EventKind::Advance { elapsed, fires: true } => {
+                with(format!("a timer fires at {} of fake time", self.time(*elapsed)))
+            }
+            EventKind::Advance { elapsed, .. } => {
+                with(format!("the fake clock is at {}", self.time(*elapsed)))
+            }
+            EventKind::Background => "starts".into(),
             EventKind::Expect => with("holds".into()),
             EventKind::Branch { holds } => format!("{step}  -> {holds}"),
             // A loop that only sleeps runs as a wait for its condition to be false.
@@ -103,9 +139,13 @@ impl Describe<'_> {
             EventKind::WaitOver if step.starts_with("while") => format!("{step}  -> false"),
             EventKind::Wait => with("not yet".into()),
             EventKind::WaitOver => with("holds".into()),
+            EventKind::LockWait { behind: Some(writer), .. } => {
+                with(format!("behind {}, which waits to write", self.actor(*writer)))
+            }
             EventKind::LockWait { holder, .. } => with(format!("held by {}", self.actor(*holder))),
             EventKind::Unlock { location } => format!("unlocks {}", self.location(*location)),
             EventKind::Queued => "waits for a core".into(),
+            EventKind::Spawn { .. } if step != "spawn" => step.into(),
             EventKind::Spawn { task } => with(format!("task {task}")),
             EventKind::Abandoned { task } => format!("the body runs on as task {task}"),
             EventKind::Cancelled => "is cancelled".into(),
@@ -128,7 +168,7 @@ impl Describe<'_> {
     pub fn cause(self, cause: &Cause) -> String {
         match cause {
             Cause::Expect(message) => message.as_deref().unwrap_or("an expectation failed").into(),
-            Cause::WaitTimeout => "gave up waiting".into(),
+            Cause::WaitTimeout(message) => message.as_deref().unwrap_or("gave up waiting").into(),
             Cause::Timeout => "out of time".into(),
             Cause::Deadlock => "deadlock: nothing can ever happen again".into(),
             Cause::Crash(message) => {
@@ -153,8 +193,24 @@ impl Describe<'_> {
         let value = self.0.show_value(seen.ty, seen.value);
         let name = match (seen.input, source.as_deref().map(|source| &source.kind)) {
             (Input::Resource(location), _) => self.location(location),
+            (Input::Signal(location), _) => {
+                let name = self.location(location);
+                return match source {
+                    Some(source) => format!("{name} was notified too early: {}", self.deed(source)),
+                    None => format!("nothing had notified {name}"),
+                };
+            }
+            (Input::Count(location), _) if self.0[location.resource].queue.is_some() => {
+                format!("len({})", self.location(location))
+            }
             (Input::Count(location), _) => format!("count({})", self.location(location)),
-            (Input::Local(_), Some(EventKind::Read { name, .. })) => name.to_string(),
+            (
+                Input::Local(_),
+                Some(
+                    EventKind::Read { name, .. }
+                    | EventKind::Receive { local: Some((_, name)), .. },
+                ),
+            ) => name.to_string(),
             (Input::Local(_), _) => return format!("a local was {value}"),
             (Input::Builtin(builtin), _) => return format!("{builtin} was {value}"),
             (Input::Draw(distribution), _) => return format!("{distribution} drew {value}"),
@@ -175,14 +231,22 @@ impl Describe<'_> {
     /// What a task that has not ended is doing.
     pub fn blocked(self, event: &Event) -> String {
         let who = event.actor.map(|actor| self.actor(actor)).unwrap_or_default();
+        let step = event.step.as_ref().map_or("", |step| &step.text);
+        let is_fake = matches!(event.actor.map(|actor| actor.subject), Some(Subject::Test(test)) if self.0[test].timers == Timers::Fake);
         let doing = match &event.kind {
-            EventKind::LockWait { location, holder } => format!(
+            EventKind::LockWait { location, behind: Some(writer), .. } => format!(
+                "waits for the lock on {}, behind {}",
+                self.location(*location),
+                self.actor(*writer)
+            ),
+            EventKind::LockWait { location, holder, .. } => format!(
                 "waits for the lock on {}, held by {}",
                 self.location(*location),
                 self.actor(*holder)
             ),
-            EventKind::Join => "waits for its tasks".into(),
-            _ => format!("is in `{}`", event.step.as_ref().map_or("", |step| &step.text)),
+            EventKind::Join if step == "join" => "waits for its tasks".into(),
+            EventKind::Sleep { .. } if is_fake => format!("is in `{step}`, on a fake clock"),
+            _ => format!("is in `{step}`"),
         };
         format!("{who} {doing}, since {}", self.time(event.time))
     }

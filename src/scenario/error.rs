@@ -172,6 +172,10 @@ impl Problems {
             .ok()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// `value` if nothing was wrong, else all faults in the order of their places.
     pub fn finish<T>(mut self, value: Option<T>, sources: &Sources) -> Result<T, Error> {
         self.0.sort_by_key(|problem| problem.span.map(|span| (span.source, span.start)));

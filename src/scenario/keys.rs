@@ -2,7 +2,7 @@
 
 pub(super) use super::runner::KEYS as RUNNER;
 
-use super::{Scope, limits};
+use super::{Scope, Timers, Type, limits};
 use Shape::*;
 use std::ops::RangeInclusive;
 use strum::VariantNames;
@@ -34,8 +34,10 @@ pub(super) enum Shape {
 }
 
 pub(super) const ITEMS: RangeInclusive<u32> = 1..=limits::ITEMS;
+pub(super) const CAPACITY: RangeInclusive<u32> = 0..=limits::ITEMS;
 
 const SCALAR: Shape = Either(&Amount, &Flag);
+const START: Shape = Either(&SCALAR, &List(&SCALAR));
 
 macro_rules! keys {
     ($($name:ident: $shape:expr, $about:literal;)*) => {
@@ -52,7 +54,9 @@ macro_rules! overridable {
             about: Text, "A description, in free text.";
             params: Named(&SCALAR), "Named values; a string is an expression, drawn anew at each use.";
             runner: Table(RUNNER), "How the tests are scheduled.";
-            resources: Named(&Either(&SCALAR, &Table(RESOURCE))), "What tests read and write.";
+            resources: Named(&Either(&START, &Table(RESOURCE))), "What tests read and write.";
+            code: Named(&Either(&Text, &Table(CODE))), "The code under test: named steps, for `call`.";
+            background: Named(&Either(&Text, &Table(ACTOR))), "Actors that belong to no test.";
             hooks: Table(HOOKS), "Steps around all tests of a process.";
             groups: Named(&Table(GROUP)), "Hooks and settings of groups, by full name.";
             tests: Named(&Either(&Text, &Table(TEST))), "The tests, in order; `::` makes groups.";
@@ -93,19 +97,33 @@ pub(super) const HOOKS: &[Key] = hooks!();
 pub(super) const GROUP: &[Key] = hooks! {
     parallel: Flag, "Whether the group may overlap others.";
     timeout: Text, "The limit for one attempt at each of its tests, or \"none\".";
+    timers: Choice(Timers::VARIANTS), "Whether its tests have clocks that only `advance` moves.";
 };
 
 pub(super) const RESOURCE: &[Key] = keys! {
-    initial: SCALAR, "The start value, which fixes the type.";
+    initial: START, "The start value, which fixes the type; a list makes a queue.";
     scope: Choice(Scope::VARIANTS), "Who shares it.";
     keyed: Flag, "Whether it has one cell for each integer key.";
     atomic: Flag, "Whether access is synchronised, for the race detector.";
+    capacity: Either(&Count(CAPACITY), &Choice(&["unlimited"])), "A queue's room; 0 is a rendezvous.";
+    of: Choice(Type::VARIANTS), "The type of a queue's items, where no `send` shows it.";
+};
+
+pub(super) const CODE: &[Key] = keys! {
+    steps: Text, "What a call does, one step a line or separated by `;`.";
+    takes: List(&Text), "The names of its arguments.";
+};
+
+pub(super) const ACTOR: &[Key] = keys! {
+    steps: Text, "What the actor does, one step a line or separated by `;`.";
+    scope: Choice(&["process", "machine"]), "Whether each process has one, or the whole run.";
 };
 
 pub(super) const TEST: &[Key] = keys! {
     steps: Text, "What the test does, one step a line or separated by `;`.";
     parallel: Flag, "Whether the test may overlap others.";
     timeout: Text, "The limit for one attempt, or \"none\".";
+    timers: Choice(Timers::VARIANTS), "Whether it has a clock that only `advance` moves.";
     skip: Flag, "Whether the test is left out.";
     copies: Count(ITEMS), "Makes the tests NAME_1 to NAME_N.";
 };
@@ -118,7 +136,7 @@ pub(super) fn names(keys: &'static [Key]) -> impl Iterator<Item = &'static str> 
 pub(super) fn short_form(section: &str) -> Option<&'static str> {
     match section {
         "resources" => Some("initial"),
-        "tests" => Some("steps"),
+        "tests" | "code" | "background" => Some("steps"),
         _ => None,
     }
 }

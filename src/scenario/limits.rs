@@ -4,7 +4,7 @@ use super::{Nanos, SECOND};
 
 /// Bytes in a scenario file.
 pub const FILE_BYTES: u64 = 64 << 20;
-/// Tests, resources, live tasks, keyed cells and `count`, each.
+/// Tests, resources, live tasks, keyed cells, items in a queue and `count`, each.
 pub const ITEMS: u32 = 1_000_000;
 /// Depth of blocks or of expressions.
 pub const NESTING: u32 = 128;
@@ -32,6 +32,8 @@ pub const RUNS: u64 = 10_000_000_000;
 pub const PARAM_TERMS: usize = 10_000;
 /// Terms that all uses of params add to a scenario.
 pub const INLINED_TERMS: usize = 10_000_000;
+/// Bytes of `[code]` that all calls add to a scenario.
+pub const CALLED_BYTES: usize = 16 << 20;
 /// Bytes in the full names of all tests, copies and groups.
 pub const NAME_BYTES: usize = 256 << 20;
 /// Characters in one claim.

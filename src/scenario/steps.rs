@@ -1,6 +1,6 @@
 //! Steps and expressions after checking: every name is an id and every operator knows its types.
 
-use super::{Binary, ResourceId, Span, Type, Unary, Word};
+use super::{Binary, ResourceId, Scope, Span, TaskName, Type, Unary, Word};
 use std::sync::Arc;
 
 /// One string of steps: a test's body or a hook.
@@ -9,11 +9,11 @@ pub struct Script {
     /// The steps, in order.
     pub steps: Vec<Step>,
     /// Every local of the script, by [`LocalId`], in order of first appearance. Each is set before
-    /// it is used.
+    /// it is used. Each `call` adds locals of its own, so a name may come twice.
     pub locals: Vec<Local>,
 }
 
-/// A value kept by `read`.
+/// A value kept by `read` or `receive`, or an argument of a `call`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Local {
     /// Its name in the script.
@@ -64,16 +64,53 @@ pub enum Action {
     Work(Expr),
     Sleep(Expr),
     Wait {
-        condition: Expr,
-        every: Option<Expr>,
-        timeout: Option<Expr>,
+        until: Until,
+        timeout: Option<Timeout>,
     },
-    Spawn(Vec<Step>),
-    Join,
-    Cancel,
+    Notify(Place),
+    /// A case of a `select` has a `body` and no `timeout`. So has a `receive`.
+    Send {
+        queue: Place,
+        value: Expr,
+        /// Whether the queue has a capacity, so that the step can block.
+        bounded: bool,
+        timeout: Option<Timeout>,
+        body: Vec<Step>,
+    },
+    Receive {
+        queue: Place,
+        local: Option<LocalId>,
+        timeout: Option<Timeout>,
+        body: Vec<Step>,
+    },
+    /// Each case is a `send` or a `receive`. `otherwise` is the block of `after`.
+    Select {
+        cases: Vec<Step>,
+        after: Option<Expr>,
+        otherwise: Vec<Step>,
+    },
+    Advance(Expr),
+    /// The entries of `[background]` are such steps too, with the scope of a process or of the
+    /// machine. They stand at the head of the root's `before_all`.
+    Spawn {
+        name: Option<TaskName>,
+        scope: Scope,
+        body: Vec<Step>,
+    },
+    Join(Option<TaskName>),
+    Cancel(Option<TaskName>),
+    /// `body` is the code written out for this call, after a `read` for each of its `arguments`.
+    Call {
+        name: Arc<str>,
+        arguments: usize,
+        body: Vec<Step>,
+    },
+    Break,
+    Return,
     /// Without a key, a keyed resource has one more mutex of its own.
     Lock {
         place: Place,
+        shared: bool,
         body: Vec<Step>,
     },
     Defer(Vec<Step>),
@@ -94,6 +131,22 @@ pub enum Action {
     Crash {
         message: Option<Arc<str>>,
     },
+}
+
+/// What a `wait` waits for.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Until {
+    /// A condition, which it polls if it has an interval.
+    Holds { condition: Expr, every: Option<Expr> },
+    /// The next `notify` of this place.
+    Notified(Place),
+}
+
+/// When a step gives up and fails its test.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Timeout {
+    pub after: Expr,
+    pub message: Option<Arc<str>>,
 }
 
 /// How a `write` combines its value with the old one.
@@ -133,6 +186,17 @@ pub enum ExprKind {
     Resource(Place),
     /// How many keys of a keyed resource differ from its start value.
     Count(ResourceId),
+    /// How many items a queue holds.
+    Len(ResourceId),
+    /// Whether two lists have equal items. Each is `Items` or a `List`.
+    SameItems {
+        lists: Box<[Expr; 2]>,
+        any_order: bool,
+    },
+    /// What a queue holds. Like a `List`, it has the type of its items, and occurs only in
+    /// `SameItems`.
+    Items(ResourceId),
+    List(Vec<Expr>),
     Builtin(Builtin),
     Unary(Unary, Box<Expr>),
     Binary(Binary, Box<[Expr; 2]>),

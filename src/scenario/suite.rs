@@ -32,6 +32,11 @@ id! {
     ResourceId
 }
 
+id! {
+    /// An index into [`Scenario::task_names`].
+    TaskName
+}
+
 impl GroupId {
     /// The group of all units, which holds `[hooks]`.
     pub const ROOT: Self = Self(0);
@@ -54,6 +59,12 @@ pub struct Scenario {
     pub tests: Vec<Test>,
     /// The text of every label.
     pub labels: Vec<String>,
+    /// The entries of `[code]`, as they were written. Each `call` holds its own checked copy.
+    pub code: Vec<Code>,
+    /// The names of the actors in `[background]`, and then those that `spawn` gives.
+    pub task_names: Vec<String>,
+    /// How many actors `[background]` has.
+    pub background_actors: u32,
     /// How the tests are scheduled.
     pub runner: Runner,
     /// The rates that the author states.
@@ -73,12 +84,24 @@ pub struct Exercise {
     pub may_change: Vec<String>,
 }
 
+/// Named steps of the code under test.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Code {
+    /// Its name after `call`.
+    pub name: String,
+    /// The names of its arguments.
+    pub takes: Vec<String>,
+    /// The text of its steps.
+    pub steps: String,
+}
+
 /// Something that tests read and write.
 #[derive(Clone, Debug)]
 pub struct Resource {
     /// Its name in steps.
     pub name: String,
-    /// Its start value, which fixes its type. It uses no resource, local or builtin.
+    /// Its start value, which fixes its type. It uses no resource, local or builtin. For a queue it
+    /// is the number of items at the start.
     pub(crate) initial: Expr,
     /// Where the start value was written.
     pub span: super::Span,
@@ -88,6 +111,43 @@ pub struct Resource {
     pub keyed: bool,
     /// Whether access to it is synchronised.
     pub atomic: bool,
+    /// Present if it holds a queue of values, and not just one.
+    pub queue: Option<Queue>,
+}
+
+/// What a resource that is a queue holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Queue {
+    /// The type of its items.
+    pub ty: Type,
+    /// Its items at the start.
+    pub items: Vec<Word>,
+    /// How many it has room for, if that is limited.
+    pub capacity: Option<u32>,
+}
+
+impl Resource {
+    /// The type of its value or, for a queue, of its items.
+    pub fn ty(&self) -> Type {
+        self.queue.as_ref().map_or(self.initial.ty, |queue| queue.ty)
+    }
+
+    /// Whether its whole state is one value.
+    pub(crate) fn is_one_value(&self) -> bool {
+        !self.keyed && self.queue.is_none()
+    }
+}
+
+/// Which clock a test's `now` and `sleep` follow.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum Timers {
+    /// That of the run.
+    Real,
+    /// One of its own, which only `advance` moves.
+    Fake,
 }
 
 /// Who shares a resource.
@@ -243,6 +303,8 @@ pub struct Test {
     pub parallel: Option<bool>,
     /// The limit for one attempt: its own, else its nearest group's, else the runner's.
     pub timeout: Option<Nanos>,
+    /// Its own `timers` key, else its nearest group's.
+    pub timers: Timers,
     /// Whether it has `skip = true`.
     pub skip: bool,
     /// Whether `only` and `shard` keep it.
@@ -316,6 +378,22 @@ impl Scenario {
     /// `group` and the groups around it, ending with the root.
     pub fn lineage(&self, group: GroupId) -> impl Iterator<Item = GroupId> {
         std::iter::successors(Some(group), |&group| self[group].parent)
+    }
+
+    /// Whether the steps of `owner` can run with fake timers.
+    pub(crate) fn fakes_timers(&self, owner: Owner) -> bool {
+        match owner {
+            Owner::Test(test) => self[test].timers == Timers::Fake,
+            Owner::Hook(group, Hook::BeforeEach | Hook::AfterEach) => {
+                self[group].tests.clone().any(|test| self.fakes_timers(Owner::Test(TestId(test))))
+            }
+            Owner::Hook(_, Hook::BeforeAll | Hook::AfterAll) => false,
+        }
+    }
+
+    /// Whether `name` is that of an actor in `[background]`.
+    pub fn is_background(&self, name: TaskName) -> bool {
+        name.0 < self.background_actors
     }
 
     /// A value as it would be written in a step.

@@ -17,7 +17,9 @@ pub(crate) fn to_seconds(nanos: impl AsPrimitive<f64>) -> f64 {
 }
 
 /// The type of an expression, a local or a resource.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::VariantNames,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Type {
     /// A signed 64-bit integer.

@@ -25,6 +25,9 @@ pub enum Fault {
     /// Too many keys were in use.
     #[error("the run passed the limit of {} keyed cells", limits::ITEMS)]
     KeyedCells,
+    /// A queue held too many items.
+    #[error("a queue passed the limit of {} items", limits::ITEMS)]
+    QueueItems,
     /// The simulated clock went too far.
     #[error("the run passed the limit of 100 years of simulated time")]
     Time,

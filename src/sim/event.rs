@@ -2,7 +2,7 @@
 
 use crate::{
     program::Origin,
-    scenario::{Builtin, GroupId, Nanos, Outcome, ResourceId, TestId, Type, Word},
+    scenario::{Builtin, GroupId, Nanos, Outcome, ResourceId, TaskName, TestId, Type, Word},
 };
 use std::sync::Arc;
 
@@ -34,6 +34,8 @@ pub struct Actor {
     pub job: u32,
     /// 0 for the body; spawned tasks are numbered from 1 within their job.
     pub task: u32,
+    /// The name that `spawn` or `[background]` gave it.
+    pub name: Option<TaskName>,
 }
 
 /// What a job runs.
@@ -69,10 +71,12 @@ pub struct Seen {
 /// Something that an expression reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Input {
-    /// A cell.
+    /// A cell, or an item of a queue with its position as the key.
     Resource(Location),
-    /// `count` of a keyed resource.
+    /// `count` of a keyed resource, or `len` of a queue.
     Count(Location),
+    /// The signal that a `wait for` listens to. It has no value.
+    Signal(Location),
     /// A local, as numbered by [`EventKind::Read`].
     Local(u32),
     /// `now`, `attempt` and the like.
@@ -137,16 +141,49 @@ pub enum EventKind {
     Sleep {
         duration: Nanos,
     },
-    /// A `wait` found its condition false.
+    /// A `wait` found its condition false, or the task blocks on a signal or on queues.
     Wait,
     /// A `wait` found its condition true.
     WaitOver,
+    /// A signal was given, and woke so many tasks.
+    Notify {
+        location: Location,
+        woken: u32,
+    },
+    /// A `wait for` heard its signal.
+    Notified,
+    /// An item went into a queue. In a rendezvous, it leaves again in the next event.
+    Send {
+        location: Location,
+        value: Word,
+    },
+    /// The first item left a queue, perhaps for a local with this number and name.
+    Receive {
+        location: Location,
+        value: Word,
+        local: Option<(u32, Arc<str>)>,
+    },
+    /// A `select` took its `after`.
+    After,
+    /// A fake clock moved to this time since its attempt began: to fire a timer, or to stay.
+    Advance {
+        elapsed: Nanos,
+        fires: bool,
+    },
+    /// A `call` begins.
+    Call,
+    /// A `break` or a `return`.
+    Leave,
+    /// An actor of `[background]` starts, as task 1 of a job of its own.
+    Background,
     /// The task blocks until its test's tasks have ended.
     Join,
     /// The task blocks on a mutex.
     LockWait {
         location: Location,
         holder: Actor,
+        /// The waiting writer that keeps this reader from joining the holder.
+        behind: Option<Actor>,
     },
     Lock {
         location: Location,
@@ -196,8 +233,8 @@ pub enum Stray {
 pub enum Cause {
     /// An `expect` was false; with its message.
     Expect(Option<Arc<str>>),
-    /// A `wait` reached its timeout.
-    WaitTimeout,
+    /// A `wait`, a `send` or a `receive` reached its timeout; with its message.
+    WaitTimeout(Option<Arc<str>>),
     /// The attempt reached its time limit.
     Timeout,
     /// Nothing could ever happen again.

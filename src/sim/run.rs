@@ -149,6 +149,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         if state.watched {
             state.watched = false;
             state.watchers.values_mut().for_each(Vec::clear);
+            state.signals.clear();
         }
         state.steps = self.program.base_steps;
         if state.steps > limits::RUN_STEPS {
@@ -262,7 +263,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     pub fn actor(&self, task: TaskId) -> Actor {
         let task = &self.state.tasks[task];
         let job = &self.state.jobs[task.job];
-        Actor { subject: job.subject, job: job.serial, task: task.number }
+        Actor { subject: job.subject, job: job.serial, task: task.number, name: task.name }
     }
 
     /// Reports what the step that `task` is at did.

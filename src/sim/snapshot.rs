@@ -1,9 +1,7 @@
 //! The state that one test leaves for the next.
 
 use super::{
-    Choices, Observer, Run, RunError, Seed, Simulator,
-    error::Halt,
-    memory::{Address, Memory},
+    Choices, Observer, Run, RunError, Seed, Simulator, error::Halt, memory::Address, state::State,
 };
 use crate::{
     program::Program,
@@ -18,6 +16,7 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Snapshot(Vec<CellValue>);
 
+/// A queue has one without a key for its length, and then one for each item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct CellValue {
     resource: ResourceId,
@@ -77,8 +76,8 @@ impl SnapshotTransfer {
         self.process.take_if(|process| process.base == base);
     }
 
-    fn collect(self, program: &Program, memory: &Memory) -> Snapshot {
-        let scenario = &*program.scenario;
+    fn collect(self, program: &Program, state: &State) -> Snapshot {
+        let (scenario, memory) = (&*program.scenario, &state.memory);
         let regions = || self.process.iter().chain([&self.machine]);
         let lost = self.processes > 0 && self.process.is_none();
         let Snapshot(mut entries) = self.given.filter(|resource| {
@@ -90,7 +89,14 @@ impl SnapshotTransfer {
                 let address = base + program.layout.cell(resource).slot;
                 let entry = |key| CellValue { resource, key, value: memory.get(address, key) };
                 let start = scenario[resource].initial.constant();
-                if scenario[resource].keyed {
+                if let Some(queue) = &scenario[resource].queue {
+                    let items = &state.item_queues[address].items;
+                    if *items != queue.items {
+                        let item = |(at, &value)| CellValue { resource, key: Some(at), value };
+                        entries.push(CellValue { resource, key: None, value: items.len() as Word });
+                        entries.extend((0..).zip(items).map(item));
+                    }
+                } else if scenario[resource].keyed {
                     entries.extend(memory.changed_keys(address).map(Some).map(entry));
                 } else if entry(None).value
                     != start.unwrap_or_else(|| memory.get(address + 1, None))
@@ -128,7 +134,11 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         let resources = sorted_set(touched.filter(|&id| program.layout.cell(id).scope == scope));
         for entry in resources.iter().flat_map(|&id| transfer.given.of(id)) {
             let address = base + program.layout.cell(entry.resource).slot;
-            state.memory.set(address, entry.key, entry.value)?;
+            match (&program.scenario[entry.resource].queue, entry.key) {
+                (Some(_), None) => state.item_queues[address].items.clear(),
+                (Some(_), Some(_)) => state.item_queues[address].items.push_back(entry.value),
+                (None, key) => state.memory.set(address, key, entry.value)?,
+            }
         }
         match scope {
             Scope::Process => transfer.process = Some(Region { base, resources }),
@@ -159,7 +169,7 @@ impl Simulator<'_> {
         }));
         self.run_with(Some(tests), seed, choices, observer)?;
         let transfer = self.state.transfer.take().expect("a run keeps its transfer");
-        Ok(transfer.collect(self.program, &self.state.memory))
+        Ok(transfer.collect(self.program, &self.state))
     }
 }
 

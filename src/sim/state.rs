@@ -2,7 +2,7 @@
 
 use super::{
     Seen,
-    kernel::{Cores, Detector, Locks, Task, TaskId, Timers, Watchers},
+    kernel::{Cores, Detector, Locks, NamedTasks, Queues, Signals, Task, TaskId, Timers, Watchers},
     memory::Memory,
     pool::Pool,
     runner::{Dispatch, Job, OpenGroup, TestQueue, Worker},
@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     program::Program,
-    scenario::{Nanos, Scope, Ties},
+    scenario::{Nanos, Scope, Ties, Word},
 };
 
 /// Stands in for a task while the runner computes a start value or a setting.
@@ -37,7 +37,12 @@ pub(super) struct State {
     pub memory: Memory,
     pub locks: Locks,
     pub watchers: Watchers,
-    /// Whether `watchers` has been used in this run.
+    pub signals: Signals,
+    pub item_queues: Queues,
+    /// The values that the cases of a `select` offer, while it runs.
+    pub offers: Vec<Word>,
+    pub named: NamedTasks,
+    /// Whether `watchers` or `signals` has been used in this run.
     pub watched: bool,
     pub race: Option<Box<Detector>>,
     pub tasks: Pool<Task>,

@@ -25,6 +25,10 @@ n = 0
 disk = { initial = 0, scope = 'machine' }
 own = { initial = 0, scope = 'test' }
 rows = { initial = 0, keyed = true }
+q = []
+slot = { initial = [1], capacity = 1, scope = 'machine' }
+[code]
+refill = 'if len(q) > 0 { return }; send a to q; write b = 1'
 ";
 
 /// `|` separates the values of a key.
@@ -47,6 +51,8 @@ struct Writer {
     mix: Mix,
     crashes: bool,
     takes_time: bool,
+    /// Whether it has queues, calls and `return`.
+    has_queues: bool,
 }
 
 /// The text of the suite with this number.
@@ -56,6 +62,7 @@ pub fn suite(number: u64, mix: Mix) -> String {
         mix,
         crashes: number.is_multiple_of(3),
         takes_time: mix >= Mix::Runner && number.is_multiple_of(4),
+        has_queues: number % 5 >= 3,
     };
     let (mut tests, mut names, mut groups) = (String::new(), Vec::new(), vec![""]);
     for index in 0..2 + writer.below(6) {
@@ -134,6 +141,14 @@ impl Writer {
     }
 
     fn step(&mut self) -> String {
+        if self.has_queues && self.below(3) == 0 {
+            let steps = "send 1 to q|send 2 to q|reset q|call refill|if a == 1 { return }|\
+                expect q != [1]|expect q != [1, 2] in any order|expect len(slot) == 1|\
+                if len(q) > 0 { receive x from q; write a = x % 2 }|receive from slot timeout 0s|\
+                select { send a to slot; after 0s { write n += 1 } }|\
+                repeat 2 { if b == 1 { break }; write n += 1 }";
+            return self.pick(steps).into();
+        }
         match self.below(16) {
             0..5 => format!("expect {}", self.condition()),
             5 => format!("if {} {{ {} }}", self.condition(), self.steps(1, true)),

@@ -39,10 +39,12 @@ pub(crate) fn longest(steps: &[Step], slowness: Slowness) -> f64 {
             Some(Pause::Sleep(duration)) => greatest(duration) + timer_delay,
             // The nanosecond covers rounding, and keeps an unknown load from multiplying zero.
             Some(Pause::Work(duration)) => (greatest(duration) + 1.0) * load.max(1e-9) + 1.0,
-            Some(Pause::Poll(_) | Pause::Watch(_)) => f64::INFINITY,
+            Some(Pause::Poll(_) | Pause::Watch(_) | Pause::Signal(_) | Pause::Queue) => {
+                f64::INFINITY
+            }
             // Locks are not re-entrant, so one inside another may wait for ever.
             Some(Pause::Lock(_)) if step.contains(|it| it.locks().is_some()) => f64::INFINITY,
-            Some(Pause::Lock(_) | Pause::Join) | None => 0.0,
+            Some(Pause::Lock(_) | Pause::Join | Pause::Advance) | None => 0.0,
         };
         let [first, second] = step.blocks.map(|block| longest(block, slowness));
         own + match step.runs {

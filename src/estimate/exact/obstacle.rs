@@ -33,6 +33,8 @@ pub(super) enum Reason {
     Task,
     #[error("a test reads the clock")]
     Clock,
+    #[error("a test has fake timers")]
+    FakeTimers,
     #[error("a time limit may be reached")]
     TimeLimit,
     #[error("`fail_fast` makes each test depend on all the others")]

@@ -9,7 +9,7 @@ use crate::{
     program::Program,
     scenario::{
         Builtin, Distribute, GroupId, Hooks, Isolate, Parallelism, ResourceId, Scenario, Scope,
-        Script, Step,
+        Script, Step, Timers,
         analysis::{Behaviour, Footprint, Locals, any, find},
         edit, limits,
     },
@@ -51,6 +51,8 @@ impl Serial {
         };
         if all.spawns {
             return Err(Reason::Task.at(place(|step| step.spawns())));
+        } else if orders.running.iter().any(|&test| scenario[test].timers == Timers::Fake) {
+            return Err(Reason::FakeTimers.into());
         } else if all.reads_clock {
             return Err(Reason::Clock.at(place(|step| step.uses(Builtin::Now))));
         }
@@ -181,7 +183,7 @@ fn gather_teardown(hooks: &mut Hooks) {
     let Some(last) = steps.iter().rposition(postpones) else {
         return;
     };
-    if any(&steps[..=last], |step| step.can_fail())
+    if any(&steps[..=last], |step| step.can_fail() || step.leaves)
         || !Locals::of(&steps[..=last]).all().is_empty()
         || any(steps, |step| step.contains(|inner| inner.postpones()))
     {

@@ -103,7 +103,9 @@ pub(super) fn mechanism(
         (EventKind::Fail(Cause::Leak(_)), _) => Mechanism::LeftTask,
         (EventKind::Fail(Cause::Race { .. }), _) => Mechanism::TaskRace,
         (EventKind::Fail(Cause::Timeout), _) | (_, None) => Mechanism::Deadline,
-        (EventKind::Fail(Cause::WaitTimeout), Some(tasks)) if tasks.live > 0 => Mechanism::Deadline,
+        (EventKind::Fail(Cause::WaitTimeout(_)), Some(tasks)) if tasks.live > 0 => {
+            Mechanism::Deadline
+        }
         (_, Some(tasks)) => match tasks.mechanism(harness.scenario, test) {
             Some(mechanism) => mechanism,
             None if reads_clock && !saw_draw(failure) => Mechanism::Deadline,

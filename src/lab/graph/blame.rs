@@ -25,7 +25,9 @@ pub(crate) fn failures_of(trace: &Trace, test: TestId) -> impl Iterator<Item = &
 
 fn resource_of(seen: &Seen) -> Option<ResourceId> {
     match seen.input {
-        Input::Resource(location) | Input::Count(location) => Some(location.resource),
+        Input::Resource(location) | Input::Count(location) | Input::Signal(location) => {
+            Some(location.resource)
+        }
         _ => None,
     }
 }

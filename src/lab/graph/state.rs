@@ -7,7 +7,7 @@ use crate::{
 };
 use siphasher::sip::SipHasher13;
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
     hash::{Hash, Hasher},
 };
 
@@ -18,12 +18,21 @@ pub(super) fn digest(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
-/// A write, or with no value a reset.
+/// What a step did to a cell or to a queue.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Change {
+    Set(Word),
+    Reset,
+    Send(Word),
+    Receive,
+}
+
+/// A change to a resource.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Write {
     pub resource: ResourceId,
     key: Option<Word>,
-    value: Option<Word>,
+    change: Change,
     /// Whether a `before_all` or `after_all` made it.
     by_group: bool,
 }
@@ -35,15 +44,17 @@ impl Write {
     }
 
     fn of(event: &Event) -> Option<Self> {
-        let (location, value) = match event.kind {
-            EventKind::Write { location, value } => (location, Some(value)),
-            EventKind::Reset { location } => (location, None),
+        let (location, change) = match event.kind {
+            EventKind::Write { location, value } => (location, Change::Set(value)),
+            EventKind::Reset { location } => (location, Change::Reset),
+            EventKind::Send { location, value } => (location, Change::Send(value)),
+            EventKind::Receive { location, .. } => (location, Change::Receive),
             _ => return None,
         };
         Some(Self {
             resource: location.resource,
             key: location.key,
-            value,
+            change,
             by_group: matches!(event.actor?.subject, Subject::Group(_)),
         })
     }
@@ -79,10 +90,10 @@ pub(super) fn changes_nothing(scenario: &Scenario, effect: &[Write]) -> bool {
     let mut cells = Cells::default();
     let set_up = effect.iter().take_while(|write| write.by_group).count();
     (effect[..set_up].iter()).for_each(|write| cells.apply(scenario, write));
-    let before = cells.digest;
+    let before = cells.digest(scenario);
     let own = effect[set_up..].iter().filter(|write| !write.by_group);
     own.for_each(|write| cells.apply(scenario, write));
-    cells.digest == before
+    cells.digest(scenario) == before
 }
 
 /// The cells that differ from their start values.
@@ -91,23 +102,43 @@ struct Cells {
     values: BTreeMap<(ResourceId, Option<Word>), Word>,
     /// The exclusive or of their digests, which a write updates in constant time.
     digest: u64,
+    /// The queues that have been used.
+    queues: BTreeMap<ResourceId, VecDeque<Word>>,
 }
 
 impl Cells {
+    fn digest(&self, scenario: &Scenario) -> u64 {
+        let start = |id: ResourceId| scenario[id].queue.as_ref().map_or(&[][..], |it| &it.items);
+        let changed = self.queues.iter().filter(|(id, items)| **items != start(**id));
+        changed.fold(self.digest, |all, queue| all ^ digest(queue))
+    }
+
     fn apply(&mut self, scenario: &Scenario, write: &Write) {
-        let Write { resource, key, .. } = *write;
+        let Write { resource, key, change, .. } = *write;
+        if let Some(queue) = &scenario[resource].queue {
+            let items = self.queues.entry(resource).or_insert_with(|| queue.items.clone().into());
+            match change {
+                Change::Send(item) => items.push_back(item),
+                Change::Receive => _ = items.pop_front(),
+                Change::Reset | Change::Set(_) => _ = self.queues.remove(&resource),
+            }
+            return;
+        }
         let keys = (resource, key)..=(resource, key.or(Some(Word::MAX)));
         for old in self.values.extract_if(keys, |_, _| true) {
             self.digest ^= digest(old);
         }
         let start = scenario[resource].initial.constant();
-        if let Some(value) = write.value.filter(|&value| Some(value) != start) {
+        if let Change::Set(value) = change
+            && Some(value) != start
+        {
             self.values.insert((resource, key), value);
             self.digest ^= digest(((resource, key), value));
         }
     }
 
     fn end_process(&mut self, scenario: &Scenario) {
+        self.queues.retain(|&id, _| scenario[id].scope != Scope::Process);
         let dies = |cell: &(ResourceId, _), _: &mut Word| scenario[cell.0].scope == Scope::Process;
         for old in self.values.extract_if(.., dies) {
             self.digest ^= digest(old);
@@ -138,13 +169,13 @@ impl Observer for StateLeft<'_> {
 
     fn started(&mut self, test: TestId) {
         if test == self.last {
-            self.summary[1] = self.cells.digest;
+            self.summary[1] = self.cells.digest(self.scenario);
         }
     }
 
     fn finished(&mut self, test: TestId, outcome: Outcome, _: i64) {
         if test != self.last {
-            self.summary[0] = self.cells.digest;
+            self.summary[0] = self.cells.digest(self.scenario);
             if outcome == Outcome::Crashed {
                 self.summary[2] |= digest(self.scenario[test].unit);
             }

@@ -116,11 +116,14 @@ impl Blame {
                 let (rival, cell) = (name(other.actor), describe.location(*location));
                 format!("{headline}: a data race with {rival} on {cell}")
             }
+            _ if let Some(actor) = stray.filter(|&actor| describe.is_background(actor)) => {
+                format!("{headline}: {} failed under it", describe.task(actor))
+            }
             _ if let Some(task) = stray => {
                 format!("{headline}: a task of {} failed under it", name(task))
             }
             _ if let Some(reason) = self.reason(trace) => headline + &reason,
-            Cause::Timeout | Cause::WaitTimeout
+            Cause::Timeout | Cause::WaitTimeout(None)
                 if let Some(step) = stuck.or(event.step.as_ref()) =>
             {
                 format!("{headline} at “{}”", step.text)
@@ -144,6 +147,10 @@ impl Blame {
         let name = short(&describe.subject(writer.subject)).to_owned();
         let who = match events[self.step].actor {
             Some(own) if own.job == writer.job && writer.task == 0 => "its body".into(),
+            _ if describe.is_background(writer) => describe.task(writer),
+            Some(own) if own.job == writer.job && writer.name.is_some() => {
+                format!("its task {}", describe.task(writer))
+            }
             Some(own) if own.job == writer.job => "its task".into(),
             Some(own) if own.subject == writer.subject => "its own earlier execution".into(),
             _ if writer.task > 0 => format!("a task of {name}"),

@@ -56,6 +56,8 @@ struct EventFields<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     task: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    task_name: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     step: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     resource: Option<&'a str>,
@@ -127,7 +129,9 @@ fn event<'a>(scenario: &'a Scenario, event: &'a Event) -> EventFields<'a> {
         None => (None, None),
     };
     let first_read = event.seen.iter().find_map(|seen| match seen.input {
-        Input::Resource(location) | Input::Count(location) => Some(location),
+        Input::Resource(location) | Input::Count(location) | Input::Signal(location) => {
+            Some(location)
+        }
         _ => None,
     });
     let (mut location, mut shown, mut outcome) = (first_read, None, None);
@@ -137,17 +141,21 @@ fn event<'a>(scenario: &'a Scenario, event: &'a Event) -> EventFields<'a> {
             (test, outcome) = (Some(failed), Some(ended))
         }
         Finish { outcome: ended, .. } => outcome = Some(ended),
-        Write { location: at, value: word } => {
-            (location, shown) =
-                (Some(at), Some(value(scenario, scenario[at.resource].initial.ty, word)))
+        Write { location: at, value: word }
+        | Send { location: at, value: word }
+        | Receive { location: at, value: word, .. } => {
+            (location, shown) = (Some(at), Some(value(scenario, scenario[at.resource].ty(), word)))
         }
         Reset { location: at }
+        | Notify { location: at, .. }
         | Lock { location: at }
         | LockWait { location: at, .. }
         | Unlock { location: at } => location = Some(at),
         Read { ty, value: word, .. } => shown = Some(value(scenario, ty, word)),
         Branch { holds } => shown = Some(holds.into()),
-        Work { duration } | Sleep { duration } => shown = Some(to_seconds(duration).into()),
+        Work { duration } | Sleep { duration } | Advance { elapsed: duration, .. } => {
+            shown = Some(to_seconds(duration).into())
+        }
         _ => {}
     }
     EventFields {
@@ -158,6 +166,7 @@ fn event<'a>(scenario: &'a Scenario, event: &'a Event) -> EventFields<'a> {
         kind: (&event.kind).into(),
         group,
         task: event.actor.map(|actor| actor.task).filter(|&task| task > 0),
+        task_name: event.actor.and_then(|actor| Some(&*scenario.task_names[actor.name?.index()])),
         step: event.step.as_ref().map(|step| &*step.text),
         resource: location.map(|location| scenario[location.resource].name.as_str()),
         key: location.and_then(|location| location.key),

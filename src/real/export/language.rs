@@ -77,6 +77,12 @@ pub(super) trait Language {
             ExprKind::Local(local) => self.local(*local),
             ExprKind::Resource(place) => self.load(place),
             ExprKind::Count(resource) => self.count(*resource),
+            ExprKind::Len(_)
+            | ExprKind::SameItems { .. }
+            | ExprKind::Items(_)
+            | ExprKind::List(_) => {
+                unreachable!("`obstacles` refuses queues")
+            }
             ExprKind::Builtin(builtin) => self.builtin(*builtin),
             ExprKind::Unary(unary, operand) => {
                 let operand = self.expression(operand);

@@ -7,9 +7,10 @@ use super::{
 };
 use crate::runners::Profile;
 use crate::scenario::{
-    Arithmetic, Binary, Builtin, DEFAULT_TIMEOUT, Expr, ExprKind, GroupId, Order, Parallelism,
-    ResourceId, Scenario, Scope, Script, Ties, Type,
+    Action, Arithmetic, Binary, Builtin, DEFAULT_TIMEOUT, Expr, ExprKind, GroupId, Order,
+    Parallelism, ResourceId, Scenario, Scope, Script, Ties, Timers, Type, Until,
     analysis::{Behaviour, Footprint, Pause, Runs, Store, any, sorted_set},
+    walk,
 };
 use indexmap::IndexSet;
 
@@ -25,6 +26,7 @@ macro_rules! refuse {
 /// Each feature of `scenario` that `target` has no counterpart for, by name and with the reason.
 pub(super) fn find(scenario: &Scenario, target: Target) -> Vec<String> {
     let mut found = Found::new();
+    unwritten(scenario, &mut found);
     anywhere(scenario, &mut found);
     match target {
         Target::Go => in_go(scenario, &mut found),
@@ -32,6 +34,37 @@ pub(super) fn find(scenario: &Scenario, target: Target) -> Vec<String> {
         Target::Vitest => in_vitest(scenario, &mut found),
     }
     found.into_iter().map(Into::into).collect()
+}
+
+/// What no target is written with.
+fn unwritten(scenario: &Scenario, found: &mut Found) {
+    refuse! { found,
+        scenario.resources.iter().any(|resource| resource.queue.is_some())
+            => "queues, `send`, `receive` and `select`: no export writes them";
+        scenario.tests.iter().any(|test| test.timers == Timers::Fake)
+            => "`timers = \"fake\"` and `advance`: no export writes them";
+        scenario.background_actors > 0 => "`[background]`: no export writes it";
+    }
+    for script in scenario.scripts() {
+        walk(&script.steps, &mut |step| {
+            let (action, mut compares_lists) = (&step.action, false);
+            for expr in action.behaviour().expressions() {
+                expr.walk(&mut |it| compares_lists |= matches!(it.kind, ExprKind::List(_)));
+            }
+            refuse! { found,
+                compares_lists => "a list: no export writes it";
+                matches!(action, Action::Call { .. }) => "`call`: no export writes it";
+                matches!(action, Action::Break | Action::Return)
+                    => "`break` and `return`: no export writes them";
+                matches!(action, Action::Join(Some(_)) | Action::Cancel(Some(_)))
+                    => "`join` or `cancel` with a name: no export writes them";
+                matches!(action, Action::Notify(_) | Action::Wait { until: Until::Notified(_), .. })
+                    => "`notify` and `wait for`: no export writes them";
+                matches!(action, Action::Lock { shared: true, .. })
+                    => "a shared `lock`: no export writes it";
+            }
+        });
+    }
 }
 
 fn anywhere(scenario: &Scenario, found: &mut Found) {

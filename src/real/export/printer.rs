@@ -8,7 +8,7 @@ use super::{
 };
 use crate::scenario::{
     Action, Builtin, Distribution, Expr, LocalId, Place, ResourceId, Scenario, Script, Step, Type,
-    Word, format_duration,
+    Until, Word, format_duration,
 };
 use toml_writer::ToTomlValue;
 
@@ -66,17 +66,27 @@ impl<'a> Printer<'a> {
             }
             Action::Work(duration) => format!("work {}", self.text(duration)),
             Action::Sleep(duration) => format!("sleep {}", self.text(duration)),
-            Action::Wait { condition, every, timeout } => {
+            Action::Wait { until: Until::Holds { condition, every }, timeout } => {
+                let timeout = &timeout.as_ref().map(|timeout| timeout.after.clone());
                 let mut line = format!("wait {}", self.text(condition));
                 for (word, duration) in [("every", every), ("timeout", timeout)] {
                     line.extend(duration.as_ref().map(|it| format!(" {word} {}", self.text(it))));
                 }
                 line
             }
-            Action::Join => "join".into(),
-            Action::Cancel => "cancel".into(),
+            Action::Join(_) => "join".into(),
+            Action::Cancel(_) => "cancel".into(),
             Action::Crash { message: text } => format!("crash{}", message(text)),
-            Action::Spawn(_) => "spawn {".into(),
+            Action::Wait { .. }
+            | Action::Notify(_)
+            | Action::Send { .. }
+            | Action::Receive { .. }
+            | Action::Select { .. }
+            | Action::Advance(_)
+            | Action::Call { .. }
+            | Action::Break
+            | Action::Return => unreachable!("`obstacles` refuses these"),
+            Action::Spawn { .. } => "spawn {".into(),
             Action::Defer(_) => "defer {".into(),
             Action::Cleanup(_) => "cleanup {".into(),
             Action::Lock { place, .. } => format!("lock {} {{", self.load(place).in_words()),

@@ -1,12 +1,18 @@
 //! What each kind of step does, and what each kind of expression depends on.
 
-use crate::scenario::{Action, Builtin, Change, Expr, ExprKind, LocalId, Place, ResourceId, Step};
+use crate::scenario::{
+    Action, Builtin, Change, Expr, ExprKind, LocalId, Place, ResourceId, Step, Timeout, Until,
+};
 
 /// All that one step does itself. The steps in its blocks have their own.
 #[derive(Clone, Copy, Default)]
 pub struct Behaviour<'a> {
     /// The expressions that it computes, keys included.
     computes: [Option<&'a Expr>; 3],
+    /// What it looks at besides: a queue or a signal.
+    pub observes: Option<&'a Place>,
+    /// Whether it makes a random choice of its own.
+    chooses: bool,
     pub writes: Option<(&'a Place, Store<'a>)>,
     pub sets: Option<LocalId>,
     pub pause: Option<Pause<'a>>,
@@ -15,6 +21,12 @@ pub struct Behaviour<'a> {
     pub crashes: bool,
     /// Whether it stops other tasks.
     pub cancels: bool,
+    /// Whether others can hold its lock at the same time.
+    pub shares_lock: bool,
+    /// Whether it skips the rest of a block around it.
+    pub leaves: bool,
+    /// Whether its block is a piece of `[code]`.
+    pub calls: bool,
     pub blocks: [&'a [Step]; 2],
     pub runs: Runs<'a>,
 }
@@ -24,7 +36,8 @@ pub struct Behaviour<'a> {
 pub enum Store<'a> {
     Value(&'a Expr),
     StartValue,
-    /// Something that builds on the old value, which it therefore reads.
+    /// Something that builds on the old value, which it therefore reads. Using a queue or giving
+    /// a signal counts as such.
     Update,
 }
 
@@ -42,6 +55,12 @@ pub enum Pause<'a> {
     Lock(&'a Place),
     /// Until other tasks have ended.
     Join,
+    /// Until this place is notified.
+    Signal(&'a Place),
+    /// Until a queue has an item, or room for one.
+    Queue,
+    /// Until the fake timers that are due have fired, which takes no time.
+    Advance,
 }
 
 /// When a step's blocks run.
@@ -50,6 +69,7 @@ pub enum Runs<'a> {
     /// Once, before the next step. This also stands for a step with no block.
     #[default]
     Once,
+    /// One of them, or in a `select` one step of the first.
     OneOfTwo,
     /// Again and again: so many times, if it says.
     InLoop(Option<&'a Expr>),
@@ -96,16 +116,54 @@ impl Action {
             }
             Self::Work(duration) => pausing(Pause::Work(duration), Some(duration)),
             Self::Sleep(duration) => pausing(Pause::Sleep(duration), Some(duration)),
-            Self::Wait { condition, every, timeout } => Behaviour {
-                computes: [Some(condition), every.as_ref(), timeout.as_ref()],
+            Self::Wait { until: Until::Holds { condition, every }, timeout } => Behaviour {
+                computes: [Some(condition), every.as_ref(), limit(timeout)],
                 pause: Some(every.as_ref().map_or(Pause::Watch(condition), Pause::Poll)),
                 checks: timeout.is_some(),
                 ..nothing
             },
-            Self::Spawn(body) => running(Runs::InTask, body, None),
-            Self::Join => pausing(Pause::Join, None),
-            Self::Cancel => Behaviour { cancels: true, ..nothing },
-            Self::Lock { place, body } => Behaviour {
+            Self::Wait { until: Until::Notified(place), timeout } => Behaviour {
+                computes: [place.key.as_deref(), limit(timeout), None],
+                observes: Some(place),
+                pause: Some(Pause::Signal(place)),
+                checks: timeout.is_some(),
+                ..nothing
+            },
+            Self::Notify(place) => Behaviour {
+                writes: Some((place, Store::Update)),
+                ..computing(place.key.as_deref())
+            },
+            Self::Send { queue, value, bounded, timeout, body } => Behaviour {
+                computes: [Some(value), limit(timeout), None],
+                observes: bounded.then_some(queue),
+                writes: Some((queue, Store::Update)),
+                pause: bounded.then_some(Pause::Queue),
+                checks: *bounded && timeout.is_some(),
+                blocks: [body, &[]],
+                ..nothing
+            },
+            Self::Receive { queue, local, timeout, body } => Behaviour {
+                observes: Some(queue),
+                writes: Some((queue, Store::Update)),
+                sets: *local,
+                checks: timeout.is_some(),
+                blocks: [body, &[]],
+                ..pausing(Pause::Queue, limit(timeout))
+            },
+            Self::Select { cases, after, otherwise } => Behaviour {
+                chooses: cases.len() > 1,
+                runs: Runs::OneOfTwo,
+                blocks: [cases, otherwise],
+                ..pausing(Pause::Queue, after.as_ref())
+            },
+            Self::Advance(duration) => pausing(Pause::Advance, Some(duration)),
+            Self::Spawn { body, .. } => running(Runs::InTask, body, None),
+            Self::Join(_) => pausing(Pause::Join, None),
+            Self::Cancel(_) => Behaviour { cancels: true, ..nothing },
+            Self::Call { body, .. } => Behaviour { calls: true, blocks: [body, &[]], ..nothing },
+            Self::Break | Self::Return => Behaviour { leaves: true, ..nothing },
+            Self::Lock { place, shared, body } => Behaviour {
+                shares_lock: *shared,
                 blocks: [body, &[]],
                 ..pausing(Pause::Lock(place), place.key.as_deref())
             },
@@ -127,14 +185,24 @@ impl Action {
     }
 }
 
+fn limit(timeout: &Option<Timeout>) -> Option<&Expr> {
+    timeout.as_ref().map(|timeout| &timeout.after)
+}
+
 impl<'a> Behaviour<'a> {
     pub fn expressions(&self) -> impl Iterator<Item = &'a Expr> + use<'a> {
         self.computes.into_iter().flatten()
     }
 
-    /// Calls `visit` on all that its expressions depend on.
+    /// Calls `visit` on all that it and its expressions depend on.
     pub fn each_dependency(&self, mut visit: impl FnMut(Dependency<'a>)) {
         self.expressions().for_each(|expr| expr.each_dependency(&mut visit));
+        if let Some(place) = self.observes {
+            visit(Dependency::Resource(place.resource, place.key.as_deref()));
+        }
+        if self.chooses {
+            visit(Dependency::Draw);
+        }
     }
 
     pub fn uses(&self, builtin: Builtin) -> bool {
@@ -146,9 +214,12 @@ impl<'a> Behaviour<'a> {
         matches!(self.pause, Some(Pause::Work(_) | Pause::Sleep(_)))
     }
 
-    /// Whether it waits for a condition, which may never hold.
+    /// Whether it waits for a condition, a signal or a queue, and so perhaps for ever.
     pub fn waits(&self) -> bool {
-        matches!(self.pause, Some(Pause::Poll(_) | Pause::Watch(_)))
+        matches!(
+            self.pause,
+            Some(Pause::Poll(_) | Pause::Watch(_) | Pause::Signal(_) | Pause::Queue)
+        )
     }
 
     pub fn locks(&self) -> Option<&'a Place> {
@@ -158,6 +229,11 @@ impl<'a> Behaviour<'a> {
     /// Whether it can fail, crash or hang with no help from another step.
     pub fn can_fail(&self) -> bool {
         self.checks || self.crashes || self.waits()
+    }
+
+    /// Whether the steps after it may be skipped, even if nothing fails.
+    pub fn may_leave(&self) -> bool {
+        self.leaves || self.contains(|inner| inner.leaves)
     }
 
     pub fn spawns(&self) -> bool {
@@ -189,7 +265,11 @@ impl Expr {
                 let key = key.as_deref();
                 (Some(Dependency::Resource(*resource, key)), key.map_or(&[], std::slice::from_ref))
             }
-            ExprKind::Count(resource) => (Some(Dependency::Resource(*resource, None)), &[]),
+            ExprKind::Count(resource) | ExprKind::Len(resource) | ExprKind::Items(resource) => {
+                (Some(Dependency::Resource(*resource, None)), &[])
+            }
+            ExprKind::SameItems { lists, .. } => (None, &**lists),
+            ExprKind::List(items) => (None, items),
             ExprKind::Builtin(builtin) => (Some(Dependency::Builtin(*builtin)), &[]),
             ExprKind::Unary(_, operand) => (None, std::slice::from_ref(operand)),
             ExprKind::Binary(_, pair) | ExprKind::And(pair) | ExprKind::Or(pair) => (None, &**pair),

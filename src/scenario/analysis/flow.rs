@@ -1,7 +1,9 @@
 //! What a test can learn from earlier tests, and what it can pass on, from its text alone.
 
 use super::{Behaviour, Dependency, Footprint, Runs, Store, known_key, sorted_set};
-use crate::scenario::{Expr, GroupId, Place, ResourceId, Scenario, Scope, Step, TestId, Word};
+use crate::scenario::{
+    Expr, GroupId, Place, ResourceId, Scenario, Scope, Step, TestId, Timers, Word,
+};
 use rustc_hash::FxHashSet;
 
 /// The [`Footprint`] of a test with its hooks, and what the order of their steps adds to that. The
@@ -61,6 +63,7 @@ impl Flow {
         };
         let crashes = all.crashes || found.crashes;
         let reads_draw = all.reads.iter().any(|&id| scenario[id].initial.constant().is_none());
+        let may_never_wake = all.sleeps && scenario[test].timers == Timers::Fake;
         Self {
             needs: lasting(&found.needs),
             reads: lasting(&all.reads),
@@ -71,7 +74,7 @@ impl Flow {
                 &found.dependent_writes
             }),
             locks: lasting(&all.locks),
-            checks: all.can_fail() || !all.locks.is_empty(),
+            checks: all.can_fail() || !all.locks.is_empty() || may_never_wake,
             crashes,
             is_random: found.is_random || reads_draw || all.reads_clock || all.spawns,
             reads_clock: all.reads_clock,
@@ -109,9 +112,10 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn block(&mut self, steps: &[Step], context: Context) {
-        for step in steps {
-            self.step(&step.action.behaviour(), context);
+    fn block(&mut self, steps: &[Step], mut context: Context) {
+        for step in steps.iter().map(|step| step.action.behaviour()) {
+            self.step(&step, context);
+            context.sure = context.sure && !step.may_leave();
         }
     }
 
@@ -141,7 +145,11 @@ impl Reader<'_> {
         let body = step.blocks[0];
         match step.runs {
             Runs::Once => self.block(body, context),
-            Runs::OneOfTwo => step.blocks.iter().for_each(|block| self.block(block, maybe)),
+            Runs::OneOfTwo => {
+                // Whether a `select` takes one case depends on all the others.
+                self.dependent |= step.waits();
+                step.blocks.iter().for_each(|block| self.block(block, maybe))
+            }
             Runs::InLoop(_) => {
                 let dependent = self.dependent;
                 self.block(body, maybe);

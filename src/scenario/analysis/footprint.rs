@@ -21,15 +21,15 @@ pub struct Footprint {
     pub works: bool,
     /// Whether they `sleep`.
     pub sleeps: bool,
-    /// Whether they `wait`.
+    /// Whether they `wait`, or can block on a queue.
     pub waits: bool,
     /// Whether they `spawn`.
     pub spawns: bool,
     /// Whether they `crash`.
     pub crashes: bool,
-    /// Whether they use a draw.
+    /// Whether they use a draw, or a `select` with a choice.
     pub draws: bool,
-    /// Whether they use `now`.
+    /// Whether they use `now` or `advance`.
     pub reads_clock: bool,
     /// Whether they use `worker`.
     pub reads_worker: bool,
@@ -40,9 +40,13 @@ pub struct Footprint {
 impl Footprint {
     /// The footprint of `scripts` together.
     pub(crate) fn of<'a>(scripts: impl IntoIterator<Item = &'a Script>) -> Self {
+        Self::of_blocks(scripts.into_iter().map(|script| &script.steps[..]))
+    }
+
+    pub(crate) fn of_blocks<'a>(blocks: impl IntoIterator<Item = &'a [Step]>) -> Self {
         let mut all = Self::default();
-        for script in scripts {
-            walk(&script.steps, &mut |step| all.add(&step.action.behaviour()));
+        for steps in blocks {
+            walk(steps, &mut |step| all.add(&step.action.behaviour()));
         }
         for resources in [&mut all.reads, &mut all.writes, &mut all.locks, &mut all.watches] {
             *resources = sorted_set(take(resources));
@@ -91,7 +95,8 @@ impl Footprint {
             Some(Pause::Sleep(_)) => self.sleeps = true,
             Some(Pause::Watch(condition)) => self.watches.extend(condition.resources()),
             Some(Pause::Lock(place)) => self.locks.push(place.resource),
-            Some(Pause::Poll(_) | Pause::Join) | None => {}
+            Some(Pause::Advance) => self.reads_clock = true,
+            Some(Pause::Poll(_) | Pause::Join | Pause::Signal(_) | Pause::Queue) | None => {}
         }
         self.waits |= step.waits();
         self.checks |= step.checks;

@@ -126,10 +126,11 @@ impl<'a> Reader<'a> {
         if let Some(place) = step.locks() {
             let key = known_key(place.key.as_deref(), self.scenario[self.test].copy);
             let is_known = key.is_some() == place.key.is_some() && !position.is_apart;
+            let excludes = is_known && !step.shares_lock;
             let is_shared = self.scenario[place.resource].scope != Scope::Test;
             self.found
                 .locks
-                .push((is_known && is_shared).then_some(Guard::Lock(place.resource, key)));
+                .push((excludes && is_shared).then_some(Guard::Lock(place.resource, key)));
             position.in_lock = true;
         }
         let [body, otherwise] = step.blocks;
@@ -201,6 +202,7 @@ mod tests {
             ("lock m { write x = 1; work 1ms; defer { reset x } }", None),
             ("lock m { write x = 1; work 1ms }; lock m { reset x }", None),
             ("repeat 2 { lock m { write x += 1 } }", None),
+            ("lock m shared { write x = 1; work 1ms; expect x == 1 }", None),
             ("lock m { spawn { write x = 1 } }", None),
         ] {
             let text = format!("resources = {{ x = 0, m = 0 }}\ntests.t = '{steps}'");

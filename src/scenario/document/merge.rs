@@ -63,7 +63,8 @@ pub fn refuse_missing_section(root: &Table, changes: &Table) -> Checked<()> {
     for (name, node) in changes {
         let defines = |section: &&str| entries(root, section).any(|(known, _)| known == &**name);
         let is_runner_key = keys::names(keys::RUNNER).any(|key| key == &**name);
-        let section = ["params", "resources", "tests"].into_iter().find(defines);
+        let section =
+            ["params", "resources", "tests", "code", "background"].into_iter().find(defines);
         if let Some(section) = section.or(is_runner_key.then_some("runner"))
             && node.require_key(name, keys::VARIANT).is_err()
         {
@@ -75,9 +76,15 @@ pub fn refuse_missing_section(root: &Table, changes: &Table) -> Checked<()> {
     Ok(())
 }
 
-/// On a command line, a new param, resource or test is a typo.
+/// On a command line, a new param, resource, test, piece of code or actor is a typo.
 pub fn refuse_inventions(root: &Table, changes: &Table) -> Checked<()> {
-    for (section, kind) in [("params", "param"), ("resources", "resource"), ("tests", "test")] {
+    for (section, kind) in [
+        ("params", "param"),
+        ("resources", "resource"),
+        ("tests", "test"),
+        ("code", "piece of code"),
+        ("background", "background actor"),
+    ] {
         if let Some((name, node)) = additions(root, changes, section).next() {
             let known = entries(root, section).map(|(name, _)| name);
             let problem = unknown(kind, name, known).at(node.key);

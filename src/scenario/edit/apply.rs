@@ -134,7 +134,7 @@ impl Editor<'_> {
                     });
                 }
                 Edit::Plant(_, fault) => {
-                    let value = step.action.parts().expressions.pop().expect("it has a value");
+                    let value = step.action.value_mut();
                     *value = self.changed(value.clone(), fault);
                     step.text = format!("{} (changed)", step.text).into();
                 }
@@ -142,7 +142,10 @@ impl Editor<'_> {
             }
         }
         if self.edits.contains(&Edit::NoLimits) {
-            if let Action::Wait { timeout, .. } = &mut step.action {
+            if let Action::Wait { timeout, .. }
+            | Action::Send { timeout, .. }
+            | Action::Receive { timeout, .. } = &mut step.action
+            {
                 *timeout = None;
             } else if site.bounds_time(scenario) {
                 times = 0;

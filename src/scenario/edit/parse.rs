@@ -122,6 +122,9 @@ impl<'a> Reader<'a> {
         let index = names.clone().position(|known| known == name);
         let index =
             index.ok_or_else(|| unknown("resource", name, names).within(&self.0.sources))?;
+        if self.0.resources[index].queue.is_some() {
+            return Err(Error::new(format!("{} is a queue, and so has no one value", quote(name))));
+        }
         Ok(ResourceId(index as u32))
     }
 

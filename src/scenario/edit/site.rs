@@ -2,8 +2,8 @@
 
 use super::{Fault, StepId, Steps};
 use crate::scenario::{
-    Action, Binary, Builtin, Comparison, Expr, ExprKind, Hook, Owner, Place, Scenario, Script,
-    Step, TestId, Type,
+    Action, Binary, Builtin, Comparison, Expr, ExprKind, Hook, Owner, Place, Scenario, Scope,
+    Script, Step, TestId, Timeout, Type, Until,
     analysis::{Behaviour, Dependency, Runs},
 };
 
@@ -25,17 +25,28 @@ pub(crate) struct Context {
     pub in_while: bool,
     /// In a `defer`, a `cleanup` or an `after_*` hook.
     pub in_teardown: bool,
+    /// In a call or a background actor, and so no part of a test.
+    pub in_code: bool,
+    /// Whether a `sleep` here can be on a fake clock.
+    pub fake_timers: bool,
+    /// Whether it is a case of a `select`.
+    is_case: bool,
 }
 
 impl Context {
-    /// The context of the steps in the blocks of `step`.
-    fn inside(self, step: &Behaviour) -> Self {
+    /// The context of the steps in the first or the second block of `action`.
+    fn inside(self, action: &Action, block: usize) -> Self {
+        let step = &action.behaviour();
+        let is_actor = matches!(action, Action::Spawn { scope, .. } if *scope != Scope::Test);
         let loops = matches!(step.runs, Runs::InLoop(_));
         Self {
             in_task: self.in_task || step.spawns(),
             in_poll: if loops { polls(step) } else { self.in_poll },
             in_while: self.in_while || step.runs == Runs::InLoop(None),
             in_teardown: self.in_teardown || step.postpones(),
+            in_code: self.in_code || step.calls || is_actor,
+            fake_timers: self.fake_timers,
+            is_case: matches!(action, Action::Select { .. }) && block == 0,
         }
     }
 }
@@ -53,15 +64,16 @@ impl Scenario {
         fn add<'a>(steps: &'a [Step], owner: Owner, context: Context, sites: &mut Vec<Site<'a>>) {
             for step in steps {
                 sites.push(Site { id: StepId { owner, index: sites.len() as u32 }, step, context });
-                let step = step.action.behaviour();
-                for block in step.blocks {
-                    add(block, owner, context.inside(&step), sites);
+                for (index, block) in step.action.blocks().into_iter().enumerate() {
+                    add(block, owner, context.inside(&step.action, index), sites);
                 }
             }
         }
         let in_teardown = matches!(owner, Owner::Hook(_, Hook::AfterEach | Hook::AfterAll));
-        let (context, mut sites) = (Context { in_teardown, ..Context::default() }, Vec::new());
-        add(&self.script(owner).steps, owner, context, &mut sites);
+        let (steps, mut sites) = (&self.script(owner).steps, Vec::new());
+        let fake_timers = !steps.is_empty() && self.fakes_timers(owner);
+        let context = Context { in_teardown, fake_timers, ..Context::default() };
+        add(steps, owner, context, &mut sites);
         sites
     }
 
@@ -94,7 +106,9 @@ impl<'a> Site<'a> {
     /// How long it takes, if it can be stretched.
     pub fn delay(&self) -> Option<&'a Expr> {
         match &self.step.action {
-            Action::Work(time) | Action::Sleep(time) => Some(time),
+            Action::Work(time) => Some(time),
+            // No load on a machine slows a fake clock.
+            Action::Sleep(time) if !self.context.fake_timers => Some(time),
             _ => None,
         }
     }
@@ -115,7 +129,9 @@ impl<'a> Site<'a> {
     /// The value that it stores, which a fault can change.
     pub fn value(&self) -> Option<&'a Expr> {
         match &self.step.action {
-            Action::Write { value, .. } | Action::Read { value, .. } => Some(value),
+            Action::Write { value, .. }
+            | Action::Read { value, .. }
+            | Action::Send { value, .. } => Some(value),
             _ => None,
         }
     }
@@ -126,7 +142,7 @@ impl<'a> Site<'a> {
         match fault {
             // A local that is not set has no value to use.
             Fault::Drop => self.step.action.behaviour().sets.is_none(),
-            Fault::Double | Fault::FirstWrite { .. } => true,
+            Fault::Double | Fault::FirstWrite { .. } => !self.context.is_case,
             Fault::Change => ty.is_some(),
             Fault::Lower => matches!(ty, Some(Type::Integer | Type::Number | Type::Duration)),
             Fault::ChangeTo(value) => ty == Some(value.ty()),
@@ -168,29 +184,58 @@ pub(super) struct Parts<'a> {
 }
 
 impl Action {
+    /// What [`Site::value`] gives.
+    pub(super) fn value_mut(&mut self) -> &mut Expr {
+        let (Self::Write { value, .. } | Self::Read { value, .. } | Self::Send { value, .. }) =
+            self
+        else {
+            unreachable!("only a step with a value has it changed")
+        };
+        value
+    }
+
     pub(super) fn parts(&mut self) -> Parts<'_> {
         fn key(place: &mut Place) -> Vec<&mut Expr> {
             place.key.as_deref_mut().into_iter().collect()
+        }
+        fn limit(timeout: &mut Option<Timeout>) -> Option<&mut Expr> {
+            timeout.as_mut().map(|timeout| &mut timeout.after)
         }
         let (expressions, blocks) = match self {
             Self::Write { place, value, .. } => {
                 (key(place).into_iter().chain([value]).collect(), vec![])
             }
-            Self::Reset(place) => (key(place), vec![]),
+            Self::Reset(place) | Self::Notify(place) => (key(place), vec![]),
             Self::Read { value: expr, .. }
             | Self::Expect { condition: expr, .. }
+            | Self::Advance(expr)
             | Self::Work(expr)
             | Self::Sleep(expr) => (vec![expr], vec![]),
-            Self::Wait { condition, every, timeout } => {
-                ([condition].into_iter().chain(every).chain(timeout).collect(), vec![])
+            Self::Wait { until: Until::Holds { condition, every }, timeout } => {
+                ([condition].into_iter().chain(every).chain(limit(timeout)).collect(), vec![])
             }
-            Self::Lock { place, body } => (key(place), vec![body]),
-            Self::Spawn(body) | Self::Defer(body) | Self::Cleanup(body) => (vec![], vec![body]),
+            Self::Wait { until: Until::Notified(place), timeout } => {
+                (key(place).into_iter().chain(limit(timeout)).collect(), vec![])
+            }
+            Self::Send { value, timeout, body, .. } => {
+                ([value].into_iter().chain(limit(timeout)).collect(), vec![body])
+            }
+            Self::Receive { timeout, body, .. } => (Vec::from_iter(limit(timeout)), vec![body]),
+            Self::Select { cases, after, otherwise } => {
+                (Vec::from_iter(after), vec![cases, otherwise])
+            }
+            Self::Lock { place, body, .. } => (key(place), vec![body]),
+            Self::Spawn { body, .. }
+            | Self::Call { body, .. }
+            | Self::Defer(body)
+            | Self::Cleanup(body) => (vec![], vec![body]),
             Self::If { condition, then, otherwise } => (vec![condition], vec![then, otherwise]),
             Self::Repeat { times: expr, body } | Self::While { condition: expr, body } => {
                 (vec![expr], vec![body])
             }
-            Self::Join | Self::Cancel | Self::Crash { .. } => return Parts::default(),
+            Self::Join(_) | Self::Cancel(_) | Self::Break | Self::Return | Self::Crash { .. } => {
+                return Parts::default();
+            }
         };
         Parts { expressions, blocks }
     }
@@ -199,15 +244,19 @@ impl Action {
 impl Expr {
     pub(super) fn operands_mut(&mut self) -> &mut [Expr] {
         match &mut self.kind {
-            ExprKind::Const(_) | ExprKind::Local(_) | ExprKind::Count(_) | ExprKind::Builtin(_) => {
-                &mut []
-            }
+            ExprKind::Const(_)
+            | ExprKind::Local(_)
+            | ExprKind::Count(_)
+            | ExprKind::Len(_)
+            | ExprKind::Items(_)
+            | ExprKind::Builtin(_) => &mut [],
             ExprKind::Resource(place) => {
                 place.key.as_deref_mut().map_or(&mut [], std::slice::from_mut)
             }
             ExprKind::Unary(_, operand) => std::slice::from_mut(operand),
             ExprKind::Binary(_, pair) | ExprKind::And(pair) | ExprKind::Or(pair) => &mut **pair,
-            ExprKind::Draw(_, arguments) => arguments,
+            ExprKind::SameItems { lists, .. } => &mut **lists,
+            ExprKind::Draw(_, operands) | ExprKind::List(operands) => operands,
         }
     }
 }

@@ -5,8 +5,8 @@ use super::{
     fields::{Fields, Reader},
 };
 use crate::scenario::{
-    Expr, Resource, ResourceId, Scope,
-    document::{Node, within_limit},
+    Expr, Resource, ResourceId, Scope, Type, Word,
+    document::{Node, Value, within_limit},
     error::{Checked, Problem, quote},
     keys, limits,
     script::{Meaning, check_name, names_in},
@@ -22,9 +22,14 @@ struct Definition<'a> {
 }
 
 impl Definition<'_> {
-    /// The text of its value, if that is an expression.
-    fn formula(&self) -> Option<&str> {
-        (self.value.as_text()).filter(|text| self.resource.is_none() || !is_label(text))
+    /// The texts of the expressions in its value.
+    fn formulas(&self) -> impl Iterator<Item = &str> {
+        let values = match &self.value.value {
+            Value::List(items) => items,
+            _ => std::slice::from_ref(self.value),
+        };
+        let texts = values.iter().filter_map(Node::as_text);
+        texts.filter(|text| self.resource.is_none() || !is_label(text))
     }
 }
 
@@ -47,6 +52,7 @@ impl Loader<'_> {
                     .attempt(|| Meaning::param(self.reader.expression(value, None)?, value.span)),
                 Some((id, fields)) => self.resource(name, value, fields).map(|resource| {
                     let (ty, keyed) = (resource.initial.ty, resource.keyed);
+                    self.declare_queue(id, &resource, fields);
                     resources.push((id, resource));
                     Meaning::Resource { id, ty, keyed }
                 }),
@@ -106,13 +112,9 @@ impl Loader<'_> {
             uses.add_node(());
         }
         for (user, definition) in definitions.iter().enumerate() {
-            let formula = definition.as_ref().and_then(Definition::formula);
+            let formulas = definition.iter().flat_map(Definition::formulas);
             let meanings = &self.reader.names.meanings;
-            for used in formula
-                .into_iter()
-                .flat_map(names_in)
-                .filter_map(|name| meanings.get_index_of(name))
-            {
+            for used in formulas.flat_map(names_in).filter_map(|name| meanings.get_index_of(name)) {
                 uses.add_edge(NodeIndex::new(user), NodeIndex::new(used), ());
             }
         }
@@ -128,19 +130,24 @@ impl Loader<'_> {
     }
 
     fn resource(&mut self, name: &str, initial: &Node, fields: Fields) -> Option<Resource> {
+        let queue = self.queue(initial, fields)?;
         Some(Resource {
             name: name.to_owned(),
             span: initial.span,
             scope: self.read(fields, "scope", Reader::choice).unwrap_or(Scope::Process),
             keyed: self.read(fields, "keyed", Reader::bool).unwrap_or(false),
             atomic: self.read(fields, "atomic", Reader::bool).unwrap_or(false),
-            initial: self.read(fields, "initial", Reader::initial)?,
+            initial: match &queue {
+                Some(queue) => Expr::known(Type::Integer, queue.items.len() as Word),
+                None => self.read(fields, "initial", Reader::initial)?,
+            },
+            queue,
         })
     }
 }
 
 impl Reader<'_> {
-    fn initial(&mut self, node: &Node) -> Checked<Expr> {
+    pub fn initial(&mut self, node: &Node) -> Checked<Expr> {
         match node.as_text() {
             Some(label) if is_label(label) => Ok(self.names.label(label)),
             Some(_) => self.standalone(node, None).map_err(|problem| {

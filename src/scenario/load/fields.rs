@@ -131,8 +131,13 @@ impl<'s> Reader<'s> {
     }
 
     pub fn script(&mut self, node: &Node) -> Checked<Script> {
+        script::script(self.steps(node)?, &mut self.names, Vec::new())
+    }
+
+    /// A string of steps, still unread.
+    pub fn steps<'n>(&self, node: &'n Node) -> Checked<Text<'n>> {
         let steps = node.as_text().ok_or_else(|| self.expected(node, "a string of steps"))?;
-        script::script(Text::new(steps, node.span, self.sources), &mut self.names)
+        Ok(Text::new(steps, node.span, self.sources))
     }
 
     /// A TOML number or bool, or a string that holds an expression; of type `ty` if given.

@@ -1,15 +1,17 @@
 //! From a document's tables to a checked scenario, one section at a time.
 
 mod claims;
+mod code;
 mod definitions;
 mod exercise;
 mod fields;
+mod queues;
 mod selection;
 mod suite;
 mod tree;
 
 use super::{
-    Error, Runner, RunnerKey, Scenario, Sources,
+    Error, GroupId, Runner, RunnerKey, Scenario, Sources,
     document::Table,
     error::{Problem, Problems},
     keys,
@@ -41,10 +43,18 @@ impl Loader<'_> {
         let file = self.known_keys(root, keys::FILE);
         let [title, about] = ["title", "about"].map(|key| self.read(file, key, Reader::string));
         let exercise = self.exercise(file, root);
-        let resources = self.definitions(file);
+        let mut resources = self.definitions(file);
+        let code = self.declare_code(file);
+        if self.reader.names.queues.values().any(|queue| queue.ty.is_none()) {
+            let sections = ["code", "background", "hooks", "groups", "tests"];
+            sections.iter().filter_map(|key| file.get(key)).for_each(|it| self.infer_queues(it));
+        }
         let runner_keys = self.fields(file.get("runner"), keys::RUNNER);
         let runner = self.runner(runner_keys);
-        let (groups, tests) = self.suite(file, runner.timeout)?;
+        let (mut groups, tests) = self.suite(file, runner.timeout)?;
+        self.background(file, &resources, &mut groups[GroupId::ROOT.index()].hooks.before_all);
+        self.check_code();
+        self.settle_queues(&mut resources);
         let mut scenario = Scenario {
             title,
             about,
@@ -53,10 +63,14 @@ impl Loader<'_> {
             groups,
             tests,
             labels: std::mem::take(&mut self.reader.names.labels).into_iter().collect(),
+            code,
+            task_names: self.reader.names.tasks.keys().cloned().collect(),
+            background_actors: self.reader.names.actors,
             runner,
             claims: Vec::new(),
             sources: self.reader.sources.clone(),
         };
+        self.check_timers(&scenario);
         let directory = Directory::new(&scenario);
         let claims = self.claims(file, &directory);
         let order = self.read(runner_keys, "order", |_, node| selection::order(node, &directory));

@@ -6,7 +6,7 @@ use super::{
     tree::GroupTree,
 };
 use crate::scenario::{
-    Group, GroupId, Hooks, Nanos, Script, Span, Test,
+    Group, GroupId, Hooks, Nanos, Script, Span, Test, Timers,
     document::{Node, Table},
     error::{Problem, quote},
     keys,
@@ -17,10 +17,18 @@ use std::sync::Arc;
 /// A `timeout` key: absent, `"none"` or a duration.
 type Timeout = Option<Option<Nanos>>;
 
+/// What the tests of a group have, unless they say otherwise.
+#[derive(Clone, Copy)]
+struct Inherited {
+    timeout: Option<Nanos>,
+    timers: Timers,
+}
+
 /// The tests that one entry of `[tests]` made.
 struct Declared {
     count: usize,
     timeout: Timeout,
+    timers: Option<Timers>,
     key: Span,
 }
 
@@ -47,12 +55,14 @@ impl Loader<'_> {
         let no_steps = Arc::default();
         let declare = |(name, node)| self.declare_test(name, node, &no_steps, &mut tree);
         let declared: Vec<_> = entries.into_iter().map(declare).collect::<Option<_>>()?;
-        let timeouts = self.groups(file, &mut tree, timeout);
+        let inherited = self.groups(file, &mut tree, timeout);
         let mut first = 0;
         for (entry, written) in declared.iter().zip(table.keys()) {
             for index in first..first + entry.count {
                 let test = &mut tree.tests[index];
-                test.timeout = entry.timeout.unwrap_or(timeouts[test.group.index()]);
+                let inherited = inherited[test.group.index()];
+                test.timeout = entry.timeout.unwrap_or(inherited.timeout);
+                test.timers = entry.timers.unwrap_or(inherited.timers);
                 self.check_unique(&tree.tests[index].name, written, entry.key, table, &tree);
             }
             first += entry.count;
@@ -74,6 +84,7 @@ impl Loader<'_> {
         let parallel = self.read(fields, "parallel", Reader::bool);
         let skip = self.read(fields, "skip", Reader::bool).unwrap_or(false);
         let timeout = self.read(fields, "timeout", Reader::time_limit);
+        let timers = self.read(fields, "timers", Reader::choice);
         let copies = match fields.get("copies") {
             Some(node) => Some(self.problems.attempt(|| self.reader.count(node, keys::ITEMS))?),
             None => None,
@@ -92,11 +103,12 @@ impl Loader<'_> {
                 copy,
                 parallel,
                 timeout: None,
+                timers: Timers::Real,
                 skip,
                 selected: true,
             });
         }
-        Some(Declared { count: count as usize, timeout, key: node.key })
+        Some(Declared { count: count as usize, timeout, timers, key: node.key })
     }
 
     /// Checks the `name` of a test whose entry in `table` is `written`.
@@ -120,16 +132,16 @@ impl Loader<'_> {
         self.report(|| Problem::new(span, format!("{} is {fault}", quote(name))));
     }
 
-    /// Fills in each group's keys, and returns the timeout for the tests directly in each.
+    /// Fills in each group's keys, and returns what the tests directly in each inherit.
     fn groups(
         &mut self,
         file: Fields,
         tree: &mut GroupTree,
         timeout: Option<Nanos>,
-    ) -> Vec<Option<Nanos>> {
+    ) -> Vec<Inherited> {
         let process_hooks = self.fields(file.get("hooks"), keys::HOOKS);
         tree.groups[GroupId::ROOT.index()].hooks = self.hooks(process_hooks);
-        let mut own: Vec<Timeout> = vec![None; tree.groups.len()];
+        let mut own: Vec<(Timeout, Option<Timers>)> = vec![(None, None); tree.groups.len()];
         for (name, node) in self.section(file, "groups") {
             let Some(id) = tree.group(name) else {
                 let names = tree.groups.iter().map(|group| &*group.name);
@@ -144,14 +156,20 @@ impl Loader<'_> {
             let group = &mut tree.groups[id.index()];
             group.hooks = self.hooks(fields);
             group.parallel = self.read(fields, "parallel", Reader::bool);
-            own[id.index()] = self.read(fields, "timeout", Reader::time_limit);
+            own[id.index()] = (
+                self.read(fields, "timeout", Reader::time_limit),
+                self.read(fields, "timers", Reader::choice),
+            );
         }
-        let mut timeouts = Vec::with_capacity(own.len());
-        for (group, own) in tree.groups.iter().zip(own) {
-            let inherited = group.parent.map_or(timeout, |parent| timeouts[parent.index()]);
-            timeouts.push(own.unwrap_or(inherited));
+        let outermost = Inherited { timeout, timers: Timers::Real };
+        let mut all: Vec<Inherited> = Vec::with_capacity(own.len());
+        for (group, (timeout, timers)) in tree.groups.iter().zip(own) {
+            let outer = group.parent.map_or(outermost, |parent| all[parent.index()]);
+            let (timeout, timers) =
+                (timeout.unwrap_or(outer.timeout), timers.unwrap_or(outer.timers));
+            all.push(Inherited { timeout, timers });
         }
-        timeouts
+        all
     }
 
     fn hooks(&mut self, fields: Fields) -> Hooks {

@@ -1,18 +1,19 @@
 //! Functions and draws.
 
 use super::{
+    guesses,
     lexer::Token,
     parser::Parser,
     typing::{Operator, Term, common_type, unary},
 };
 use crate::scenario::{
     Arithmetic, Distribution, Expr, ExprKind, Type, Unary,
-    error::{Checked, quote},
+    error::{Checked, Problem, quote},
     suggest::unknown,
 };
 use strum::VariantNames;
 
-const FUNCTIONS: [&str; 4] = ["min", "max", "floor", "count"];
+const FUNCTIONS: [&str; 5] = ["min", "max", "floor", "count", "len"];
 
 impl Parser<'_> {
     /// The rest of a call, after its `(`.
@@ -23,6 +24,11 @@ impl Parser<'_> {
             ("max", _) => self.extreme(name, Arithmetic::Max),
             ("floor", _) => self.floor(name),
             ("count", _) => self.count(),
+            ("len", _) => self.len(),
+            (word, _) if let Some(advice) = guesses::for_word(word) => {
+                let message = format!("unknown function {}", quote(word));
+                Err(self.problem(name.bytes(), message).help(advice))
+            }
             _ => {
                 let known = Distribution::VARIANTS.iter().copied().chain(FUNCTIONS);
                 Err(unknown("function", name.text, known).at(self.text.span(name.bytes())))
@@ -30,27 +36,33 @@ impl Parser<'_> {
         }
     }
 
-    /// As many arguments as `parameters` names; a final `…` allows any number.
-    fn arguments(&mut self, name: &Token, parameters: &[&str]) -> Checked<Vec<Term>> {
-        let mut arguments = Vec::new();
+    /// Expressions with commas between them, up to and with the `closing` bracket.
+    pub fn terms_until(&mut self, closing: &str) -> Checked<Vec<Term>> {
+        let mut terms = Vec::new();
         self.skip_line_ends();
-        while !self.eat(")") {
-            arguments.push(self.enclosed()?);
-            if !self.eat(",") && self.token.text != ")" {
-                return Err(self.expected("`,` or `)`"));
+        while !self.eat(closing) {
+            terms.push(self.enclosed()?);
+            if !self.eat(",") && self.token.text != closing {
+                return Err(self.expected(&format!("`,` or `{closing}`")));
             }
             self.skip_line_ends();
         }
+        Ok(terms)
+    }
+
+    /// As many arguments as `parameters` names; a final `…` allows any number.
+    pub fn arguments(&mut self, name: &Token, parameters: &[&str]) -> Checked<Vec<Term>> {
+        let arguments = self.terms_until(")")?;
         let fits = match parameters {
             [required @ .., "…"] => arguments.len() >= required.len(),
             _ => arguments.len() == parameters.len(),
         };
-        if !fits {
-            let usage = quote(&format!("{}({})", name.text, parameters.join(", ")));
-            let message = format!("wrong number of arguments: expected {usage}");
-            return Err(self.problem(name.start..self.end, message));
-        }
-        Ok(arguments)
+        if fits { Ok(arguments) } else { Err(self.wrong_arguments(name, parameters)) }
+    }
+
+    pub fn wrong_arguments(&self, name: &Token, parameters: &[&str]) -> Problem {
+        let usage = quote(&format!("{}({})", name.text, parameters.join(", ")));
+        self.problem(name.start..self.end, format!("wrong number of arguments: expected {usage}"))
     }
 
     fn extreme(&mut self, name: &Token, which: Arithmetic) -> Checked<Term> {

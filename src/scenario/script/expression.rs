@@ -1,7 +1,7 @@
 //! The grammar of expressions, and the meaning of the names in them.
 
 use super::{
-    Meaning,
+    Meaning, guesses,
     lexer::{Kind, Token},
     parser::Parser,
     typing::{Operator, Term},
@@ -109,6 +109,8 @@ impl Parser<'_> {
             let inner = self.enclosed()?;
             self.expect(")")?;
             inner
+        } else if self.is_at_list() {
+            self.list_comparison()?
         } else {
             self.atom()?
         };
@@ -177,6 +179,7 @@ impl Parser<'_> {
         let label = if name.text == self.text.contents { "\"'text'\"" } else { "'text'" };
         self.problem(name.bytes(), format!("unknown name {}", quote(name.text)))
             .or_help(did_you_mean(name.text, known))
+            .or_help(guesses::for_word(name.text).filter(|_| name.text == "await"))
             .help(format!("expected a resource, a param or a local; a label is written {label}"))
     }
 
@@ -198,7 +201,12 @@ impl Parser<'_> {
 
     /// Like [`place`](Self::place), where only one value will do.
     pub fn cell(&mut self, name: &Token) -> Checked<(Place, Type, u32)> {
-        let (.., keyed) = self.resource(name)?;
+        let (id, _, keyed) = self.resource(name)?;
+        if self.names.queues.contains_key(&id) {
+            return Err(self
+                .problem(name.bytes(), format!("{} is a queue", quote(name.text)))
+                .help("change it with `send`, `receive` or `reset`"));
+        }
         if keyed && self.token.text != "[" {
             let message = format!("{} is keyed, so it needs a key", quote(name.text));
             let example = quote(&format!("{}[1]", name.text));
@@ -208,7 +216,9 @@ impl Parser<'_> {
     }
 
     pub fn not_keyed(&self, name: &Token) -> Problem {
+        let is_queue = self.queue(name).is_ok();
         self.problem(name.bytes(), format!("{} has no keys", quote(name.text)))
+            .or_help(is_queue.then(|| "count a queue's items with `len(…)`".to_owned()))
             .help("declare it with `keyed = true`")
     }
 

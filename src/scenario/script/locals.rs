@@ -9,29 +9,30 @@ pub type LocalSet = IndexSet<LocalId, FxBuildHasher>;
 
 #[derive(Default)]
 pub struct Locals<'a> {
-    types: IndexMap<&'a str, Type, FxBuildHasher>,
+    /// Those of the whole script, with the code that it calls.
+    pub all: Vec<Local>,
+    /// Those that the text being read can name.
+    visible: IndexMap<&'a str, LocalId, FxBuildHasher>,
     pub set: LocalSet,
 }
 
 impl<'a> Locals<'a> {
     pub fn get(&self, name: &str) -> Option<(LocalId, Type)> {
-        let (index, _, &ty) = self.types.get_full(name)?;
-        Some((LocalId(index as u32), ty))
+        let &local = self.visible.get(name)?;
+        Some((local, self.all[local.0 as usize].ty))
     }
 
     /// Marks a local as set. Its first assignment fixes its type.
     pub fn assign(&mut self, name: &'a str, ty: Type) -> LocalId {
-        let local = LocalId(self.types.insert_full(name, ty).0 as u32);
+        let local = *self.visible.entry(name).or_insert_with(|| {
+            self.all.push(Local { name: name.to_owned(), ty });
+            LocalId(self.all.len() as u32 - 1)
+        });
         self.set.insert(local);
         local
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'a str> + Clone {
-        self.types.keys().copied()
-    }
-
-    pub fn into_list(self) -> Vec<Local> {
-        let local = |(name, ty): (&str, _)| Local { name: name.to_owned(), ty };
-        self.types.into_iter().map(local).collect()
+        self.visible.keys().copied()
     }
 }

@@ -1,29 +1,36 @@
 //! The language of steps and expressions, parsed and type-checked in one pass.
 
+mod blocks;
 mod calls;
+mod code;
 mod expression;
+mod guesses;
 mod lexer;
+mod lists;
 mod locals;
 mod names;
 mod parser;
+mod queues;
 mod step;
 mod text;
 mod typing;
 
+pub(super) use code::{Routine, check_uncalled};
 pub(super) use lexer::names_in;
-pub(super) use names::{Meaning, Names, check_name};
+pub(super) use names::{Meaning, Names, QueueUse, check_name};
+pub(super) use queues::infer_item_types;
 pub(super) use text::Text;
 
-use super::{Expr, Script, Type, error::Checked};
+use super::{Expr, Local, Script, Type, error::Checked};
 use parser::Parser;
 
-/// Reads a test's body or a hook.
-pub(super) fn script(text: Text, names: &mut Names) -> Checked<Script> {
+/// Reads a test's body, a hook or an actor, whose locals are numbered after those `taken`.
+pub(super) fn script(text: Text, names: &mut Names, taken: Vec<Local>) -> Checked<Script> {
     let mut parser = Parser::new(text, names);
+    parser.locals.all = taken;
     let steps = parser.steps()?;
     parser.expect_end("a step")?;
-    let locals = parser.locals.into_list();
-    Ok(Script { steps, locals })
+    Ok(Script { steps, locals: parser.locals.all })
 }
 
 /// Reads a string that holds one expression, of the `wanted` type for the named key if given.

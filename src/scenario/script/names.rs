@@ -1,13 +1,14 @@
 //! The names and labels that all scripts of a scenario share.
 
-use super::lexer::is_name;
+use super::{Routine, lexer::is_name};
 use crate::scenario::{
-    Builtin, Expr, ResourceId, Span, Type, Word,
+    Builtin, Expr, ResourceId, Span, TaskName, Type, Word,
     error::{Checked, Problem, quote},
     limits,
+    suggest::did_you_mean,
 };
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use strum::VariantNames;
 
 const KEYWORDS: [&str; 5] = ["true", "false", "and", "or", "not"];
@@ -45,12 +46,28 @@ impl Meaning {
     }
 }
 
+/// What the steps need to know about a queue.
+#[derive(Clone, Copy)]
+pub struct QueueUse {
+    /// The type of its items, once something has shown it.
+    pub ty: Option<Type>,
+    pub bounded: bool,
+}
+
 #[derive(Default)]
 pub struct Names {
     pub meanings: IndexMap<Box<str>, Meaning, FxBuildHasher>,
     pub labels: IndexSet<String, FxBuildHasher>,
     /// How many terms the uses of params have added so far.
     pub(super) inlined: usize,
+    pub queues: FxHashMap<ResourceId, QueueUse>,
+    pub code: IndexMap<Box<str>, Routine, FxBuildHasher>,
+    /// How many bytes the calls have added so far.
+    pub(super) called: usize,
+    /// The names of tasks, each with its first use as long as nothing spawns it.
+    pub tasks: IndexMap<String, Option<Span>, FxBuildHasher>,
+    /// How many of those, from the first, are background actors.
+    pub actors: u32,
 }
 
 impl Names {
@@ -58,6 +75,32 @@ impl Names {
         let known = self.labels.get_index_of(text);
         let index = known.unwrap_or_else(|| self.labels.insert_full(text.to_owned()).0);
         Expr::known(Type::Label, index as Word)
+    }
+
+    /// The id of a task's name, which a step at `span` gives to a task if it `spawns`.
+    pub fn task(&mut self, name: &str, span: Span, spawns: bool) -> Checked<TaskName> {
+        let entry = self.tasks.entry(name.to_owned());
+        let id = TaskName(entry.index() as u32);
+        if id.0 < self.actors {
+            return Err(Problem::new(span, format!("{} is a background actor", quote(name)))
+                .help("it belongs to no test; to steer it, write a resource that it reads"));
+        }
+        let unspawned = entry.or_insert(Some(span));
+        if spawns {
+            *unspawned = None;
+        }
+        Ok(id)
+    }
+
+    /// Refuses a `join` or a `cancel` of a name that no task has.
+    pub fn check_tasks(&self) -> Checked<()> {
+        let Some((name, span)) = self.tasks.iter().find_map(|(name, &at)| Some((name, at?))) else {
+            return Ok(());
+        };
+        let spawned = self.tasks.iter().filter(|(_, at)| at.is_none()).map(|(name, _)| &**name);
+        Err(Problem::new(span, format!("no task is called {}", quote(name)))
+            .or_help(did_you_mean(name, spawned))
+            .help(format!("name one with {}", quote(&format!("spawn {name} {{ … }}")))))
     }
 }
 

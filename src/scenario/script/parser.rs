@@ -1,7 +1,7 @@
 //! The parser's state and its moves over tokens.
 
 use super::{
-    Names, Text,
+    Names, Text, guesses,
     lexer::{Kind, Token, token_at},
     locals::Locals,
 };
@@ -27,6 +27,16 @@ pub struct Parser<'a> {
     pub brackets: u32,
     /// Whether a constant condition rules out these steps, so that their values do not matter.
     pub unreachable: bool,
+    pub within: Within,
+}
+
+/// What is around a step, as far out as its call, task or teardown block.
+#[derive(Clone, Copy, Default)]
+pub struct Within {
+    pub a_call: bool,
+    pub a_loop: bool,
+    /// Whether the innermost loop has had a `break`.
+    pub has_broken: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -41,6 +51,7 @@ impl<'a> Parser<'a> {
             expressions: 0,
             brackets: 0,
             unreachable: false,
+            within: Within::default(),
         }
     }
 
@@ -51,6 +62,11 @@ impl<'a> Parser<'a> {
             self.skip_line_ends();
         }
         passed
+    }
+
+    /// The token after the next.
+    pub fn peek(&self) -> Token<'a> {
+        token_at(self.text.contents, self.token.bytes().end)
     }
 
     pub fn skip_line_ends(&mut self) {
@@ -91,8 +107,11 @@ impl<'a> Parser<'a> {
 
     /// Says that the next token is not the `wanted` thing.
     pub fn expected(&self, wanted: &str) -> Problem {
+        let guess = guesses::for_symbol(self.text.contents, self.token.start);
         let found = match &self.token.kind {
-            Kind::Invalid(reason) => return self.problem(self.token.bytes(), reason),
+            Kind::Invalid(reason) => {
+                return self.problem(self.token.bytes(), reason).or_help(guess);
+            }
             Kind::LineEnd | Kind::End => {
                 return self.problem(self.end..self.end, format!("expected {wanted} after this"));
             }
@@ -101,7 +120,7 @@ impl<'a> Parser<'a> {
         let problem = self.problem(self.token.bytes(), format!("expected {wanted}, found {found}"));
         match self.token.text {
             "=" => problem.help("compare with `==`"),
-            _ => problem,
+            _ => problem.or_help(guess),
         }
     }
 

@@ -1,14 +1,13 @@
 //! The grammar of steps.
 
 use super::{
-    check_name,
+    check_name, guesses,
     lexer::{Kind, Token},
-    locals::LocalSet,
     parser::Parser,
     typing::unary,
 };
 use crate::scenario::{
-    Action, Change, Expr, STEPS, Step, Type, Unary,
+    Action, Change, Expr, Place, STEPS, Scope, Step, TaskName, Timeout, Type, Unary, Until,
     error::{Checked, Problem, quote},
     suggest::unknown,
 };
@@ -37,7 +36,7 @@ impl<'a> Parser<'a> {
         Ok(steps)
     }
 
-    fn step(&mut self) -> Checked<Step> {
+    pub fn step(&mut self) -> Checked<Step> {
         let keyword = self.name("a step")?;
         let mut action = self.head(&keyword)?;
         let head = keyword.start..self.end;
@@ -56,22 +55,46 @@ impl<'a> Parser<'a> {
             "write" => self.write()?,
             "read" => self.read()?,
             "wait" => self.wait()?,
-            "reset" | "lock" => {
-                let name = self.name("a resource")?;
-                let (place, ..) = self.place(&name)?;
-                match word {
-                    "reset" => Action::Reset(place),
-                    _ => Action::Lock { place, body: Vec::new() },
-                }
+            "reset" => Action::Reset(self.named_place()?),
+            "notify" => Action::Notify(self.named_place()?),
+            "lock" => {
+                let place = self.named_place()?;
+                Action::Lock { place, shared: self.eat("shared"), body: Vec::new() }
             }
+            "send" => self.send()?,
+            "receive" => self.receive()?,
+            "select" => Action::Select { cases: Vec::new(), after: None, otherwise: Vec::new() },
+            "call" => self.call_code()?,
             "expect" => {
                 Action::Expect { condition: self.typed(Type::Bool, word)?, message: self.message() }
             }
             "work" => Action::Work(self.at_least(0, Type::Duration, word)?),
             "sleep" => Action::Sleep(self.at_least(0, Type::Duration, word)?),
-            "spawn" => Action::Spawn(Vec::new()),
-            "join" => Action::Join,
-            "cancel" => Action::Cancel,
+            "advance" => Action::Advance(self.at_least(0, Type::Duration, word)?),
+            "spawn" => {
+                Action::Spawn { name: self.task_name(true)?, scope: Scope::Test, body: Vec::new() }
+            }
+            "join" => Action::Join(self.task_name(false)?),
+            "cancel" => Action::Cancel(self.task_name(false)?),
+            "break" if !self.within.a_loop => {
+                return Err(self
+                    .problem(keyword.bytes(), "`break` needs a `repeat` or a `while` around it")
+                    .help("`return` leaves a call, a task, a hook or a body"));
+            }
+            "break" => {
+                self.within.has_broken = true;
+                Action::Break
+            }
+            "return" if !matches!(self.token.text, "" | "\n" | ";" | "}") => {
+                let problem = self.expected("`;` or a new line");
+                return Err(problem.help("`return` takes no value; write a result to a resource"));
+            }
+            "return" => Action::Return,
+            "defer" if self.within.a_call => {
+                return Err(self
+                    .problem(keyword.bytes(), "`defer` cannot stand directly in `[code]`")
+                    .help("use `cleanup`, which runs when the test ends"));
+            }
             "defer" => Action::Defer(Vec::new()),
             "cleanup" => Action::Cleanup(Vec::new()),
             "if" => Action::If {
@@ -88,98 +111,40 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn unknown_step(&self, keyword: &Token) -> Problem {
-        let meant = match keyword.text {
-            "assert" | "require" | "check" => Some("expect"),
-            "set" => Some("write"),
-            "let" | "var" => Some("read"),
-            "go" | "async" => Some("spawn"),
-            "await" | "poll" => Some("wait"),
-            "panic" | "throw" | "raise" => Some("crash"),
-            "for" | "loop" => Some("repeat"),
-            _ if matches!(self.token.text, "=" | "+=" | "-=" | "[") => Some("write"),
-            _ => None,
+    pub fn unknown_step(&self, keyword: &Token) -> Problem {
+        let word = keyword.text;
+        let assigns = matches!(self.token.text, "=" | "+=" | "-=" | "[");
+        let meant = guesses::step_for(word).or(assigns.then_some("write"));
+        let advice = match meant {
+            Some(_) => None,
+            None if self.names.code.contains_key(word) => {
+                Some(format!("run it with {}", quote(&format!("call {word}"))))
+            }
+            None => guesses::for_symbol(self.text.contents, self.token.start)
+                .or_else(|| guesses::for_word(word)),
         };
-        let known = STEPS.iter().copied().filter(|&step| meant.is_none_or(|meant| meant == step));
-        unknown("step", keyword.text, known).at(self.text.span(keyword.bytes()))
-    }
-
-    fn fill_blocks(&mut self, action: &mut Action) -> Checked<()> {
-        let (body, runs, surely_now) = match action {
-            Action::If { condition, then, otherwise } => {
-                let constant = condition.constant();
-                let (set_by_then, set_by_else);
-                (*then, set_by_then) = self.branch(constant != Some(0), Self::block)?;
-                (*otherwise, set_by_else) = self.branch(constant != Some(1), Self::otherwise)?;
-                self.locals.set.extend(set_by_then.intersection(&set_by_else));
-                return Ok(());
+        let problem = match advice {
+            Some(advice) => Problem::unplaced(format!("unknown step {}", quote(word))).help(advice),
+            None => {
+                let known = STEPS.iter().copied();
+                unknown("step", word, known.filter(|&it| meant.is_none_or(|meant| meant == it)))
             }
-            Action::Lock { body, .. } => (body, true, true),
-            Action::Repeat { times, body } => {
-                (body, times.constant() != Some(0), times.constant() > Some(0))
-            }
-            Action::While { condition, body } => (body, condition.constant() != Some(0), false),
-            Action::Spawn(body) | Action::Defer(body) | Action::Cleanup(body) => {
-                (body, true, false)
-            }
-            Action::Write { .. }
-            | Action::Reset(_)
-            | Action::Read { .. }
-            | Action::Expect { .. }
-            | Action::Work(_)
-            | Action::Sleep(_)
-            | Action::Wait { .. }
-            | Action::Join
-            | Action::Cancel
-            | Action::Crash { .. } => return Ok(()),
         };
-        let set_inside;
-        (*body, set_inside) = self.branch(runs, Self::block)?;
-        if surely_now {
-            self.locals.set.extend(set_inside);
-        }
-        Ok(())
+        problem.at(self.text.span(keyword.bytes()))
     }
 
-    /// Steps that may not run, and the locals that they would set. Those that cannot run, say
-    /// because of a param, are checked for names and types and then dropped.
-    fn branch(
-        &mut self,
-        reachable: bool,
-        read: fn(&mut Self) -> Checked<Vec<Step>>,
-    ) -> Checked<(Vec<Step>, LocalSet)> {
-        let (set_before, was_unreachable) = (self.locals.set.len(), self.unreachable);
-        self.unreachable |= !reachable;
-        self.blocks += 1;
-        self.check_depth(self.blocks, "blocks")?;
-        let steps = read(self)?;
-        self.blocks -= 1;
-        self.unreachable = was_unreachable;
-        let steps = if reachable { steps } else { Vec::new() };
-        Ok((steps, self.locals.set.split_off(set_before)))
+    /// The name of a task, if one comes next.
+    fn task_name(&mut self, spawns: bool) -> Checked<Option<TaskName>> {
+        if self.token.kind != Kind::Name {
+            return Ok(None);
+        }
+        let name = self.advance();
+        self.names.task(name.text, self.text.span(name.bytes()), spawns).map(Some)
     }
 
-    fn block(&mut self) -> Checked<Vec<Step>> {
-        self.skip_line_ends();
-        let opening = self.token.bytes();
-        self.expect("{")?;
-        let steps = self.steps()?;
-        if !self.eat("}") {
-            return Err(self.problem(opening, "expected a `}` to close this `{`"));
-        }
-        Ok(steps)
-    }
-
-    /// What follows the first block of an `if`.
-    fn otherwise(&mut self) -> Checked<Vec<Step>> {
-        self.skip_line_ends();
-        if !self.eat("else") {
-            Ok(Vec::new())
-        } else if self.token.text == "if" {
-            Ok(vec![self.step()?])
-        } else {
-            self.block()
-        }
+    fn named_place(&mut self) -> Checked<Place> {
+        let name = self.name("a resource")?;
+        Ok(self.place(&name)?.0)
     }
 
     fn write(&mut self) -> Checked<Action> {
@@ -209,14 +174,7 @@ impl<'a> Parser<'a> {
     }
 
     fn read(&mut self) -> Checked<Action> {
-        let name: Token<'a> = self.name("a name for the local")?;
-        check_name(name.text, self.text.span(name.bytes()))?;
-        if self.names.meanings.contains_key(name.text) {
-            let message = format!("{} is already a resource or a param", quote(name.text));
-            return Err(self
-                .problem(name.bytes(), message)
-                .help("a local needs a name of its own: `read seen = …`"));
-        }
+        let name = self.local_name()?;
         self.expect("=")?;
         let value = match self.locals.get(name.text) {
             Some((_, ty)) => self.typed(ty, name.text)?,
@@ -226,16 +184,43 @@ impl<'a> Parser<'a> {
         Ok(Action::Read { local, value })
     }
 
+    /// The name of a local that is about to be set.
+    pub fn local_name(&mut self) -> Checked<Token<'a>> {
+        let name = self.name("a name for the local")?;
+        check_name(name.text, self.text.span(name.bytes()))?;
+        if self.names.meanings.contains_key(name.text) {
+            let message = format!("{} is already a resource or a param", quote(name.text));
+            return Err(self
+                .problem(name.bytes(), message)
+                .help("a local needs a name of its own: `read seen = …`"));
+        }
+        Ok(name)
+    }
+
+    /// Whether the next word is the `for` of `wait for`, and not a value of that name.
+    fn is_for(&self) -> bool {
+        let is_value = self.names.meanings.contains_key("for") || self.locals.get("for").is_some();
+        let next = self.peek();
+        self.token.text == "for"
+            && next.kind == Kind::Name
+            && !(is_value && matches!(next.text, "and" | "or" | "every" | "timeout"))
+    }
+
     fn wait(&mut self) -> Checked<Action> {
+        if self.is_for() {
+            self.advance();
+            let until = Until::Notified(self.named_place()?);
+            return Ok(Action::Wait { until, timeout: self.timeout()? });
+        }
         let start = self.token.start;
         let condition = self.typed(Type::Bool, "wait")?;
         let bytes = start..self.end;
-        let (mut every, mut timeout) = (None, None);
+        let (mut every, mut after) = (None, None);
         loop {
             if every.is_none() && self.eat("every") {
                 every = Some(self.at_least(1, Type::Duration, "every")?);
-            } else if timeout.is_none() && self.eat("timeout") {
-                timeout = Some(self.at_least(0, Type::Duration, "timeout")?);
+            } else if after.is_none() && self.eat("timeout") {
+                after = Some(self.at_least(0, Type::Duration, "timeout")?);
             } else if self.token.kind == Kind::Name {
                 return Err(self.expected("one `every`, one `timeout` or the end of the step"));
             } else {
@@ -249,11 +234,27 @@ impl<'a> Parser<'a> {
                 .problem(bytes, message)
                 .help("no write would wake it; poll with `every 1ms`"));
         }
-        Ok(Action::Wait { condition, every, timeout })
+        let until = Until::Holds { condition, every };
+        Ok(Action::Wait { until, timeout: self.with_message(after)? })
+    }
+
+    /// Any `timeout`, with its message.
+    pub fn timeout(&mut self) -> Checked<Option<Timeout>> {
+        let after = self.eat("timeout").then(|| self.at_least(0, Type::Duration, "timeout"));
+        self.with_message(after.transpose()?)
+    }
+
+    fn with_message(&mut self, after: Option<Expr>) -> Checked<Option<Timeout>> {
+        if after.is_none() && matches!(self.token.kind, Kind::Quoted(_)) {
+            return Err(self
+                .problem(self.token.bytes(), "this step never gives up, so it takes no message")
+                .help("put a limit before the message, as in `timeout 5s`"));
+        }
+        Ok(after.map(|after| Timeout { after, message: self.message() }))
     }
 
     /// An integer or a duration that, if it is constant, is at least `least`, which is 0 or 1.
-    fn at_least(&mut self, least: i64, ty: Type, user: &str) -> Checked<Expr> {
+    pub fn at_least(&mut self, least: i64, ty: Type, user: &str) -> Checked<Expr> {
         let start = self.token.start;
         let value = self.typed(ty, user)?;
         if !self.unreachable && value.constant().is_some_and(|word| word < least) {

@@ -34,6 +34,16 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// A text whose faults nobody will see.
+    pub fn unplaced(contents: &'a str) -> Self {
+        Self { contents, source: 0, start: 0, escapes: Vec::new() }
+    }
+
+    /// The same places, for another copy of the contents.
+    pub fn with<'b>(&self, contents: &'b str) -> Text<'b> {
+        Text { contents, source: self.source, start: self.start, escapes: self.escapes.clone() }
+    }
+
     pub fn span(&self, bytes: Range<usize>) -> Span {
         Span::new(self.source, self.offset(bytes.start)..self.offset(bytes.end))
     }

@@ -98,7 +98,7 @@ fn faulty_steps_say_what_was_expected() {
         ("read x = 1; read x = 1ms", "needs an integer"),
         ("spawn { join", "close this `{`"),
         ("join }", "expected a step"),
-        ("join join", "`;` or a new line"),
+        ("reset n reset n", "`;` or a new line"),
     ] {
         assert_holds(&refusal(&with_steps(text)), expected);
     }
@@ -139,7 +139,7 @@ fn words_of_the_grammar_can_be_names() {
     let Action::Wait { timeout, .. } = &load(text).tests[0].script.steps[0].action.clone() else {
         panic!("not a wait");
     };
-    assert_eq!(timeout.as_ref().unwrap().constant(), Some(2 * SECOND));
+    assert_eq!(timeout.as_ref().unwrap().after.constant(), Some(2 * SECOND));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The loader, tested from text as users write it.
 
+mod code;
 mod errors;
 mod language;
 mod overrides;

@@ -24,7 +24,8 @@ fn described_keys() -> Vec<(String, Value)> {
 }
 
 fn assign(path: &str, value: impl std::fmt::Display) -> Result<Scenario, Error> {
-    let mut document = Document::parse("file", "resources.x = 0\ntests = { x = '', 'g::t' = '' }")?;
+    let file = "resources.x = []\ncode.x = ''\nbackground.x = ''\ntests = { x = '', 'g::t' = '' }";
+    let mut document = Document::parse("file", file)?;
     document.set(&format!("{path}={value}"))?;
     document.check()
 }

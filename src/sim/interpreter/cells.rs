@@ -49,10 +49,16 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     }
 
     #[inline(always)]
-    fn note_seen_cell(&mut self, task: TaskId, id: ResourceId, key: Option<Word>, value: Word) {
+    pub(super) fn note_seen_cell(
+        &mut self,
+        task: TaskId,
+        id: ResourceId,
+        key: Option<Word>,
+        value: Word,
+    ) {
         self.note_seen(|run| {
             let input = Input::Resource(run.location(task, id, key));
-            Seen { input, ty: run.program.scenario[id].initial.ty, value }
+            Seen { input, ty: run.program.scenario[id].ty(), value }
         });
     }
 
@@ -112,6 +118,9 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     }
 
     pub(super) fn reset(&mut self, task: TaskId, place: &Place) -> Result<()> {
+        if let Some(queue) = &self.program.scenario[place.resource].queue {
+            return self.reset_queue(task, place.resource, queue);
+        }
         let key = self.key(task, place)?;
         if self.is_overruled(task, place.resource, key) {
             return Ok(());
@@ -133,7 +142,13 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
 
     /// Shows an access to the race detector.
     #[inline]
-    fn touch(&mut self, task: TaskId, resource: ResourceId, key: Option<Word>, write: bool) {
+    pub(super) fn touch(
+        &mut self,
+        task: TaskId,
+        resource: ResourceId,
+        key: Option<Word>,
+        write: bool,
+    ) {
         if self.detects_races() {
             // Using a key reads the table as a whole, which `reset` writes.
             if key.is_some() {
@@ -245,6 +260,8 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         };
         if resource.keyed {
             self.state.memory.clear_table(address);
+        } else if let Some(queue) = &resource.queue {
+            self.state.item_queues.begin(address, &queue.items);
         }
         Ok(())
     }

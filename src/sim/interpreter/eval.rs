@@ -36,6 +36,11 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             ExprKind::And(pair) | ExprKind::Or(pair) => return self.eval(task, &pair[1]),
             ExprKind::Resource(place) => return self.read(task, place),
             ExprKind::Count(resource) => return Ok(self.count(task, *resource)),
+            ExprKind::Len(queue) => return Ok(self.len(task, *queue)),
+            ExprKind::SameItems { lists, any_order } => {
+                return self.same_items(task, lists, *any_order).map(Word::from);
+            }
+            ExprKind::Items(_) | ExprKind::List(_) => unreachable!("a list is only compared"),
             ExprKind::Local(local) => {
                 let origin = &self.program.origins[self.state.tasks[task].pc as usize];
                 let first = origin.as_ref().map_or(0, |origin| origin.first_local);
@@ -59,7 +64,12 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         let runner = &self.program.scenario.runner;
         Ok(match builtin {
             Builtin::Now => {
-                Binary::Whole(Arithmetic::Add).apply(self.state.clock, self.state.timers.now)?
+                let (since, elapsed) = match job.running_fake_clock() {
+                    Some(clock) => (clock.started, clock.elapsed),
+                    None => (self.state.timers.now, 0),
+                };
+                let add = |a, b| Binary::Whole(Arithmetic::Add).apply(a, b);
+                add(add(self.state.clock, since)?, elapsed)?
             }
             Builtin::Worker => job.worker.into(),
             Builtin::Copy => test.map_or(1, |test| self.program.scenario[test].copy).into(),

@@ -2,6 +2,9 @@
 
 mod cells;
 mod eval;
+mod fake_timers;
+mod queues;
+mod signals;
 mod steps;
 mod tasks;
 mod time;
@@ -126,7 +129,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
                     Op::Sleep(amount) => follow!(self.spend(at, amount, false)),
                     Op::Wait(wait) => follow!(self.wait(at, wait)),
                     Op::Spawn { end, head_start } => {
-                        follow!(self.spawn(at, *head_start).map(|()| Control::Goto(*end)))
+                        follow!(self.spawn(at, *head_start, None).map(|()| Control::Goto(*end)))
                     }
                     _ => follow!(self.execute(at, op)),
                 };

@@ -30,14 +30,33 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
                 0 => return Ok(self.fail(task, || Cause::Expect(message.clone()))),
                 _ => self.emit(task, || EventKind::Expect),
             },
-            Op::Join => return Ok(self.join(task)),
-            Op::Cancel => self.cancel(task),
-            Op::Lock(_) if self.state.tasks[task].progress == Progress::Locking => {
+            Op::Join(None) => return Ok(self.join(task)),
+            Op::Join(Some(name)) => return Ok(self.join_named(task, *name)),
+            Op::Cancel(name) => self.cancel(task, *name),
+            Op::SpawnNamed { end, head_start, name } => {
+                self.spawn(at, *head_start, Some(*name))?;
+                self.state.named.entry((job, *name)).or_default().live += 1;
+                return Ok(Control::Goto(*end));
+            }
+            Op::Background { end, scope, name } => {
+                self.start_actor(at, *scope, *name);
+                return Ok(Control::Goto(*end));
+            }
+            Op::Notify(place) => self.give_signal(task, place)?,
+            Op::WaitFor(wait) => return self.wait_for(at, &wait.0, wait.1.as_ref()),
+            Op::Transfer(transfer) => return self.transfer(at, transfer),
+            Op::Select(select) => return self.select(at, select),
+            Op::Timers(timers) => self.set_timers(job, *timers),
+            Op::SleepOnOwnClock(amounts) => return self.sleep_on_own_clock(at, amounts),
+            Op::Advance { until, by } => return self.advance_fake_clock(at, *until, by),
+            Op::Enter => self.emit(task, || EventKind::Call),
+            Op::Leave => self.emit(task, || EventKind::Leave),
+            Op::Lock { .. } if self.state.tasks[task].progress == Progress::Locking => {
                 self.state.tasks[task].progress = Progress::Fresh
             }
-            Op::Lock(place) => {
+            Op::Lock { place, shared } => {
                 let key = self.key(task, place)?;
-                if !self.lock(task, self.location(task, place.resource, key)) {
+                if !self.lock(task, self.location(task, place.resource, key), *shared) {
                     self.state.tasks[task].progress = Progress::Locking;
                     return Ok(self.block(task));
                 }

@@ -2,8 +2,8 @@
 
 use super::{Control, Cursor};
 use crate::{
-    program::UNWIND,
-    scenario::limits,
+    program::{UNWIND, name_key},
+    scenario::{Scope, TaskName, limits},
     sim::{
         Choices, EventKind, Fault, Observer, Run, Stream,
         error::Result,
@@ -22,12 +22,17 @@ fn copy_locals(tasks: &mut Pool<Task>, from: TaskId, to: TaskId) {
 
 impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     #[inline(always)]
-    pub(super) fn spawn(&mut self, parent: Cursor, head_start: bool) -> Result<()> {
+    pub(super) fn spawn(
+        &mut self,
+        parent: Cursor,
+        head_start: bool,
+        name: Option<TaskName>,
+    ) -> Result<()> {
         if self.state.live_tasks >= limits::ITEMS {
             return Err(Fault::Tasks.into());
         }
         let child = Cursor { task: self.state.tasks.take(), pc: parent.pc + 1 };
-        let (stream, number) = self.fork(parent.task, child, child.task);
+        let (stream, number) = self.fork(parent.task, child, child.task, name);
         self.emit(parent.task, || EventKind::Spawn { task: number });
         // A head start may have to undo a draw, which is possible only when draws are sampled.
         if !(head_start && C::CONTINUOUS && self.start_asleep(child, stream)) {
@@ -36,12 +41,28 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         Ok(())
     }
 
+    /// Starts an actor of `[background]`, as the one task of a job that is already over. So it is no
+    /// test's leak, and nothing waits for it.
+    #[cold]
+    pub(super) fn start_actor(&mut self, hook: Cursor, scope: Scope, name: TaskName) {
+        let Some(job) = self.job_for_actor(self.state.tasks[hook.task].job, scope) else { return };
+        let actor = Cursor { task: self.state.tasks.take(), pc: hook.pc + 1 };
+        self.fork(self.state.jobs[job].main, actor, actor.task, Some(name));
+        self.state.named.entry((job, name)).or_default().live += 1;
+        let key = name_key(&self.program.scenario.task_names[name.index()]).rotate_left(2);
+        let process = self.state.workers[self.state.jobs[job].worker as usize].process.serial;
+        self.state.tasks[actor.task].stream = Stream::new(self.state.key, key, process.into());
+        self.retire(job);
+        self.emit_for_job(actor.task, || EventKind::Background);
+        self.make_due(actor.task);
+    }
+
     /// Leaves a body that has timed out to run on as a spawned task, and gives its job a new task
     /// for the teardown. Returns the body's number.
     pub(in crate::sim) fn abandon(&mut self, job: JobId) -> u32 {
         let main = self.state.tasks.take();
         let body = std::mem::replace(&mut self.state.jobs[job].main, main);
-        let (_, number) = self.fork(body, Cursor { task: main, pc: UNWIND }, body);
+        let (_, number) = self.fork(body, Cursor { task: main, pc: UNWIND }, body, None);
         (self.state.tasks[main].number, self.state.tasks[main].live) = (0, false);
         let body = &mut self.state.tasks[body];
         (body.number, body.live, body.abandoned) = (number, true, true);
@@ -51,7 +72,13 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Sets `child` up as a spawned task with a copy of the locals of `parent`, and counts `live`
     /// among the tasks of their job. Returns the child's stream and number.
     #[inline(always)]
-    fn fork(&mut self, parent: TaskId, child: Cursor, live: TaskId) -> (Stream, u32) {
+    fn fork(
+        &mut self,
+        parent: TaskId,
+        child: Cursor,
+        live: TaskId,
+        name: Option<TaskName>,
+    ) -> (Stream, u32) {
         let state = &mut self.state;
         let source = &mut state.tasks[parent];
         let (id, bases, stream) = (source.job, source.bases, source.stream.fork());
@@ -64,7 +91,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         (job.spawns, job.live, state.live_tasks) = (number, job.live + 1, state.live_tasks + 1);
         let task = &mut state.tasks[child.task];
         (task.job, task.pc, task.bases, task.stream) = (id, child.pc, bases, stream);
-        (task.number, task.live, task.abandoned) = (number, true, false);
+        (task.number, task.name, task.live, task.abandoned) = (number, name, true, false);
         if !BARE && let Some(race) = &mut state.race {
             race.spawn(parent, child.task);
         }
@@ -78,7 +105,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         let done = if job.main == task { job.live == 0 } else { self.only_joiners_are_left(id, 1) };
         if done {
             if let Some(race) = &mut self.state.race {
-                race.join(task, job.serial);
+                race.join(task, job.serial, None);
             }
             return Control::Next;
         }
@@ -86,6 +113,36 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         let ticket = self.issue(task);
         self.state.jobs[id].joiners.push(ticket);
         self.block(task)
+    }
+
+    pub(super) fn join_named(&mut self, task: TaskId, name: TaskName) -> Control {
+        let (job, own) = (self.state.tasks[task].job, self.state.tasks[task].name == Some(name));
+        if self.state.named.get(&(job, name)).is_none_or(|named| named.live == u32::from(own)) {
+            if let Some(race) = &mut self.state.race {
+                race.join(task, self.state.jobs[job].serial, Some(name));
+            }
+            return Control::Next;
+        }
+        self.emit(task, || EventKind::Join);
+        let ticket = self.issue(task);
+        self.state.named.entry((job, name)).or_default().joiners.push(ticket);
+        self.block(task)
+    }
+
+    /// A task with this `name` has ended. Wakes those that have no other to wait for.
+    #[cold]
+    fn end_named(&mut self, job: JobId, name: TaskName) {
+        let mut named = self.state.named.remove(&(job, name)).expect("a live task is counted");
+        named.live -= 1;
+        if named.live == 0 {
+            return self.wake_all(&mut named.joiners);
+        }
+        if named.live == 1 {
+            let is_last = |it: &mut Ticket| self.state.tasks[it.task()].name == Some(name);
+            let mut last = named.joiners.extract_if(.., is_last).collect();
+            self.wake_all(&mut last);
+        }
+        self.state.named.insert((job, name), named);
     }
 
     /// Whether all but `others` of the job's live tasks are blocked in `join`.
@@ -96,8 +153,10 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             && job.live as usize <= job.joiners.iter().filter(is_joining).count() + others
     }
 
-    pub(super) fn cancel(&mut self, task: TaskId) {
-        self.stop_tasks(self.state.tasks[task].job, Some(task), |run, stopped| {
+    /// Stops the other tasks of its job, or those of them that have this `name`.
+    pub(super) fn cancel(&mut self, task: TaskId, name: Option<TaskName>) {
+        let is_spared = |id, other: &Task| id == task || name.is_some() && other.name != name;
+        self.stop_tasks(self.state.tasks[task].job, is_spared, |run, stopped| {
             run.emit(stopped, || EventKind::Cancelled)
         });
     }
@@ -106,7 +165,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     pub(in crate::sim) fn stop_tasks(
         &mut self,
         job: JobId,
-        except: Option<TaskId>,
+        is_spared: impl Fn(TaskId, &Task) -> bool,
         report: impl Fn(&mut Self, TaskId),
     ) {
         let mut spawned = std::mem::take(&mut self.state.jobs[job].spawned);
@@ -114,19 +173,26 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         spawned.retain(|&task| self.state.tasks[task].live && self.state.tasks[task].job == job);
         spawned.sort_unstable_by_key(|&task| self.state.tasks[task].number);
         spawned.dedup();
-        for &task in spawned.iter().filter(|&&task| Some(task) != except) {
+        for &task in &spawned {
+            if is_spared(task, &self.state.tasks[task]) {
+                continue;
+            }
             report(self, task);
             self.interrupt(task);
             self.state.tasks[task].defers.clear();
             self.end_task(task, job);
         }
-        spawned.retain(|&task| Some(task) == except);
+        spawned.retain(|&task| self.state.tasks[task].live);
         self.state.jobs[job].spawned = spawned;
     }
 
     /// Frees a spawned task.
     #[inline(always)]
     pub(super) fn end_task(&mut self, task: TaskId, id: JobId) {
+        let name = self.state.tasks[task].name;
+        if let Some(name) = name {
+            self.end_named(id, name);
+        }
         let state = &mut self.state;
         debug_assert!(state.tasks[task].live && state.tasks[task].holds_nothing());
         state.tasks[task].live = false;
@@ -135,7 +201,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         let job = &mut state.jobs[id];
         job.live -= 1;
         if !BARE && let Some(race) = &mut state.race {
-            race.end_task(task, job.serial);
+            race.end_task(task, job.serial, name);
         }
         if job.live == 0 {
             job.spawned.clear();

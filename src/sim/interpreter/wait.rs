@@ -29,7 +29,7 @@ fn last_tick_until(tick: Nanos, every: Nanos, time: Nanos) -> Nanos {
 
 impl State {
     #[inline(always)]
-    fn issue_for_wait(&mut self, id: TaskId, deadline: Nanos) -> Ticket {
+    pub(super) fn issue_for_wait(&mut self, id: TaskId, deadline: Nanos) -> Ticket {
         let (task, ticket) = (&mut self.tasks[id], self.timers.issue(id));
         (task.ticket, task.progress) = (ticket, Progress::Waiting { deadline });
         ticket
@@ -58,7 +58,7 @@ impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE>
                     None => NEVER,
                 }
             }
-            _ => return Ok(self.fail(task, || Cause::WaitTimeout)),
+            _ => return Ok(self.fail(task, || Cause::WaitTimeout(wait.message.clone()))),
         };
         self.forget_seen();
         match &wait.every {

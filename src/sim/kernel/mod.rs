@@ -1,14 +1,18 @@
-//! Tasks and what they block on: time, cores, locks and writes.
+//! Tasks and what they block on: time, cores, locks, queues, signals and writes.
 
 mod clock;
 mod cores;
+mod fake_clock;
 mod locks;
+mod queues;
 mod race;
 mod timer_queue;
 mod timers;
 
 pub(super) use cores::Cores;
+pub(super) use fake_clock::FakeClock;
 pub(super) use locks::Locks;
+pub(super) use queues::{Queues, Signals, Waiter, Waiters};
 pub(super) use race::Detector;
 pub(super) use timers::{Ticket, Timers};
 
@@ -19,7 +23,7 @@ use super::{
 };
 use crate::{
     program::Pc,
-    scenario::{Nanos, Word},
+    scenario::{Nanos, TaskName, Word},
 };
 use rustc_hash::FxHashMap;
 
@@ -31,6 +35,7 @@ pub(super) struct Task {
     pub job: JobId,
     /// 0 for a job's own task.
     pub number: u32,
+    pub name: Option<TaskName>,
     pub pc: Pc,
     /// Where a `before_each` hook returns to.
     pub return_to: Pc,
@@ -50,6 +55,8 @@ pub(super) struct Task {
     pub locals: Vec<Word>,
     pub defers: Vec<Pc>,
     pub locks: Vec<Location>,
+    /// The lock or the signal that it last had to wait for.
+    pub awaited: Option<Location>,
 }
 
 impl Task {
@@ -81,6 +88,15 @@ pub(super) enum Progress {
 
 /// The tasks to wake when a cell is written.
 pub(super) type Watchers = FxHashMap<Address, Vec<Ticket>>;
+
+/// The live tasks of each job that have a name, by that name.
+pub(super) type NamedTasks = FxHashMap<(JobId, TaskName), Namesakes>;
+
+#[derive(Default)]
+pub(super) struct Namesakes {
+    pub live: u32,
+    pub joiners: Vec<Ticket>,
+}
 
 impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// A new ticket for `task`, which voids its earlier one.
@@ -132,7 +148,9 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Stops whatever `task` is doing, and frees what it holds.
     pub(super) fn interrupt(&mut self, task: TaskId) {
         self.state.tasks[task].ticket = Ticket::NONE;
-        self.state.tasks[task].progress = Progress::Fresh;
+        if std::mem::take(&mut self.state.tasks[task].progress) == Progress::Locking {
+            self.stop_waiting_for_lock(task);
+        }
         self.unlock_all(task);
         self.release_core(task);
     }

@@ -5,7 +5,7 @@ use super::{
     clock::{Clock, Strand},
 };
 use crate::{
-    scenario::Nanos,
+    scenario::{Nanos, Queue, TaskName},
     sim::{Access, Location},
 };
 use rustc_hash::FxHashMap;
@@ -34,6 +34,16 @@ struct Finished {
     instant: Nanos,
 }
 
+/// What passes through a queue besides its items.
+struct Passage {
+    /// For each item, what its sender had done.
+    sent: VecDeque<Clock>,
+    /// The room that no item has taken yet.
+    unused: usize,
+    /// For each other free place, what the receiver that freed it had done.
+    freed: VecDeque<Clock>,
+}
+
 #[derive(Default)]
 pub(in crate::sim) struct Detector {
     tasks: FxHashMap<TaskId, (Strand, Clock)>,
@@ -42,9 +52,11 @@ pub(in crate::sim) struct Detector {
     strands: Strand,
     /// How many of `ended` a new task looks through for one to take over.
     look_back: usize,
-    /// By the job's serial number: its tasks that have ended.
-    joinable: FxHashMap<u32, Clock>,
-    locks: FxHashMap<Location, Clock>,
+    /// By the job's serial number: its tasks that have ended, all together and by name.
+    joinable: FxHashMap<(u32, Option<TaskName>), Clock>,
+    /// By lock, and by whether its readers or its writers freed it.
+    locks: FxHashMap<(Location, bool), Clock>,
+    queues: FxHashMap<Location, Passage>,
     atomics: FxHashMap<Location, Clock>,
     processes: FxHashMap<u32, Finished>,
     histories: FxHashMap<(u32, Location), History>,
@@ -61,6 +73,7 @@ impl Detector {
         self.strands = 0;
         self.joinable.clear();
         self.locks.clear();
+        self.queues.clear();
         self.atomics.clear();
         self.processes.clear();
         self.histories.clear();
@@ -94,21 +107,65 @@ impl Detector {
         self.begin(child, clock);
     }
 
-    pub fn end_task(&mut self, task: TaskId, job: u32) {
+    pub fn end_task(&mut self, task: TaskId, job: u32, name: Option<TaskName>) {
         let clock = self.end(task);
-        self.joinable.entry(job).or_default().absorb(&clock);
+        self.joinable.entry((job, None)).or_default().absorb(&clock);
+        if name.is_some() {
+            self.joinable.entry((job, name)).or_default().absorb(&clock);
+        }
     }
 
-    pub fn join(&mut self, task: TaskId, job: u32) {
-        Self::learn(&mut self.tasks, task, self.joinable.get(&job));
+    pub fn join(&mut self, task: TaskId, job: u32, name: Option<TaskName>) {
+        Self::learn(&mut self.tasks, task, self.joinable.get(&(job, name)));
     }
 
-    pub fn acquire_lock(&mut self, task: TaskId, location: Location) {
-        Self::learn(&mut self.tasks, task, self.locks.get(&location));
+    /// Readers follow writers, but not one another.
+    pub fn acquire_lock(&mut self, task: TaskId, location: Location, shared: bool) {
+        Self::learn(&mut self.tasks, task, self.locks.get(&(location, false)));
+        if !shared {
+            Self::learn(&mut self.tasks, task, self.locks.get(&(location, true)));
+        }
     }
 
-    pub fn release_lock(&mut self, task: TaskId, location: Location) {
-        Self::publish(&mut self.tasks, task, self.locks.entry(location).or_default());
+    pub fn release_lock(&mut self, task: TaskId, location: Location, shared: bool) {
+        Self::publish(&mut self.tasks, task, self.locks.entry((location, shared)).or_default());
+    }
+
+    /// Puts all that `earlier` has done before what `later` does next.
+    pub fn order(&mut self, earlier: TaskId, later: TaskId) {
+        let mut clock = Clock::default();
+        Self::publish(&mut self.tasks, earlier, &mut clock);
+        Self::learn(&mut self.tasks, later, Some(&clock));
+    }
+
+    /// As in Go's memory model, a send comes before its receive, and that before the send which
+    /// takes the room that it freed.
+    pub fn transfer(&mut self, task: TaskId, location: Location, queue: &Queue, sends: bool) {
+        let passage = self.queues.entry(location).or_insert_with(|| Passage {
+            sent: vec![Clock::default(); queue.items.len()].into(),
+            unused: queue.capacity.map_or(0, |capacity| capacity as usize - queue.items.len()),
+            freed: VecDeque::new(),
+        });
+        let known = match passage.unused {
+            _ if !sends => passage.sent.pop_front(),
+            0 => passage.freed.pop_front(),
+            _ => {
+                passage.unused -= 1;
+                None
+            }
+        };
+        let mut own = Clock::default();
+        Self::publish(&mut self.tasks, task, &mut own);
+        Self::learn(&mut self.tasks, task, known.as_ref());
+        if sends {
+            passage.sent.push_back(own);
+        } else if queue.capacity > Some(0) {
+            passage.freed.push_back(own);
+        }
+    }
+
+    pub fn reset_queue(&mut self, location: Location) {
+        self.queues.remove(&location);
     }
 
     pub fn access_atomic(&mut self, task: TaskId, location: Location, write: bool) {

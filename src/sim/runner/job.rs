@@ -8,7 +8,7 @@ use crate::{
     scenario::{Nanos, Outcome, Scope, TestId, Word},
     sim::{
         Choices, Observer, Run, Stream, Subject,
-        kernel::{Task, TaskId, Ticket},
+        kernel::{FakeClock, Task, TaskId, Ticket},
         memory::{Address, Bases, Memory},
     },
 };
@@ -43,6 +43,7 @@ pub(in crate::sim) struct Job {
     pub teardown: Vec<Teardown>,
     /// Its keyed resources.
     pub tables: Vec<Address>,
+    pub fake_clock: Option<Box<FakeClock>>,
 }
 
 /// A test's turn to run.
@@ -111,6 +112,11 @@ impl Job {
             (subject, dispatch.jobs, deadline, 0, 0);
     }
 
+    /// Its fake clock, until it is over: the tasks that it leaks are back on the real one.
+    pub fn running_fake_clock(&self) -> Option<&FakeClock> {
+        self.fake_clock.as_deref().filter(|_| self.state != JobState::Over)
+    }
+
     /// Drops its keys, and any teardown that it never ran.
     #[cold]
     fn discard(&mut self, memory: &mut Memory) {
@@ -171,6 +177,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             joiners: Vec::new(),
             teardown: Vec::new(),
             tables: Vec::new(),
+            fake_clock: None,
         });
         state.tasks[main].job = id;
         state.workers[worker as usize].jobs.push(id);
@@ -179,7 +186,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
 
     /// Ends a job. Its cells last as long as its leaked tasks do.
     #[inline(always)]
-    pub(super) fn retire(&mut self, id: JobId) {
+    pub(in crate::sim) fn retire(&mut self, id: JobId) {
         let job = &mut self.state.jobs[id];
         (job.state, job.deadline) = (JobState::Over, NEVER);
         if job.live == 0 {

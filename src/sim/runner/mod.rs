@@ -5,6 +5,7 @@
 //! Every attempt at a test, and every group's pair of hooks, is a [`Job`].
 
 mod attempt;
+mod background;
 mod deadline;
 mod job;
 mod open_group;

@@ -54,7 +54,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     }
 
     #[inline(always)]
-    fn end_process(&mut self, worker: WorkerId) {
+    pub(super) fn end_process(&mut self, worker: WorkerId) {
         let owner = &mut self.state.workers[worker as usize];
         (owner.process.alive, owner.process.closing) = (false, false);
         if owner.spare_jobs.len() < owner.jobs.len() {
@@ -67,7 +67,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         for id in self.jobs_of(worker, |_| true) {
             let (task, over) =
                 (self.state.jobs[id].main, self.state.jobs[id].state == JobState::Over);
-            self.stop_tasks(id, None, |_, _| {});
+            self.stop_tasks(id, |_, _| false, |_, _| {});
             self.interrupt(task);
             self.state.tasks[task].defers.clear();
             if !over {

@@ -5,9 +5,9 @@ use super::{
     test_queue::QueueId, zero_if,
 };
 use crate::{
-    program::TrackedId,
+    program::{Program, TrackedId},
     scenario::{Distribute, Isolate, Scope},
-    sim::{Choices, Observer, Run, error::Result, kernel::TaskId, memory::Address},
+    sim::{Choices, Observer, Run, error::Result, kernel::TaskId, memory::Address, state::State},
 };
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -62,6 +62,21 @@ impl Worker {
     }
 }
 
+impl State {
+    /// Makes sure that there are `count` workers.
+    #[inline(always)]
+    pub(super) fn add_workers(&mut self, program: &Program, count: u32) {
+        while self.workers.len() < count as usize {
+            std::hint::cold_path();
+            let cells = self.memory.grow(program.layout.start_of(Scope::Process).words.len());
+            // An earlier run, with fewer workers, may have left this queue as one that a group released.
+            let queue = self.queues.take();
+            self.queues[queue] = Default::default();
+            self.workers.push(Worker { cells, queue, ..Worker::default() });
+        }
+    }
+}
+
 impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Sets the workers going on the run's order.
     #[inline(always)]
@@ -81,22 +96,16 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
                 }
             }
         }
-        while state.workers.len() < dispatch.working as usize {
-            std::hint::cold_path();
-            let cells = state.memory.grow(program.layout.start_of(Scope::Process).words.len());
-            // An earlier run, with fewer workers, may have left this queue as one that a group released.
-            let queue = state.queues.take();
-            state.queues[queue] = Default::default();
-            state.workers.push(Worker { cells, queue, ..Worker::default() });
-        }
+        let working = dispatch.working;
+        state.add_workers(program, working);
         if !BARE {
-            for worker in 0..dispatch.working {
+            for worker in 0..working {
                 self.state.workers[worker as usize].claim = 0..0;
                 self.wake_worker(worker);
             }
-        } else if dispatch.working > 0 {
+        } else if working > 0 {
             // There is nobody to share the order with.
-            state.queues[0].push(0..dispatch.order.len() as Position);
+            state.queues[0].push(0..state.dispatch.order.len() as Position);
             self.wake_worker(0);
         }
     }
@@ -186,6 +195,9 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             self.exit_process(id);
             if self.next_for_process(id).is_none() {
                 self.state.dispatch.working -= 1;
+                if !BARE && self.state.dispatch.working == 0 {
+                    self.stop_machine_actors();
+                }
                 return Move::Rest;
             }
         }

@@ -16,7 +16,8 @@ pub struct Activity {
     pub worker: u32,
     /// The process.
     pub process: u32,
-    /// The thread that the job took: the lowest that was free, from 0.
+    /// The thread that the job took: the lowest that was free, from 0. A background actor takes
+    /// none, and has 0.
     pub thread: u32,
     /// What it did.
     pub doing: Doing,
@@ -39,7 +40,7 @@ pub enum Doing {
     Work,
     /// In `sleep`.
     Sleep,
-    /// In `wait`, `join` or `lock`.
+    /// In `wait`, `join` or `lock`, or at a queue.
     Wait,
     /// Ready, with no core free.
     Queued,
@@ -139,7 +140,7 @@ impl Builder {
 
     fn begin(&mut self, actor: Actor, event: &Event, doing: Doing) -> usize {
         let (&Event { worker, process, time: start, .. }, end) = (event, Nanos::MAX);
-        let thread = self.thread_of[&actor.job];
+        let thread = self.thread_of.get(&actor.job).copied().unwrap_or(0);
         self.activities.push(Activity { actor, worker, process, thread, doing, start, end });
         self.activities.len() - 1
     }

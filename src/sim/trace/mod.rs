@@ -68,7 +68,7 @@ pub struct Failure {
 pub struct Evidence {
     /// The value.
     pub seen: Seen,
-    /// The `write`, `reset` or `read` that it came from; none for a start value.
+    /// The step that it came from, such as a `write`, a `read` or a `send`; none for a start value.
     pub source: Option<Arc<Event>>,
     /// If that built on the old value, as `+=` does: the change before it by someone else.
     pub earlier: Option<Arc<Event>>,
@@ -94,7 +94,7 @@ impl Trace {
         tests: Option<&[TestId]>,
         seed: Seed,
     ) -> Result<Self, RunError> {
-        let mut recorder = Recorder::default();
+        let mut recorder = Recorder::new(&simulator.program.scenario);
         let took = simulator.run_with(tests, seed, &mut Sampled, &mut recorder)?;
         let Recorder { results, events, omitted, failures, .. } = recorder;
         let scenario = simulator.program.scenario.clone();

@@ -2,13 +2,16 @@
 
 use super::{Evidence, Failure, Trace};
 use crate::{
-    scenario::{Nanos, Outcome, TestId},
+    scenario::{Nanos, Outcome, Scenario, TestId},
     sim::{
         Actor, Cause, Event, EventKind, Input, Location, Observer, Results, Seen, Stray, Subject,
     },
 };
 use rustc_hash::FxHashMap;
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+};
 
 /// How many values or blocked tasks one failure lists.
 const MOST_DETAILS: usize = 12;
@@ -27,7 +30,15 @@ pub(super) struct Recorder {
     locals: BTreeMap<(u32, u32, u32), LocalRead>,
     /// The cells that a failing step found unwritten, with indexes of the failure and its evidence.
     awaited: FxHashMap<Location, Vec<(usize, usize)>>,
-    holders: FxHashMap<Location, Actor>,
+    /// The signals that a `wait for` gave up on, likewise.
+    missed: FxHashMap<Location, Vec<(usize, usize)>>,
+    /// The last `notify` of each signal.
+    signals: FxHashMap<Location, Arc<Event>>,
+    /// For each item in a queue that has been used, the step that put it there.
+    senders: FxHashMap<Location, VecDeque<Option<Arc<Event>>>>,
+    /// By resource: how many items it starts with, if it is a queue.
+    start_lengths: Vec<Option<usize>>,
+    holders: FxHashMap<Location, Vec<Actor>>,
     /// By job and task: the step in which it is spending time.
     blocked: BTreeMap<(u32, u32), Event>,
     /// Indexes into `failures`: those of each job, and the one that kills each process.
@@ -95,9 +106,64 @@ fn whole(location: Location) -> Location {
 }
 
 impl Recorder {
+    pub fn new(scenario: &Scenario) -> Self {
+        let queues = scenario.resources.iter().map(|resource| resource.queue.as_ref());
+        let start_lengths = queues.map(|queue| Some(queue?.items.len())).collect();
+        Self { start_lengths, ..Self::default() }
+    }
+
+    /// Tells the failures that were `waiting` for it of a change that came too late.
+    fn came_late(&mut self, waiting: Option<Vec<(usize, usize)>>, change: &Arc<Event>) {
+        for (failure, evidence) in waiting.into_iter().flatten() {
+            let failure = &mut self.failures[failure];
+            failure.evidence[evidence].later =
+                (failure.event.actor != change.actor).then(|| change.clone());
+        }
+    }
+
+    fn set_local(&mut self, actor: Actor, local: u32, event: &Event) {
+        let mut inputs = self.evidence(event);
+        inputs.retain(|input| matches!(input.seen.input, Input::Resource(_) | Input::Count(_)));
+        self.locals.insert((actor.job, actor.task, local), (Arc::new(event.clone()), inputs));
+    }
+
+    /// Follows a `send`, a `receive` or a `reset` of the queue at `location`.
+    fn follow_queue(&mut self, location: Location, event: &Event) {
+        let length = self.start_lengths[location.resource.index()].unwrap_or(0);
+        let senders = self.senders.entry(location).or_insert_with(|| vec![None; length].into());
+        let change = Arc::new(event.clone());
+        match event.kind {
+            EventKind::Send { .. } => senders.push_back(Some(change.clone())),
+            EventKind::Receive { .. } => _ = senders.pop_front(),
+            _ => *senders = vec![Some(change.clone()); length].into(),
+        }
+        let waiting = self.awaited.remove(&location);
+        self.came_late(waiting, &change);
+        self.latest_changes.insert(location, change);
+    }
+
+    fn is_queue(&self, location: Location) -> bool {
+        self.start_lengths[location.resource.index()].is_some()
+    }
+
     fn follow(&mut self, actor: Actor, event: &Event) {
         let Actor { job, task, .. } = actor;
         match event.kind {
+            EventKind::Send { location, .. } => self.follow_queue(location, event),
+            EventKind::Reset { location } if self.is_queue(location) => {
+                self.follow_queue(location, event)
+            }
+            EventKind::Receive { location, ref local, .. } => {
+                if let Some((local, _)) = local {
+                    self.set_local(actor, *local, event);
+                }
+                self.follow_queue(location, event);
+            }
+            EventKind::Notify { location, .. } => {
+                let (signal, waiting) = (Arc::new(event.clone()), self.missed.remove(&location));
+                self.came_late(waiting, &signal);
+                self.signals.insert(location, signal);
+            }
             EventKind::Write { location, .. } | EventKind::Reset { location } => {
                 let (change, keys) =
                     (Arc::new(event.clone()), self.changes.entry(whole(location)).or_default());
@@ -113,20 +179,11 @@ impl Recorder {
                     keys.clear();
                 }
                 keys.insert(location.key, Change { event: change.clone(), earlier });
-                for (failure, evidence) in self.awaited.remove(&location).into_iter().flatten() {
-                    let failure = &mut self.failures[failure];
-                    failure.evidence[evidence].later =
-                        (failure.event.actor != event.actor).then(|| change.clone());
-                }
+                let waiting = self.awaited.remove(&location);
+                self.came_late(waiting, &change);
                 self.latest_changes.insert(whole(location), change);
             }
-            EventKind::Read { local, .. } => {
-                let mut inputs = self.evidence(event);
-                inputs.retain(|input| {
-                    matches!(input.seen.input, Input::Resource(_) | Input::Count(_))
-                });
-                self.locals.insert((job, task, local), (Arc::new(event.clone()), inputs));
-            }
+            EventKind::Read { local, .. } => self.set_local(actor, local, event),
             EventKind::Spawn { task: child } | EventKind::Abandoned { task: child } => {
                 let inherited = self.locals.range((job, task, 0)..(job, task + 1, 0));
                 let inherited: Vec<_> = inherited
@@ -134,7 +191,14 @@ impl Recorder {
                     .collect();
                 self.locals.extend(inherited);
             }
-            EventKind::Lock { location } => _ = self.holders.insert(location, actor),
+            EventKind::Lock { location } => self.holders.entry(location).or_default().push(actor),
+            EventKind::Unlock { location } => {
+                let holders = self.holders.entry(location).or_default();
+                // A body that was abandoned took the lock under another number.
+                let own = holders.iter().position(|holder| *holder == actor);
+                let own = own.or_else(|| holders.iter().position(|holder| holder.job == job));
+                own.map(|own| holders.remove(own));
+            }
             EventKind::Work { .. }
             | EventKind::Sleep { .. }
             | EventKind::Wait
@@ -184,9 +248,15 @@ impl Recorder {
             _ => {}
         }
         for (position, evidence) in failure.evidence.iter().enumerate() {
-            if let (Input::Resource(location), None) = (evidence.seen.input, &evidence.source) {
-                self.awaited.entry(location).or_default().push((index, position));
-            }
+            let waiting = match (evidence.seen.input, &evidence.source) {
+                (Input::Resource(location), None) => self.awaited.entry(location),
+                (Input::Count(location), _) if self.is_queue(location) => {
+                    self.awaited.entry(location)
+                }
+                (Input::Signal(location), _) => self.missed.entry(location),
+                _ => continue,
+            };
+            waiting.or_default().push((index, position));
         }
         if matches!(cause, Cause::Crash(_) | Cause::ProcessTimeout) {
             self.fatal.entry(event.process).or_insert(index);
@@ -214,8 +284,8 @@ impl Recorder {
         let mut events: Vec<_> =
             events.filter(|event| keep(event)).take(MOST_DETAILS).cloned().collect();
         for event in &mut events {
-            if let EventKind::LockWait { location, holder } = &mut event.kind {
-                *holder = self.holders[location];
+            if let EventKind::LockWait { location, holder, .. } = &mut event.kind {
+                *holder = self.holders[location].first().copied().unwrap_or(*holder);
             }
         }
         events
@@ -241,6 +311,11 @@ impl Recorder {
         };
         let direct = event.seen.iter().map(|seen| {
             let (source, earlier) = match seen.input {
+                Input::Resource(item) if self.is_queue(item) => {
+                    let senders = self.senders.get(&whole(item)).zip(item.key);
+                    (senders.and_then(|(senders, at)| senders.get(at as usize)?.as_ref()), None)
+                }
+                Input::Signal(location) => (self.signals.get(&location), None),
                 Input::Resource(location) => {
                     let keys = self.changes.get(&whole(location));
                     let change = keys.and_then(|keys| keys.get(&location.key).or(keys.get(&None)));

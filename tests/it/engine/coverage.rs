@@ -43,14 +43,16 @@ fn every_step_and_built_in_name_is_generated_fuzzed_and_documented() {
     assert_mentions("the tables of docs/scenarios.md", &first_cells.join(" "), &words);
     // These two would hide that file's other steps from a real runner, so lessons export them.
     let exported = concat!(include_str!("../real/every_step.toml"), "cancel crash");
-    assert_mentions("tests/it/real/every_step.toml", exported, STEPS);
+    let refused = ["notify", "send", "receive", "select", "advance", "call", "break", "return"];
+    let steps: Vec<_> = STEPS.iter().copied().filter(|step| !refused.contains(step)).collect();
+    assert_mentions("tests/it/real/every_step.toml", exported, &steps);
 }
 
 #[test]
 fn every_key_and_every_choice_of_the_runner_is_generated() {
     let schema = flakesim(["schema"]).json();
     let scenarios: Vec<_> = generated().collect();
-    for section in ["runner", "hooks", "resources", "groups", "tests"] {
+    for section in ["runner", "hooks", "resources", "code", "background", "groups", "tests"] {
         let own = &schema["properties"][section];
         let named = &own["additionalProperties"];
         let shapes = [own, named, &named["anyOf"][1]];

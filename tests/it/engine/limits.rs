@@ -23,6 +23,7 @@ fn each_limit_holds_just_under_and_refuses_just_over() {
             1_000_000,
             Fault::KeyedCells,
         ),
+        ("resources.q = []\ntests.t = 'repeat N { send 1 to q }'", 1_000_000, Fault::QueueItems),
         ("runner.timeout = 'none'\ntests.t = 'sleep N * 24h'", 36_525, Fault::Time),
     ];
     for (text, limit, fault) in cases {

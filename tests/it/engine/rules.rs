@@ -5,13 +5,13 @@ use flakesim::{
     sim::{EventKind, Seed, Trace},
 };
 
-fn trace(text: &str) -> Trace {
+pub fn trace(text: &str) -> Trace {
     Trace::record(format!("resources.log = 0\n{text}").parse::<Scenario>().unwrap(), Seed(0))
         .unwrap()
 }
 
 /// Each execution's name and outcome, in order of starting.
-fn outcomes(text: &str) -> String {
+pub fn outcomes(text: &str) -> String {
     let trace = trace(text);
     let each = trace
         .results
@@ -22,7 +22,7 @@ fn outcomes(text: &str) -> String {
 }
 
 /// The values written to `log`, each with its time unless that is 0.
-fn log(text: &str) -> String {
+pub fn log(text: &str) -> String {
     let writes = trace(text).events.into_iter().filter_map(|event| match event.kind {
         EventKind::Write { location, value } if location.resource.0 == 0 && event.time == 0 => {
             Some(value.to_string())

@@ -12,7 +12,7 @@ use crate::{
     runners::Profile,
     scenario::{
         Action, Change, ExprKind, Group, GroupId, Isolate, Outcome, Place, ResourceId, Scenario,
-        Script, Step, Test, TestId,
+        Script, Step, Test, TestId, Timers,
     },
     sim::{Results, Seed, Snapshot},
 };
@@ -71,6 +71,7 @@ impl Programs {
             copy: 1,
             parallel: None,
             timeout: None,
+            timers: Timers::Real,
             skip: false,
             selected: true,
         };
@@ -85,6 +86,9 @@ impl Programs {
                 groups,
                 tests,
                 labels,
+                code: Vec::new(),
+                task_names: original.task_names.clone(),
+                background_actors: 0,
                 runner,
                 claims,
                 sources,

@@ -95,7 +95,7 @@ impl PieceSummary {
                 let independent = !conditional && (constant || !retried && !reads_state);
                 self.writes.push(Write { resource: place.resource, independent, constant });
             }
-            conditional |= step.can_fail();
+            conditional |= step.can_fail() || step.leaves;
             match step.runs {
                 Runs::Once => conditional = self.scan(step.blocks[0], conditional, retried),
                 Runs::AsDefer | Runs::AsCleanup => {
@@ -103,7 +103,7 @@ impl PieceSummary {
                 }
                 Runs::OneOfTwo | Runs::InLoop(_) | Runs::InTask => {
                     step.blocks.iter().for_each(|block| _ = self.scan(block, true, retried));
-                    conditional |= step.contains(|inner| inner.can_fail());
+                    conditional |= step.contains(|inner| inner.can_fail() || inner.leaves);
                 }
             }
         }

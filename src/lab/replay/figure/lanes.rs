@@ -55,12 +55,18 @@ impl<'a> LaneBuilder<'a> {
         builder
     }
 
+    /// Task `task` of the job of `body`, with the name that its own events give it.
+    fn task_of(&self, body: Actor, task: u32, steps: &[usize]) -> Actor {
+        let mut actors = steps.iter().filter_map(|&step| self.trace.events[step].actor);
+        actors.find(|actor| actor.task == task).unwrap_or(Actor { task, name: None, ..body })
+    }
+
     /// A job's body, its first `most` tasks and those `involved`, and how many more it has.
     pub fn tasks(&self, body: Actor, involved: &[Actor], most: usize) -> (Vec<Actor>, usize) {
         let all = self
             .steps
             .range((body.job, 0)..=(body.job, u32::MAX))
-            .map(|(&(_, task), _)| Actor { task, ..body });
+            .map(|(&(_, task), steps)| self.task_of(body, task, steps));
         let (drawn, hidden): (Vec<_>, Vec<_>) =
             all.partition(|actor| actor.task as usize <= most || involved.contains(actor));
         (drawn, hidden.len())
@@ -70,7 +76,7 @@ impl<'a> LaneBuilder<'a> {
         let steps = &self.steps[&(actor.job, actor.task)];
         let subject = Describe(&self.trace.scenario).subject(actor.subject);
         let name = match self.trace.events[steps[0]].kind {
-            _ if actor.task > 0 => format!("task {}", actor.task),
+            _ if actor.task > 0 => Describe(&self.trace.scenario).task(actor),
             EventKind::Start { attempt, .. } if attempt > 1 => {
                 format!("{subject} (attempt {attempt})")
             }
@@ -92,7 +98,11 @@ impl<'a> LaneBuilder<'a> {
             _ => None,
         });
         Lane {
-            kind: if actor.task == 0 { LaneKind::Test } else { LaneKind::Task },
+            kind: if actor.task == 0 || self.trace.events[steps[0]].kind == EventKind::Background {
+                LaneKind::Test
+            } else {
+                LaneKind::Task
+            },
             name,
             verdict,
             stretches: self.stretches(steps, activities),
@@ -171,9 +181,22 @@ impl<'a> LaneBuilder<'a> {
                         describe.value_at(*location, *value)
                     ),
                 ),
-                EventKind::Reset { .. } | EventKind::Lock { .. } => {
-                    (MarkKind::Write, text.to_owned())
+                EventKind::Send { location, value } => {
+                    let item = describe.value_at(*location, *value);
+                    (MarkKind::Write, format!("send {item} to {}", describe.location(*location)))
                 }
+                EventKind::Receive { location, value, .. } => {
+                    let item = describe.value_at(*location, *value);
+                    (
+                        MarkKind::Write,
+                        format!("receive {item} from {}", describe.location(*location)),
+                    )
+                }
+                EventKind::Notify { woken: 0, .. } => (MarkKind::Write, format!("{text}, lost")),
+                EventKind::Reset { .. }
+                | EventKind::Lock { .. }
+                | EventKind::Notify { .. }
+                | EventKind::Advance { fires: false, .. } => (MarkKind::Write, text.to_owned()),
                 EventKind::Branch { holds }
                     if self.blames.iter().any(|blame| blame.shown.branch == Some(step)) =>
                 {
@@ -182,9 +205,10 @@ impl<'a> LaneBuilder<'a> {
                 _ if self.blames.iter().any(|blame| blame.blocked.contains(&step)) => {
                     (MarkKind::Stuck, text.to_owned())
                 }
-                EventKind::Read { .. } | EventKind::Expect | EventKind::WaitOver => {
-                    (MarkKind::Read, String::new())
-                }
+                EventKind::Read { .. }
+                | EventKind::Expect
+                | EventKind::WaitOver
+                | EventKind::Notified => (MarkKind::Read, String::new()),
                 _ if blame.is_some() => (MarkKind::Read, String::new()),
                 _ => return None,
             };

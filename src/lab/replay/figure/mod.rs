@@ -9,7 +9,7 @@ use crate::{
         format,
     },
     scenario::{TestId, to_seconds},
-    sim::{Activity, Actor, Doing, Subject, Trace},
+    sim::{Activity, Actor, Doing, EventKind, Subject, Trace},
 };
 use indexmap::IndexSet;
 use lanes::LaneBuilder;
@@ -56,6 +56,15 @@ pub fn timeline(trace: &Trace, blames: &[Blame], shown: Option<&[TestId]>) -> Fi
     let most = if shown.is_some() { 4 * MOST_JOBS } else { MOST_JOBS };
     drawn.extend(jobs.iter().filter(is_wanted).map(|job| job.actor.job).take(most));
 
+    let starts = trace.events.iter().filter(|event| event.kind == EventKind::Background);
+    let background: Vec<Actor> = (starts.filter_map(|event| event.actor).enumerate())
+        .filter(|(index, actor)| {
+            shown.is_none() && *index < MOST_TASKS || drawn.contains(&actor.job)
+        })
+        .map(|(_, actor)| actor)
+        .collect();
+    drawn.extend(background.iter().map(|actor| actor.job));
+
     let mut threads: BTreeMap<(u32, u32), Vec<&Activity>> = BTreeMap::new();
     jobs.iter().for_each(|job| threads.entry((job.process, job.thread)).or_default().push(job));
     let builder = LaneBuilder::new(trace, &activities, blames, &drawn);
@@ -93,6 +102,17 @@ pub fn timeline(trace: &Trace, blames: &[Blame], shown: Option<&[TestId]>) -> Fi
     timeline
         .lanes
         .extend((elsewhere > 0).then(|| left_out(elsewhere, " in other processes or threads")));
+
+    if !background.is_empty() {
+        timeline.lanes.push(remark(LaneKind::Heading, "Background".into()));
+    }
+    for actor in background {
+        let tasks = builder.tasks(actor, &involved, MOST_TASKS).0;
+        for actor in tasks {
+            owners.push((actor, timeline.lanes.len()));
+            timeline.lanes.push(builder.lane(actor));
+        }
+    }
 
     let place = |step: usize| {
         Some((owners.iter().find(|owner| Some(owner.0) == trace.events[step].actor)?.1, step))

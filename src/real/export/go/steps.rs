@@ -12,7 +12,7 @@ use crate::{
         locals::{due_before_each, sets},
     },
     scenario::{
-        Action, Change, Expr, ExprKind, Place, Step, Type,
+        Action, Change, Expr, ExprKind, Place, Step, Type, Until,
         analysis::{Locals, resource_read_by},
     },
 };
@@ -67,13 +67,23 @@ impl Function<'_, '_> {
                 let duration = self.expression(duration);
                 self.sleep(duration);
             }
-            Action::Wait { condition, every, timeout } => {
+            Action::Wait { until: Until::Holds { condition, every }, timeout } => {
+                let timeout = &timeout.as_ref().map(|timeout| timeout.after.clone());
                 self.wait(condition, every.as_ref(), timeout.as_ref())
             }
-            Action::Spawn(body) => self.spawn(body),
-            Action::Join => self.out.line("tasks.Wait()"),
-            Action::Cancel => self.out.line("tasks.Cancel()"),
-            Action::Lock { place, body } => {
+            Action::Wait { .. }
+            | Action::Notify(_)
+            | Action::Send { .. }
+            | Action::Receive { .. }
+            | Action::Select { .. }
+            | Action::Advance(_)
+            | Action::Call { .. }
+            | Action::Break
+            | Action::Return => unreachable!("`obstacles` refuses these"),
+            Action::Spawn { body, .. } => self.spawn(body),
+            Action::Join(_) => self.out.line("tasks.Wait()"),
+            Action::Cancel(_) => self.out.line("tasks.Cancel()"),
+            Action::Lock { place, body, .. } => {
                 let mutex = match place.key {
                     Some(_) => self.cell(place).method("Mutex", []),
                     None => Code::Atom(format!("&{}", self.package.mutex_of(place.resource))),

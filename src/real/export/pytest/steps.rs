@@ -8,7 +8,7 @@ use crate::{
         names::{self, Namer},
     },
     scenario::{
-        Action, Expr, Local, Nanos, Script, Step, Type,
+        Action, Expr, Local, Nanos, Script, Step, Type, Until,
         analysis::{Locals, Pause, any},
     },
 };
@@ -167,7 +167,8 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
                 }
                 self.helper("timing", "sleep", [duration]).in_words()
             }
-            Action::Wait { condition, every, timeout } => {
+            Action::Wait { until: Until::Holds { condition, every }, timeout } => {
+                let timeout = &timeout.as_ref().map(|timeout| timeout.after.clone());
                 let mut arguments = vec![Code::Atom(format!("lambda: {}", self.text(condition)))];
                 for (name, duration) in [("every", every), ("timeout", timeout)] {
                     arguments.extend(
@@ -177,9 +178,18 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
                 let wait = self.helper("timing", "wait", arguments).in_words();
                 if timeout.is_some() { format!("assert {wait}, \"timed out\"") } else { wait }
             }
-            Action::Spawn(body) => format!("{}.spawn({})", self.tasks(), self.task(body)),
-            Action::Join => format!("{}.join()", self.tasks()),
-            Action::Cancel => format!("{}.cancel()", self.tasks()),
+            Action::Wait { .. }
+            | Action::Notify(_)
+            | Action::Send { .. }
+            | Action::Receive { .. }
+            | Action::Select { .. }
+            | Action::Advance(_)
+            | Action::Call { .. }
+            | Action::Break
+            | Action::Return => unreachable!("`obstacles` refuses these"),
+            Action::Spawn { body, .. } => format!("{}.spawn({})", self.tasks(), self.task(body)),
+            Action::Join(_) => format!("{}.join()", self.tasks()),
+            Action::Cancel(_) => format!("{}.cancel()", self.tasks()),
             Action::Defer(body) => format!("deferred.callback({})", self.nested("undo", body)),
             Action::Cleanup(body) => {
                 let name = self.nested("clean_up", body);
@@ -189,7 +199,7 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
                 let exit = self.module.import("pytest", "pytest.exit");
                 format!("{exit}({})", quoted(message.as_deref().unwrap_or("crash")))
             }
-            Action::Lock { place, body } => {
+            Action::Lock { place, body, .. } => {
                 let holder = self.holder(place.resource);
                 let (owner, name) = holder.split_once('.').unwrap_or_default();
                 let mut arguments = vec![Code::atom(owner), Code::Atom(quoted(name))];

@@ -9,7 +9,7 @@ use crate::{
         names::{self, Namer},
     },
     scenario::{
-        Action, Change, Comparison, Expr, ExprKind, Place, Script, Step, Type,
+        Action, Change, Comparison, Expr, ExprKind, Place, Script, Step, Type, Until,
         analysis::{Locals, Runs},
         walk,
     },
@@ -100,7 +100,8 @@ impl TestFile<'_> {
                 let sleep = self.helper("timing", "sleep", [duration]);
                 self.statement(awaited(sleep));
             }
-            Action::Wait { condition, every, timeout } => {
+            Action::Wait { until: Until::Holds { condition, every }, timeout } => {
+                let timeout = &timeout.as_ref().map(|timeout| timeout.after.clone());
                 let condition = self.text_of(condition);
                 let mut arguments = vec![Code::Atom(format!("() => {condition}"))];
                 arguments.extend(self.options([("every", every), ("timeout", timeout)]));
@@ -111,10 +112,19 @@ impl TestFile<'_> {
                 }
                 self.statement(wait);
             }
-            Action::Spawn(body) => self.spawn(body),
-            Action::Join => self.out.line("await tasks.join();"),
-            Action::Cancel => self.out.line("await tasks.cancel();"),
-            Action::Lock { place, body } => {
+            Action::Wait { .. }
+            | Action::Notify(_)
+            | Action::Send { .. }
+            | Action::Receive { .. }
+            | Action::Select { .. }
+            | Action::Advance(_)
+            | Action::Call { .. }
+            | Action::Break
+            | Action::Return => unreachable!("`obstacles` refuses these"),
+            Action::Spawn { body, .. } => self.spawn(body),
+            Action::Join(_) => self.out.line("await tasks.join();"),
+            Action::Cancel(_) => self.out.line("await tasks.cancel();"),
+            Action::Lock { place, body, .. } => {
                 let lock = Code::atom(&self.locks[&place.resource]);
                 let acquire = lock.method("acquire", self.key(place)).in_symbols();
                 self.out.open("{");

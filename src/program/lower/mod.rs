@@ -1,16 +1,19 @@
 //! Turns steps into instructions.
 
+mod blocking;
+mod exits;
+
 use super::{
-    Amount, Condition, ConstDistribution, Layout, Op, Origin, Pc, RangeCheck, ShortCuts, UNWIND,
-    Wait, Write,
+    Amount, Condition, ConstDistribution, Direction, Layout, Op, Origin, Pc, RangeCheck, ShortCuts,
+    UNWIND, Write,
     prune::{Pruner, simple_comparison},
 };
 use crate::scenario::{
-    Action, Change, Expr, ExprKind, GroupId, Place, Scenario, Scope, Script, Setting, Step, TestId,
-    Ties, Type, Unary,
+    Action, Change, Expr, ExprKind, GroupId, LocalId, Place, Scenario, Scope, Script, Step, TestId,
+    Ties, Timers, Type, Unary, Until,
     analysis::{Dependency, Footprint, Footprints, sorted_set},
-    walk,
 };
+use exits::{Exit, ExitKind};
 use std::sync::Arc;
 
 pub(super) struct Lowering<'a> {
@@ -18,6 +21,8 @@ pub(super) struct Lowering<'a> {
     layout: &'a Layout,
     footprints: &'a Footprints,
     short_cuts: ShortCuts,
+    /// Whether any test has fake timers.
+    fakes_timers: bool,
     /// Present when optimising.
     pruner: Option<Pruner>,
     code: Vec<Op>,
@@ -42,6 +47,23 @@ struct Frame<'a> {
     first_local: u32,
     /// The counters of `repeat` steps follow the script's own locals.
     next_local: u32,
+    /// How many `lock` blocks are open.
+    locks: u32,
+    /// The open blocks that can be left early, outermost first.
+    exits: Vec<Exit>,
+}
+
+impl Frame<'_> {
+    /// The place of one of the script's locals among those of a task, and its name.
+    fn local(&self, local: LocalId) -> (u32, Arc<str>) {
+        (self.first_local + local.0, self.script.locals[local.0 as usize].name.as_str().into())
+    }
+
+    /// A local that only instructions use.
+    fn spare_local(&mut self) -> u32 {
+        self.next_local += 1;
+        self.next_local - 1
+    }
 }
 
 impl<'a> Lowering<'a> {
@@ -58,6 +80,7 @@ impl<'a> Lowering<'a> {
             layout,
             footprints,
             short_cuts,
+            fakes_timers: scenario.tests.iter().any(|test| test.timers == Timers::Fake),
             pruner,
             code,
             origins,
@@ -84,7 +107,7 @@ impl<'a> Lowering<'a> {
         if let Some((previous, entry)) = self.previous
             && self.short_cuts != ShortCuts::None
             && Arc::ptr_eq(&scenario[previous].script, &test.script)
-            && scenario[previous].group == test.group
+            && (scenario[previous].group, scenario[previous].timers) == (test.group, test.timers)
         {
             return entry;
         }
@@ -94,6 +117,7 @@ impl<'a> Lowering<'a> {
         };
         let groups: Vec<_> = scenario.lineage(test.group).filter(hooked).collect();
         self.begin(
+            test.timers,
             groups.iter().map(|&group| footprints.of_hooks(group)).chain([footprints.of_test(id)]),
         );
         for group in groups.iter().rev() {
@@ -121,7 +145,7 @@ impl<'a> Lowering<'a> {
             return None;
         }
         let entry = self.here();
-        self.begin([self.footprints.of_hooks(id)].into_iter());
+        self.begin(Timers::Real, [self.footprints.of_hooks(id)].into_iter());
         if let Some(after) = after {
             self.emit(Op::After(after), None);
         }
@@ -130,13 +154,20 @@ impl<'a> Lowering<'a> {
         Some(entry)
     }
 
-    /// Starts the test-scoped resources in `footprints`.
-    fn begin(&mut self, footprints: impl Iterator<Item = &'a Footprint>) {
+    /// Starts a job's clock, and the test-scoped resources in `footprints`.
+    fn begin(&mut self, timers: Timers, footprints: impl Iterator<Item = &'a Footprint>) {
+        if self.fakes_timers {
+            self.emit(Op::Timers(timers), None);
+        }
+        self.begin_cells(footprints);
+    }
+
+    fn begin_cells<'f>(&mut self, footprints: impl Iterator<Item = &'f Footprint>) {
         let scenario = self.scenario;
         let touched = footprints.flat_map(Footprint::touches);
         for id in sorted_set(touched.filter(|&id| scenario[id].scope == Scope::Test)) {
             match scenario[id].initial.constant() {
-                Some(start) if !scenario[id].keyed => {
+                Some(start) if scenario[id].is_one_value() => {
                     self.emit(Op::Set(self.layout.cell(id), start), None)
                 }
                 _ => self.emit(Op::Begin(id), None),
@@ -155,8 +186,9 @@ impl<'a> Lowering<'a> {
 
     fn script(&mut self, script: &Script, locals: &mut u32) {
         let next_local = *locals + script.locals.len() as u32;
-        let mut frame = Frame { script, first_local: *locals, next_local };
-        self.block(&script.steps, &mut frame);
+        let mut frame =
+            Frame { script, first_local: *locals, next_local, locks: 0, exits: Vec::new() };
+        self.returnable(&script.steps, &mut frame);
         *locals = frame.next_local;
     }
 
@@ -173,6 +205,9 @@ impl<'a> Lowering<'a> {
             Origin { span: step.span, text: step.text.clone(), first_local: frame.first_local };
         let origin = Some(&origin);
         let [body, otherwise] = step.action.blocks();
+        if self.pruner.is_some() && step.action.behaviour().calls {
+            return self.returnable(body, frame);
+        }
         // A step with a block is filled in once the block's end is known.
         let at = self.emit(Op::End, origin);
         self.code[at as usize] = match &step.action {
@@ -187,8 +222,8 @@ impl<'a> Lowering<'a> {
                     .unwrap_or_else(|| Op::Reset(place.clone().into()))
             }
             Action::Read { local, value } => {
-                let name = frame.script.locals[local.0 as usize].name.as_str().into();
-                Op::Read { local: frame.first_local + local.0, name, value: value.clone().into() }
+                let (local, name) = frame.local(*local);
+                Op::Read { local, name, value: value.clone().into() }
             }
             Action::Expect { condition, message } => match self.condition(condition) {
                 Condition::Quick(range) => Op::Check(range),
@@ -197,24 +232,58 @@ impl<'a> Lowering<'a> {
                 }
             },
             Action::Work(duration) => Op::Work(self.amount(duration)),
+            Action::Sleep(duration) if self.fakes_timers => {
+                Op::SleepOnOwnClock(Box::new([self.timer(duration), self.amount(duration)]))
+            }
             Action::Sleep(duration) => Op::Sleep(self.timer(duration)),
-            Action::Wait { condition, every, timeout } => {
+            Action::Advance(duration) => {
+                Op::Advance { until: frame.spare_local(), by: self.amount(duration).into() }
+            }
+            Action::Wait { until: Until::Holds { condition, every }, timeout } => {
                 Op::Wait(Box::new(self.wait(condition, every.as_ref(), timeout.as_ref())))
             }
-            Action::Join => Op::Join,
-            Action::Cancel => Op::Cancel,
-            Action::Crash { message } => Op::Crash(message.clone()),
-            Action::Spawn(_) => Op::Spawn {
-                head_start: self.can_start_early(body),
-                end: self.closed_block(body, frame, Op::End, origin),
-            },
-            Action::Defer(_) => Op::Defer { end: self.closed_block(body, frame, Op::End, origin) },
-            Action::Cleanup(_) => {
-                Op::Cleanup { end: self.closed_block(body, frame, Op::End, origin) }
+            Action::Wait { until: Until::Notified(place), timeout } => {
+                Op::WaitFor(Box::new((place.clone(), self.limit(timeout))))
             }
-            Action::Lock { place, .. } => {
-                self.closed_block(body, frame, Op::Unlock, origin);
-                Op::Lock(Box::new(place.clone()))
+            Action::Notify(place) => Op::Notify(place.clone().into()),
+            Action::Send { queue, value, timeout, .. } => {
+                self.block(body, frame);
+                self.transfer(queue, Direction::Send(value.clone()), timeout)
+            }
+            Action::Receive { queue, local, timeout, .. } => {
+                self.block(body, frame);
+                self.transfer(queue, Direction::Receive(local.map(|it| frame.local(it))), timeout)
+            }
+            Action::Select { after, .. } => self.select(body, after.as_ref(), otherwise, frame),
+            Action::Join(name) => Op::Join(*name),
+            Action::Cancel(name) => Op::Cancel(*name),
+            Action::Call { .. } => {
+                self.returnable(body, frame);
+                Op::Enter
+            }
+            Action::Break => self.leave(ExitKind::Break, frame, origin),
+            Action::Return => self.leave(ExitKind::Return, frame, origin),
+            Action::Crash { message } => Op::Crash(message.clone()),
+            &Action::Spawn { name: Some(name), scope, .. } if scope != Scope::Test => {
+                self.begin_cells([&Footprint::of_blocks([body])].into_iter());
+                Op::Background { end: self.own_block(body, frame, origin), scope, name }
+            }
+            Action::Spawn { name, .. } => {
+                let (head_start, end) =
+                    (self.can_start_early(body), self.own_block(body, frame, origin));
+                match *name {
+                    Some(name) => Op::SpawnNamed { end, head_start, name },
+                    None => Op::Spawn { end, head_start },
+                }
+            }
+            Action::Defer(_) => Op::Defer { end: self.own_block(body, frame, origin) },
+            Action::Cleanup(_) => Op::Cleanup { end: self.own_block(body, frame, origin) },
+            Action::Lock { place, shared, .. } => {
+                frame.locks += 1;
+                self.block(body, frame);
+                frame.locks -= 1;
+                self.emit(Op::Unlock, origin);
+                Op::Lock { place: Box::new(place.clone()), shared: *shared }
             }
             Action::If { condition, .. } => {
                 self.block(body, frame);
@@ -229,20 +298,19 @@ impl<'a> Lowering<'a> {
             // This is a poll, and as one it need not go through the turns in which nothing can change.
             Action::While { condition, .. }
                 if let Some(every) = fixed_sleep(body)
-                    && !condition.is_volatile() =>
+                    && !(condition.is_volatile() || self.fakes_timers) =>
             {
                 let kind = ExprKind::Unary(Unary::Not, condition.clone().into());
                 Op::Wait(Box::new(self.wait(&Expr { kind, ty: condition.ty }, Some(every), None)))
             }
             Action::While { condition, .. } => {
-                let to = self.closed_block(body, frame, loop_back(at, body), origin);
+                let to = self.loop_body(body, frame, at, origin);
                 Op::Unless { condition: self.condition(condition), to }
             }
             Action::Repeat { times, .. } => {
-                let counter = frame.next_local;
-                frame.next_local += 1;
+                let counter = frame.spare_local();
                 let next = self.emit(Op::End, origin);
-                let end = self.closed_block(body, frame, loop_back(next, body), origin);
+                let end = self.loop_body(body, frame, next, origin);
                 self.code[next as usize] = Op::Next { counter, end };
                 Op::Count { counter, times: Box::new(times.clone()) }
             }
@@ -261,21 +329,9 @@ impl<'a> Lowering<'a> {
             && matches!(first, Some(Action::Sleep(duration) | Action::Work(duration)) if !duration.depends_on(is_shared))
     }
 
-    /// Lowers `steps`, then `last`, and returns what follows.
-    fn closed_block(
-        &mut self,
-        steps: &[Step],
-        frame: &mut Frame,
-        last: Op,
-        origin: Option<&Origin>,
-    ) -> Pc {
-        self.block(steps, frame);
-        self.emit(last, origin) + 1
-    }
-
     fn quick_write(&self, place: &Place, change: Change, value: &Expr) -> Option<Op> {
         let resource = &self.scenario[place.resource];
-        let plain = !self.pruner.as_ref()?.is_watched(place.resource) && !resource.keyed;
+        let plain = !self.pruner.as_ref()?.is_watched(place.resource) && resource.is_one_value();
         let (cell, word) = (self.layout.cell(place.resource), value.constant().filter(|_| plain)?);
         match change {
             Change::Set => Some(Op::Set(cell, word)),
@@ -300,28 +356,6 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// How long a timer that is set for `duration` takes to fire.
-    fn timer(&self, duration: &Expr) -> Amount {
-        let amount = self.amount(duration);
-        match self.scenario.runner.timer_delay {
-            Some(_) => Amount::Late(amount.into()),
-            None => amount,
-        }
-    }
-
-    fn wait(&self, condition: &Expr, every: Option<&Expr>, timeout: Option<&Expr>) -> Wait {
-        let steady = !condition.is_volatile() && !every.is_some_and(Expr::is_volatile);
-        Wait {
-            condition: self.condition(condition),
-            steady,
-            regular: steady
-                && !self.scenario.runner.timer_delay.as_ref().is_some_and(Setting::is_drawn),
-            every: every.map(|every| self.timer(every)),
-            timeout: timeout.map(|timeout| self.timer(timeout)),
-            watches: condition.resources(),
-        }
-    }
-
     fn here(&self) -> Pc {
         self.code.len() as Pc
     }
@@ -339,11 +373,4 @@ fn fixed_sleep(steps: &[Step]) -> Option<&Expr> {
         [Step { action: Action::Sleep(time), .. }] if time.constant() > Some(0) => Some(time),
         _ => None,
     }
-}
-
-/// The end of a loop. A turn counts as the loop's own step and all that are written in its `body`.
-fn loop_back(to: Pc, body: &[Step]) -> Op {
-    let mut steps = 1;
-    walk(body, &mut |_| steps += 1);
-    Op::Loop { to, steps }
 }

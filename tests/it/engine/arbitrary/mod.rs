@@ -1,5 +1,7 @@
 //! Valid scenarios that mix every step, built-in name and key, most of which make no sense.
 
+mod messages;
+
 use flakesim::scenario::Scenario;
 use rand_chacha::{
     ChaCha8Rng,
@@ -64,6 +66,8 @@ enum Focus {
     State,
     /// Several tasks that poll at once, through long quiet times.
     Polls,
+    /// Queues, signals, named tasks, shared locks, calls, background actors and fake timers.
+    Messages,
 }
 
 struct Writer {
@@ -73,6 +77,9 @@ struct Writer {
     focus: Focus,
     /// Whether a poll may go on for ten minutes, which is too long to poll every millisecond.
     has_long_limit: bool,
+    /// Whether the steps being written are in `[code]`, or in a test with fake timers.
+    in_code: bool,
+    may_advance: bool,
 }
 
 /// Checks each of the first `usual` scenarios, or as many as `SCENARIOS` in the environment says.
@@ -95,8 +102,10 @@ pub fn scenario(seed: u64) -> String {
     let mut writer = Writer {
         stream: ChaCha8Rng::seed_from_u64(seed),
         sparseness: [1, 1, 5][seed as usize % 3],
-        focus: [Anything, Anything, Anything, State, Polls][seed as usize % 5],
+        focus: [Anything, Anything, Anything, State, Polls, Messages, Messages][seed as usize % 7],
         has_long_limit: false,
+        in_code: false,
+        may_advance: false,
     };
     let names: Vec<_> = (0..1 + writer.below(7))
         .map(|index| format!("{}t{index}", writer.pick("|u::|u::|u::g::|u::g::h::|v::|v::g::")))
@@ -110,11 +119,18 @@ pub fn scenario(seed: u64) -> String {
             format!("unused{n} = {{ initial = 0, keyed = true, scope = '{scope}' }}\n")
         }));
     }
+    if writer.focus == Messages {
+        text += &writer.product();
+    }
     let mut groups = Vec::new();
     for (name, copied) in names.iter().zip(copied) {
         let group = name.rsplit_once("::").map(|(group, _)| group);
         groups.extend(group.filter(|group| !groups.contains(group)));
+        writer.may_advance = writer.focus == Messages && writer.below(4) == 0;
         text += &format!("[tests.'{name}']\nsteps = '{}'\n{}", writer.block(2), writer.marks());
+        if std::mem::take(&mut writer.may_advance) {
+            text += "timers = 'fake'\n";
+        }
         if copied {
             text += "copies = 2\n";
         } else if writer.below(15) == 0 {
@@ -124,6 +140,9 @@ pub fn scenario(seed: u64) -> String {
     text += &format!("[hooks]\n{}", writer.hooks());
     for group in groups {
         text += &format!("[groups.'{group}']\n{}{}", writer.hooks(), writer.marks());
+        if writer.focus == Messages && writer.below(8) == 0 {
+            text += "timers = 'fake'\n";
+        }
     }
     text
 }
@@ -187,6 +206,7 @@ impl Writer {
     fn step(&mut self, depth: u32) -> String {
         let focus = if self.below(6) == 0 { Focus::Anything } else { self.focus };
         let (kinds, with_blocks) = match focus {
+            Focus::Messages => return self.message_step(depth),
             Focus::Anything => (
                 "set|set|set|add|reset|expect|expect|expect|read|work|work|sleep|wait|tasks|rare",
                 "|spawn|spawn|spawn|lock|defer|cleanup|if|repeat|while",
@@ -196,7 +216,7 @@ impl Writer {
         };
         let place = match focus {
             Focus::Anything => self.pick("a|a|a|a|b|b|c|d|e|rows[1]|rows[a]|rows[copy]|own[0]"),
-            Focus::State | Focus::Polls => self.pick("a|a|a|b"),
+            Focus::State | Focus::Polls | Focus::Messages => self.pick("a|a|a|b"),
         };
         let value = self.pick("0|1|1|2");
         let condition = format!("{place} {} {value}", self.pick("==|!=|!=|<=|<|>="));
@@ -225,6 +245,7 @@ impl Writer {
                      expect now < 6ms and b == 0 \"late\"|wait now > 4ms every 1ms",
                 )
                 .into(),
+            "defer" if self.in_code => "return".into(),
             kind @ ("spawn" | "defer" | "cleanup") => {
                 format!("{kind} {{ {} }}", self.block(depth - 1))
             }
