@@ -1,6 +1,8 @@
 //! A distribution whose arguments are known.
 
-use crate::scenario::{Distribution, Expr, ExprKind, Type, Word, to_number};
+use crate::scenario::{
+    ArithmeticError, Binary, Distribution, Expr, ExprKind, Type, Word, to_number,
+};
 
 /// A distribution with valid arguments. Durations are in nanoseconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,6 +61,40 @@ impl ConstDistribution {
             }
             Distribution::Exponential => Self::Exponential { mean: real(first) },
             Distribution::Pareto => Self::Pareto { minimum: real(first), alpha: to_number(second) },
+        })
+    }
+}
+
+/// A draw with constant arguments and then arithmetic with constants, as in `uniform(1, 7) * 1ms`.
+#[derive(Debug)]
+pub(crate) struct ScaledDraw {
+    pub distribution: ConstDistribution,
+    pub ty: Type,
+    /// Innermost first, each with its constant on one side.
+    operations: Vec<(Binary, [Option<Word>; 2])>,
+}
+
+impl ScaledDraw {
+    pub fn of(expr: &Expr) -> Option<Self> {
+        let ExprKind::Binary(operator, pair) = &expr.kind else {
+            let distribution = ConstDistribution::of(expr)?;
+            return Some(Self { distribution, ty: expr.ty, operations: Vec::new() });
+        };
+        let constants = pair.each_ref().map(Expr::constant);
+        let mut scaled = match constants {
+            [None, Some(_)] => Self::of(&pair[0]),
+            [Some(_), None] => Self::of(&pair[1]),
+            _ => None,
+        }?;
+        scaled.operations.push((*operator, constants));
+        Some(scaled)
+    }
+
+    /// The expression's value when its draw gives `drawn`.
+    #[inline]
+    pub fn scale(&self, drawn: Word) -> Result<Word, ArithmeticError> {
+        self.operations.iter().try_fold(drawn, |value, (operator, [left, right])| {
+            operator.apply(left.unwrap_or(value), right.unwrap_or(value))
         })
     }
 }

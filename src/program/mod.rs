@@ -11,7 +11,7 @@ mod range_check;
 mod tracked;
 mod zero_time;
 
-pub(crate) use distribution::ConstDistribution;
+pub(crate) use distribution::{ConstDistribution, ScaledDraw};
 pub(crate) use layout::Layout;
 pub use op::Origin;
 pub(crate) use op::*;

@@ -1,6 +1,6 @@
 //! The instruction set.
 
-use super::{ConstDistribution, RangeCheck};
+use super::{ConstDistribution, RangeCheck, ScaledDraw};
 use crate::scenario::{
     Change, Expr, Nanos, Place, ResourceId, Scope, Span, TaskName, Timers, Word,
 };
@@ -42,6 +42,7 @@ pub(crate) enum Condition {
 pub(crate) enum Amount {
     Fixed(Nanos),
     Drawn(ConstDistribution),
+    Scaled(Box<ScaledDraw>),
     Computed(Box<Expr>),
     /// That of a timer, with `runner.timer_delay` on top unless it is zero.
     Late(Box<Amount>),

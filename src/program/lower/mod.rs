@@ -4,8 +4,8 @@ mod blocking;
 mod exits;
 
 use super::{
-    Amount, Condition, ConstDistribution, Direction, Layout, Op, Origin, Pc, RangeCheck, ShortCuts,
-    UNWIND, Write,
+    Amount, Condition, ConstDistribution, Direction, Layout, Op, Origin, Pc, RangeCheck,
+    ScaledDraw, ShortCuts, UNWIND, Write,
     prune::{Pruner, simple_comparison},
 };
 use crate::scenario::{
@@ -349,10 +349,15 @@ impl<'a> Lowering<'a> {
     }
 
     fn amount(&self, duration: &Expr) -> Amount {
-        match (duration.constant(), ConstDistribution::of(duration)) {
-            (Some(nanos @ 0..), _) => Amount::Fixed(nanos),
-            (_, Some(drawn)) if self.pruner.is_some() => Amount::Drawn(drawn),
-            _ => Amount::Computed(Box::new(duration.clone())),
+        let is_quick = self.pruner.is_some();
+        if let Some(nanos @ 0..) = duration.constant() {
+            Amount::Fixed(nanos)
+        } else if is_quick && let Some(drawn) = ConstDistribution::of(duration) {
+            Amount::Drawn(drawn)
+        } else if is_quick && let Some(scaled) = ScaledDraw::of(duration) {
+            Amount::Scaled(scaled.into())
+        } else {
+            Amount::Computed(Box::new(duration.clone()))
         }
     }
 

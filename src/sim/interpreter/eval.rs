@@ -2,7 +2,7 @@
 
 use super::Cursor;
 use crate::{
-    program::{Amount, Condition, ConstDistribution, Pc},
+    program::{Amount, Condition, ConstDistribution, Pc, ScaledDraw},
     scenario::{
         Arithmetic, Binary, Builtin, Distribution, Expr, ExprKind, Nanos, Parallelism, Setting,
         Span, Type, Word,
@@ -128,6 +128,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             Amount::Drawn(known) => {
                 draw(known, Type::Duration, self.choices, &mut self.state.tasks[at.task].stream)?
             }
+            Amount::Scaled(scaled) => self.draw_scaled(at.task, scaled)?,
             _ => self.compute_duration(at, amount)?,
         };
         if duration < 0 {
@@ -135,6 +136,12 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         } else {
             Ok(duration)
         }
+    }
+
+    #[inline(never)]
+    fn draw_scaled(&mut self, task: TaskId, scaled: &ScaledDraw) -> Result<Nanos> {
+        let stream = &mut self.state.tasks[task].stream;
+        Ok(scaled.scale(draw(&scaled.distribution, scaled.ty, self.choices, stream)?)?)
     }
 
     #[cold]
