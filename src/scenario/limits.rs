@@ -3,7 +3,9 @@
 use super::{Nanos, SECOND};
 
 /// Bytes in a scenario file.
-pub const FILE_BYTES: u64 = 64 << 20;
+pub const FILE_BYTES: u64 = 32 << 20;
+/// Keys, values, signs, comments and line ends in its TOML. Reading one takes up to 300 bytes.
+pub const TOML_TOKENS: usize = 5_000_000;
 /// Tests, resources, live tasks, keyed cells, items in a queue and `count`, each.
 pub const ITEMS: u32 = 1_000_000;
 /// Depth of blocks or of expressions.
@@ -30,8 +32,8 @@ pub const TIME: Nanos = 36_525 * 86_400 * SECOND;
 pub const RUNS: u64 = 10_000_000_000;
 /// Terms in one param, with the params that it uses written out.
 pub const PARAM_TERMS: usize = 10_000;
-/// Terms that all uses of params add to a scenario.
-pub const INLINED_TERMS: usize = 10_000_000;
+/// Steps and operands in a scenario, with params and calls written out. Each takes up to 300 bytes.
+pub const TERMS: usize = 4_000_000;
 /// Bytes of `[code]` that all calls add to a scenario.
 pub const CALLED_BYTES: usize = 16 << 20;
 /// Bytes in the full names of all tests, copies and groups.

@@ -3,7 +3,9 @@
 use crate::scenario::{
     Span,
     error::{Checked, Problem, quote},
+    grouped,
     keys::{self, Key},
+    limits,
     suggest::unknown,
 };
 use indexmap::IndexMap;
@@ -13,6 +15,7 @@ use toml::{
     Spanned,
     de::{DeTable, DeValue},
 };
+use toml_parser::{Source, lexer::TokenKind};
 
 /// Keys and their values, in file order.
 pub type Table = IndexMap<Box<str>, Node, FxBuildHasher>;
@@ -90,6 +93,15 @@ impl Node {
 
 pub fn parse_table(source: u32, text: &str) -> Checked<Table> {
     let converter = Converter { source, offset: 0 };
+    let mut tokens = Source::new(text).lex().filter(|token| token.kind() != TokenKind::Whitespace);
+    // Each token has a byte at least, so only a long text needs counting.
+    if text.len() > limits::TOML_TOKENS
+        && let Some(excess) = tokens.nth(limits::TOML_TOKENS)
+    {
+        let (most, at) = (grouped(&limits::TOML_TOKENS.to_string()), excess.span().start());
+        let message = format!("past the limit of {most} keys, values, signs and line ends");
+        return Err(Problem::new(converter.span(at..at), message));
+    }
     let table = DeTable::parse(text).map_err(|error| converter.syntax_problem(text, &error))?;
     converter.table(table.into_inner())
 }

@@ -9,7 +9,6 @@ use super::{
 use crate::scenario::{
     Arithmetic, Builtin, Comparison, Expr, ExprKind, Place, ResourceId, Type,
     error::{Checked, Problem, quote},
-    limits,
     suggest::did_you_mean,
 };
 use strum::VariantNames;
@@ -98,6 +97,7 @@ impl Parser<'_> {
     }
 
     fn operand(&mut self) -> Checked<Term> {
+        self.count_terms(1)?;
         let start = self.token.start;
         let mut term = if self.eat("not") {
             let operand = self.nested(|parser| parser.tighter_than(Binding::And))?;
@@ -155,14 +155,9 @@ impl Parser<'_> {
         }
         match self.names.meanings.get(name.text) {
             Some(Meaning::Param { value, terms, depth }) => {
-                self.names.inlined += terms - 1;
-                if self.names.inlined > limits::INLINED_TERMS {
-                    let most = limits::INLINED_TERMS;
-                    let message =
-                        format!("written out, the params are past the limit of {most} terms");
-                    return Err(self.problem(name.bytes(), message));
-                }
-                self.term(value.clone(), *depth)
+                let (value, terms, depth) = (value.clone(), *terms, *depth);
+                self.count_terms(terms - 1)?;
+                self.term(value, depth)
             }
             Some(_) => {
                 let (place, ty, depth) = self.cell(name)?;

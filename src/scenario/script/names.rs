@@ -58,8 +58,8 @@ pub struct QueueUse {
 pub struct Names {
     pub meanings: IndexMap<Box<str>, Meaning, FxBuildHasher>,
     pub labels: IndexSet<String, FxBuildHasher>,
-    /// How many terms the uses of params have added so far.
-    pub(super) inlined: usize,
+    /// How many steps and operands have been read so far, with params and calls written out.
+    pub(super) terms: usize,
     pub queues: FxHashMap<ResourceId, QueueUse>,
     pub code: IndexMap<Box<str>, Routine, FxBuildHasher>,
     /// How many bytes the calls have added so far.

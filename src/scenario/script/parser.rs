@@ -7,7 +7,7 @@ use super::{
 };
 use crate::scenario::{
     error::{Checked, Problem, quote},
-    limits,
+    grouped, limits,
 };
 use std::ops::Range;
 
@@ -62,6 +62,17 @@ impl<'a> Parser<'a> {
             self.skip_line_ends();
         }
         passed
+    }
+
+    pub fn count_terms(&mut self, added: usize) -> Checked<()> {
+        self.names.terms += added;
+        if self.names.terms > limits::TERMS {
+            let most = grouped(&limits::TERMS.to_string());
+            let message = format!("the scenario is past the limit of {most} steps and operands");
+            let problem = self.problem(self.token.bytes(), message);
+            return Err(problem.help("params and calls count in full wherever they are used"));
+        }
+        Ok(())
     }
 
     /// The token after the next.

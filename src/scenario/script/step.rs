@@ -37,6 +37,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn step(&mut self) -> Checked<Step> {
+        self.count_terms(1)?;
         let keyword = self.name("a step")?;
         let mut action = self.head(&keyword)?;
         let head = keyword.start..self.end;

@@ -115,6 +115,8 @@ fn sizes_past_a_limit_are_refused() {
         "tests.a = ''\ntests.b.copies = 1_000_000".to_owned(),
         format!("tests.{} = {{ copies = 1000000 }}", "n".repeat(263)),
         " ".repeat(limits::FILE_BYTES as usize + 1),
+        "\n".repeat(limits::TOML_TOKENS + 1),
+        format!("tests.t = '{}'", "join;".repeat(limits::TERMS + 1)),
     ] {
         let error = text.parse::<Scenario>().unwrap_err();
         assert_holds(error.message(), "limit");
