@@ -137,17 +137,25 @@ pub fn shuffle(scenario: &Scenario) -> Option<Box<dyn Shuffle + '_>> {
 
 /// The real tool's command, as words, that runs just the selected tests in the order of this seed's run.
 ///
-/// There is none for `generic`, for an order or a selection that the tool cannot be told to take, or
-/// for an order that `real_orders` leaves out.
+/// There is none for `generic`, for an order or a selection that the tool cannot be told to take,
+/// for an order that `real_orders` leaves out, or where it would be too long to start.
 pub fn command_line(scenario: &Scenario, seed: Seed) -> Option<Vec<String>> {
     let (runner, tool) = (&scenario.runner, scenario.runner.profile.tool());
     let is_real = |order| runner.real_orders.as_ref().is_none_or(|known| known.contains(&order));
-    match runner.order {
+    let command = match runner.order {
         Order::Shuffle if is_real(RealOrder::Seed(seed)) => (tool.command)(scenario, Some(seed)),
         Order::Declared if is_real(RealOrder::Declared) => (tool.command)(scenario, None),
         _ if is_real(RealOrder::Listed) => listing_command(scenario, seed),
         _ => None,
-    }
+    };
+    command.filter(|words| can_be_started(words))
+}
+
+/// Whether a command is within Linux's limit on an argument, and macOS's on all of them.
+fn can_be_started(words: &[String]) -> bool {
+    let with_pointer = |word: &String| word.len() + 9;
+    words.iter().all(|word| word.len() < 128 << 10)
+        && words.iter().map(with_pointer).sum::<usize>() < 1 << 20
 }
 
 fn listing_command(scenario: &Scenario, seed: Seed) -> Option<Vec<String>> {

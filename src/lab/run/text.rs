@@ -165,12 +165,16 @@ fn replay_advice<'a>(
 /// The real tool's command for each of `seeds`. It repeats the order, but not the other draws.
 fn tool_commands(scenario: &Scenario, seeds: impl Iterator<Item = Seed>) -> String {
     const MOST_COMMANDS: usize = 10;
+    const LONGEST_COMMAND: usize = 1000;
     let commands: IndexSet<_> = IndexSet::<Seed>::from_iter(seeds)
         .into_iter()
         .take(MOST_COMMANDS + 1)
         .filter_map(|seed| runners::command_line(scenario, seed))
         .collect();
     let (mut out, tool) = (String::new(), runners::command_tool(scenario));
+    if commands.iter().any(|words| words.concat().len() > LONGEST_COMMAND) {
+        return format!("`replay` prints the same order under {tool}, as a long command.\n");
+    }
     match commands.len() {
         0 => {}
         1 => say!(out, "The same order under {tool}:"),

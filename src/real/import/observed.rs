@@ -15,6 +15,7 @@ pub(super) fn variant<'a>(
     passes: bool,
 ) -> String {
     let mut text = format!("\n[variants.observed]\nabout = \"{ABOUT}\"\n");
+    text += "runner.real_orders = []  # no order is behind these failures\n";
     if passes {
         text += "runner.count = 1  # the rates are those of whole runs, with all their passes\n";
     }

@@ -221,3 +221,18 @@ fn a_command_says_which_releases_and_how_much_of_the_order_it_holds_for() {
     assert_eq!(tool(Profile::Vitest, "shuffle", &["a::x", "b::x"]), "vitest 4 or 5");
     assert_eq!(tool(Profile::Vitest, "declared", &["a::x", "b::x"]), "vitest, within each file");
 }
+
+#[test]
+fn a_long_command_is_left_to_replay_and_an_impossible_one_out() {
+    let text = |tests: usize| {
+        let tests: Vec<_> = (0..tests).map(|i| format!("test_{i}_{}", "x".repeat(1000))).collect();
+        suite(Profile::Pytest, "order = 'reverse'", &tests, &[]) + "test_fails = 'expect false'"
+    };
+    let file = tempfile::Builder::new().suffix(".toml").tempfile().unwrap();
+    std::fs::write(&file, text(2)).unwrap();
+    let path = file.path().to_str().unwrap();
+    let run = flakesim(["run", path, "--runs", "1"]).stdout;
+    assert!(run.contains("as a long command") && !run.contains("no:randomly"), "{run}");
+    assert!(flakesim(["replay", path, "--seed", "1"]).stdout.contains("pytest -p no:randomly"));
+    assert_eq!(runners::command_line(&text(1100).parse().unwrap(), Seed(1)), None);
+}
