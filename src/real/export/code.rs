@@ -62,6 +62,10 @@ impl Code {
         Self::Infix(operator, [self, right].into())
     }
 
+    pub fn equals(self, right: Self) -> Self {
+        self.infix(Operator::Compare(Comparison::Equal), right)
+    }
+
     /// The opposite condition, as a person would write it.
     pub fn negated(self) -> Self {
         use Comparison::*;
@@ -203,6 +207,12 @@ impl Lines {
     pub fn open(&mut self, line: impl AsRef<str>) {
         self.line(line);
         self.depth += 1;
+    }
+
+    /// Ends an indented part with a line that begins the next.
+    pub fn reopen(&mut self, line: impl AsRef<str>) {
+        self.depth -= 1;
+        self.open(line);
     }
 
     /// Ends an indented part with a line.

@@ -28,11 +28,15 @@ fn fields(export: &Export) -> serde_json::Value {
         original_name: &test.original_name,
         original: RateFields::new(test.original_rate.as_ref()),
     });
-    json!({
+    let mut fields = json!({
         "target": export.target.to_string(),
         "files": export.files.iter().map(|file| &file.path).collect::<Vec<_>>(),
         "command": export.command(),
         "conditions": export.scenario.runner,
         "tests": tests.collect::<Vec<_>>(),
-    })
+    });
+    if let Some(rate) = &export.unhandled {
+        fields["unhandled_failure"] = json!(RateFields::new(Some(rate)));
+    }
+    fields
 }

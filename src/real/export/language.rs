@@ -1,9 +1,12 @@
 //! From a checked expression to code, in any language.
 
-use super::code::{Code, Operator};
+use super::{
+    code::{Code, Operator},
+    variables::compared_with_nothing,
+};
 use crate::scenario::{
-    Arithmetic, Binary, Builtin, Change, Distribution, Expr, ExprKind, LocalId, Place, ResourceId,
-    Type, Unary, Word, to_number,
+    Arithmetic, Binary, Builtin, Change, Distribution, Expr, ExprKind, LocalId, Place, Resource,
+    ResourceId, Type, Unary, Word, to_number,
 };
 use std::borrow::Cow;
 
@@ -15,12 +18,19 @@ pub(super) trait Language {
     fn local(&mut self, local: LocalId) -> Code;
     fn load(&mut self, place: &Place) -> Code;
     fn count(&mut self, resource: ResourceId) -> Code;
+    fn len(&mut self, queue: ResourceId) -> Code;
+    fn items(&mut self, queue: ResourceId) -> Code;
+    fn same_items(&mut self, lists: [Code; 2], any_order: bool) -> Code;
     fn builtin(&mut self, builtin: Builtin) -> Code;
     fn draw(&mut self, distribution: Distribution, ty: Type, arguments: Vec<Code>) -> Code;
     fn floor(&mut self, number: Code) -> Code;
     /// A duration times (`*`) or over (`/`) a number.
     fn scale(&mut self, duration: Code, sign: char, number: &Expr) -> Code;
     fn remainder(&mut self, dividend: Code, divisor: &Expr) -> Code;
+
+    fn list(&mut self, items: Vec<Code>, _: Type) -> Code {
+        Code::Atom(format!("[{}]", Vec::from_iter(items.iter().map(Code::in_words)).join(", ")))
+    }
 
     fn to_number(&mut self, whole: Code) -> Code {
         whole
@@ -77,16 +87,25 @@ pub(super) trait Language {
             ExprKind::Local(local) => self.local(*local),
             ExprKind::Resource(place) => self.load(place),
             ExprKind::Count(resource) => self.count(*resource),
-            ExprKind::Len(_)
-            | ExprKind::SameItems { .. }
-            | ExprKind::Items(_)
-            | ExprKind::List(_) => {
-                unreachable!("`obstacles` refuses queues")
+            ExprKind::Len(queue) => self.len(*queue),
+            ExprKind::Items(queue) => self.items(*queue),
+            ExprKind::List(items) => {
+                let items = self.expressions(items);
+                self.list(items, expr.ty)
             }
+            ExprKind::SameItems { lists, any_order } => match compared_with_nothing(lists) {
+                Some(queue) => self.len(queue).equals(Code::atom(0)),
+                None => {
+                    let lists = lists.each_ref().map(|list| self.expression(list));
+                    self.same_items(lists, *any_order)
+                }
+            },
             ExprKind::Builtin(builtin) => self.builtin(*builtin),
             ExprKind::Unary(unary, operand) => {
+                let compares_lists = matches!(operand.kind, ExprKind::SameItems { .. });
                 let operand = self.expression(operand);
                 match unary {
+                    Unary::Not if compares_lists => operand.negated(),
                     Unary::Not => Code::Not(operand.into()),
                     Unary::ToNumber => self.to_number(operand),
                     Unary::Floor => self.floor(operand),
@@ -97,6 +116,12 @@ pub(super) trait Language {
                 self.draw(*distribution, expr.ty, arguments)
             }
         }
+    }
+
+    /// What a queue holds at first.
+    fn start_items(&mut self, resource: &Resource) -> Vec<Code> {
+        let items = resource.queue.iter().flat_map(|queue| &queue.items);
+        items.map(|&item| self.constant(item, resource.ty())).collect()
     }
 
     fn expressions(&mut self, exprs: &[Expr]) -> Vec<Code> {

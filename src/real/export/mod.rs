@@ -13,6 +13,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod calls;
 mod code;
 mod go;
 mod json;
@@ -29,11 +30,13 @@ mod pytest;
 #[cfg(test)]
 mod tests;
 mod text;
+mod variables;
 mod vitest;
 
 pub use predict::Prediction;
 
 use crate::{
+    estimate::Rate,
     os::{
         files,
         update::{Maker, Update},
@@ -41,8 +44,10 @@ use crate::{
     render::Output,
     runners,
     scenario::{
-        self, DEFAULT_TIMEOUT, GroupId, Member, Nanos, Order, Parallelism, Scenario, Script, Test,
-        TestId, analysis::any,
+        self, Action, DEFAULT_TIMEOUT, GroupId, Member, Nanos, Order, Parallelism, Scenario, Scope,
+        Script, Step, Test, TestId, Timers,
+        analysis::{Pause, any},
+        walk,
     },
     sim::{RunError, Seed},
 };
@@ -97,6 +102,8 @@ pub struct Export {
     pub predictions: Vec<Prediction>,
     /// A seed that shows the rarest of the predicted failures, if there is one.
     pub seed: Seed,
+    /// How often a run fails with an unhandled error, which fails no test, if it ever does.
+    pub unhandled: Option<Rate>,
     /// Where it has been written, if it has.
     folder: Option<String>,
 }
@@ -146,14 +153,15 @@ impl Export {
     fn follow(plan: &plan::Plan, original: &Scenario, target: Target) -> Result<Self, ExportError> {
         let text = plan.text(original);
         let scenario = scenario::Document::parse(SCENARIO_FILE, &text)?.check()?;
-        let (predictions, seed) = predict::compared(original, &scenario, target)?;
+        let (predictions, unhandled, seed) = predict::compared(original, &scenario, target)?;
         let mut files = match target {
             Target::Go => go::files(&scenario),
             Target::Pytest => pytest::files(&scenario),
             Target::Vitest => vitest::files(&scenario),
         };
         files.push(File::new(SCENARIO_FILE, text));
-        let mut export = Self { target, files, scenario, predictions, seed, folder: None };
+        let mut export =
+            Self { target, files, scenario, predictions, seed, unhandled, folder: None };
         export.files.push(File::new("README.md", text::readme(&export, original.about.as_deref())));
         Ok(export)
     }
@@ -220,6 +228,29 @@ fn scripts_in(scenario: &Scenario, unit: GroupId) -> Vec<&Script> {
         }
     }
     scripts
+}
+
+/// A script's steps, split into those that start `[background]` actors and its own.
+fn split_actors(script: &Script) -> (&[Step], &[Step]) {
+    let is_actor =
+        |step: &&Step| matches!(step.action, Action::Spawn { scope, .. } if scope != Scope::Test);
+    script.steps.split_at(script.steps.iter().take_while(is_actor).count())
+}
+
+/// Whether `wanted` accepts any of `steps`, at any depth.
+fn has_action(steps: &[Step], wanted: impl Fn(&Action) -> bool) -> bool {
+    let mut found = false;
+    walk(steps, &mut |step| found |= wanted(&step.action));
+    found
+}
+
+/// Whether a script starts, joins or cancels tasks of its own.
+fn needs_tasks(script: &Script) -> bool {
+    any(split_actors(script).1, |it| it.spawns() || it.cancels || it.pause == Some(Pause::Join))
+}
+
+fn has_fake_timers(scenario: &Scenario) -> bool {
+    scenario.tests.iter().any(|test| test.timers == Timers::Fake)
 }
 
 fn pauses(script: &Script) -> bool {

@@ -3,10 +3,10 @@
 //! The code of an export is generated from this text once it is parsed again, so the two cannot
 //! drift apart.
 
-use super::{code::Lines, printer::Printer, takes_time, time_limit};
+use super::{code::Lines, printer::Printer, split_actors, takes_time, time_limit};
 use crate::scenario::{
-    DEFAULT_TIMEOUT, Expr, GroupId, Hook, Order, Runner, Scenario, Setting, TestId, Type,
-    format_duration,
+    Action, DEFAULT_TIMEOUT, Expr, Group, GroupId, Hook, Order, Queue, Resource, Runner, Scenario,
+    Setting, TestId, Timers, Type, format_duration,
 };
 use toml_writer::{ToTomlKey, ToTomlValue};
 
@@ -58,22 +58,39 @@ impl Plan {
             out.line("\n[resources]");
         }
         for resource in &scenario.resources {
-            let mut keys = format!("initial = {}", setting(scenario, &resource.initial));
-            keys += &format!(", scope = \"{}\"", resource.scope);
-            keys += if resource.keyed { ", keyed = true" } else { "" };
-            keys += if resource.atomic { ", atomic = true" } else { "" };
-            out.line(format!("{} = {{ {keys} }}", resource.name.to_toml_key()));
+            out.line(format!(
+                "{} = {{ {} }}",
+                resource.name.to_toml_key(),
+                keys(scenario, resource)
+            ));
         }
-        table(&mut out, "hooks", self.hooks(scenario, GroupId::ROOT));
+        let mut printer = Printer::new(scenario);
+        let before_all = &scenario[GroupId::ROOT].hooks.before_all;
+        for actor in split_actors(before_all).0 {
+            if let Action::Spawn { name: Some(name), scope, body } = &actor.action {
+                printer.script(before_all, body);
+                let keys =
+                    vec![format!("scope = \"{scope}\""), format!("steps = {}", printer.finish())];
+                table(
+                    &mut out,
+                    &format!("background.{}", scenario.task_names[name.index()].to_toml_key()),
+                    keys,
+                );
+            }
+        }
+        table(&mut out, "hooks", self.hooks(&mut printer, &scenario[GroupId::ROOT]));
         for group in &self.groups {
-            let mut keys = self.hooks(scenario, group.source);
+            let mut keys = self.hooks(&mut printer, &scenario[group.source]);
             if group.parallel {
                 keys.push("parallel = true".into());
             }
             table(&mut out, &format!("groups.{}", group.name.to_toml_key()), keys);
         }
         for test in &self.tests {
-            self.test(&mut out, scenario, test);
+            self.test(&mut out, &mut printer, scenario, test);
+        }
+        for ((_, entry), name) in printer.code {
+            table(&mut out, &format!("code.{}", name.to_toml_key()), vec![entry]);
         }
         out.text
     }
@@ -87,6 +104,7 @@ impl Plan {
             order: if own.order == Order::Declared { Order::Declared } else { Order::Shuffle },
             load: own.load.as_ref().map(without_params),
             clock: own.clock.as_ref().map(without_params),
+            timer_delay: own.timer_delay.as_ref().map(without_params),
             fail_fast: own.fail_fast,
             leaks: own.leaks,
             ..self.runner.clone()
@@ -99,12 +117,14 @@ impl Plan {
     }
 
     /// The keys for those hooks of `group` that are not written into its tests.
-    fn hooks(&self, scenario: &Scenario, group: GroupId) -> Vec<String> {
+    fn hooks<'a>(&self, printer: &mut Printer<'a>, group: &'a Group) -> Vec<String> {
         let all = [Hook::BeforeAll, Hook::AfterAll, Hook::BeforeEach, Hook::AfterEach];
         let mut keys = Vec::new();
         for hook in all.into_iter().take(if self.inline_each_hooks { 2 } else { 4 }) {
-            let mut printer = Printer::new(scenario, None);
-            printer.script(scenario[group].hooks.get(hook));
+            match (hook, group.hooks.get(hook)) {
+                (Hook::BeforeAll, script) => printer.set_up(script),
+                (_, script) => printer.script(script, &script.steps),
+            }
             if !printer.out.text.is_empty() {
                 keys.push(format!("{hook} = {}", printer.finish()));
             }
@@ -112,25 +132,34 @@ impl Plan {
         keys
     }
 
-    fn test(&self, out: &mut Lines, scenario: &Scenario, planned: &PlannedTest) {
+    fn test<'a>(
+        &self,
+        out: &mut Lines,
+        printer: &mut Printer<'a>,
+        scenario: &'a Scenario,
+        planned: &'a PlannedTest,
+    ) {
         let test = &scenario[planned.source];
-        let mut printer = Printer::new(scenario, Some(planned));
+        printer.test = Some(planned);
         let around: Vec<_> =
             scenario.lineage(test.group).filter(|_| self.inline_each_hooks).collect();
         for hooks in around.iter().rev().map(|&group| &scenario[group].hooks) {
             if !hooks.after_each.steps.is_empty() {
                 printer.out.open("cleanup {");
-                printer.script(&hooks.after_each);
+                printer.script(&hooks.after_each, &hooks.after_each.steps);
                 printer.out.close("}");
             }
-            printer.script(&hooks.before_each);
+            printer.set_up(&hooks.before_each);
         }
-        printer.script(&test.script);
+        printer.script(&test.script, &test.script.steps);
         out.line(format!("\n[tests.{}]\nsteps = {}", planned.name.to_toml_key(), printer.finish()));
         let usual = self.runner.timeout.filter(|&limit| limit < DEFAULT_TIMEOUT);
         let limit = time_limit(scenario, test);
         if limit != usual && takes_time(scenario, test) {
             out.line(format!("timeout = \"{}\"", limit.map_or("none".into(), format_duration)));
+        }
+        if test.timers == Timers::Fake {
+            out.line("timers = \"fake\"");
         }
         for (key, on) in [("parallel", planned.parallel), ("skip", test.skip)] {
             if on {
@@ -138,6 +167,20 @@ impl Plan {
             }
         }
     }
+}
+
+fn keys(scenario: &Scenario, resource: &Resource) -> String {
+    let mut keys = match &resource.queue {
+        None => format!("initial = {}", setting(scenario, &resource.initial)),
+        Some(Queue { ty, items, capacity }) => {
+            let items = items.iter().map(|&item| setting(scenario, &Expr::known(*ty, item)));
+            let capacity = capacity.map(|it| format!(", capacity = {it}")).unwrap_or_default();
+            format!("initial = [{}], of = \"{ty}\"{capacity}", Vec::from_iter(items).join(", "))
+        }
+    };
+    keys += &format!(", scope = \"{}\"", resource.scope);
+    keys += if resource.keyed { ", keyed = true" } else { "" };
+    keys + if resource.atomic { ", atomic = true" } else { "" }
 }
 
 fn table(out: &mut Lines, header: &str, keys: Vec<String>) {
@@ -148,7 +191,7 @@ fn table(out: &mut Lines, header: &str, keys: Vec<String>) {
 
 /// The TOML value for an expression that stands outside steps.
 fn setting(scenario: &Scenario, expr: &Expr) -> String {
-    let text = Printer::new(scenario, None).text(expr);
+    let text = Printer::new(scenario).text(expr);
     match (expr.constant(), expr.ty) {
         (Some(_), Type::Integer | Type::Number | Type::Bool) => text,
         _ if text.starts_with('-') => format!("({text})").to_toml_value(),

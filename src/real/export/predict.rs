@@ -27,13 +27,13 @@ pub struct Prediction {
     pub first_seed: Option<Seed>,
 }
 
-/// The predictions, and a seed that shows the rarest failure and is short enough to read out if one
+/// The predictions, the rate of unhandled errors, and a seed that shows the rarest failure and is short enough to read out if one
 /// is. The tests of `exported` stand in the same order as those of `original`.
 pub(super) fn compared(
     original: &Scenario,
     exported: &Scenario,
     target: Target,
-) -> Result<(Vec<Prediction>, Seed), ExportError> {
+) -> Result<(Vec<Prediction>, Option<Rate>, Seed), ExportError> {
     let runs =
         (2_000_000 / original.tests.len().max(1) as u64).clamp(200, Sampling::default().runs);
     let sampling = Sampling { runs, ..Sampling::default() };
@@ -56,7 +56,13 @@ pub(super) fn compared(
             change(&before, &after)?
         ))
     });
-    let changes: Vec<_> = changes.collect();
+    let mut changes: Vec<_> = changes.collect();
+    let unhandled = Some(after.suite.unhandled.clone()).filter(|rate| !rate.is_zero());
+    let run_can_fail = after.suite.rate.as_ref().is_some_and(|rate| !rate.is_zero());
+    if !run_can_fail && change(&before.suite.unhandled, &after.suite.unhandled).is_some() {
+        changes
+            .push("`runner.stray_failure`: an unhandled error would no longer fail the run".into());
+    }
     if !changes.is_empty() {
         return Err(ExportError::Inexpressible(target, changes));
     }
@@ -72,14 +78,14 @@ pub(super) fn compared(
         .zip(&after.tests)
         .filter_map(|(id, test)| Some((test.failures().hits(), id, test.first_seed?)));
     let Some((_, rarest, long_seed)) = failing.min() else {
-        return Ok((predictions.collect(), Seed(1)));
+        return Ok((predictions.collect(), unhandled, Seed(1)));
     };
     let mut simulator = Simulator::new(&program);
     let short_seed = (1..runs.into()).map(Seed).find(|&seed| {
         let mut results = Results::default();
         simulator.run(seed, &mut results).is_ok() && results.outcome(rarest).is_failure()
     });
-    Ok((predictions.collect(), short_seed.unwrap_or(long_seed)))
+    Ok((predictions.collect(), unhandled, short_seed.unwrap_or(long_seed)))
 }
 
 /// Says so if the export would make a flake vanish, appear or turn into a plain failure.

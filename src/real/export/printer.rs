@@ -1,42 +1,84 @@
 //! Checked steps as a scenario's text again.
 
 use super::{
+    calls::Call,
     code::{self, Code, Lines, Operator},
     language::Language,
     names::Namer,
     plan::PlannedTest,
+    split_actors,
 };
 use crate::scenario::{
-    Action, Builtin, Distribution, Expr, LocalId, Place, ResourceId, Scenario, Script, Step, Type,
-    Until, Word, format_duration,
+    Action, Builtin, Distribution, Expr, LocalId, Place, ResourceId, Scenario, Script, Step,
+    TaskName, Timeout, Type, Until, Word, format_duration, walk,
+};
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+use std::{
+    iter::repeat_with,
+    mem::{replace, take},
+    sync::Arc,
 };
 use toml_writer::ToTomlValue;
 
-/// Writes one string of steps, which may join several scripts.
+/// Writes strings of steps, each of which may join several scripts, and collects the code they call.
 pub(super) struct Printer<'a> {
     scenario: &'a Scenario,
-    test: Option<&'a PlannedTest>,
+    /// Whose steps are being written.
+    pub test: Option<&'a PlannedTest>,
     pub out: Lines,
+    /// The name in the export of each piece of code, by its own name and its entry in `[code]`. What
+    /// is written into its steps, such as `copy`, can differ from call to call.
+    pub code: IndexMap<(String, String), String>,
+    code_namer: Namer,
     /// Keeps apart the locals of scripts that are joined into one.
     namer: Namer,
-    locals: Vec<String>,
+    /// Those of the current script, with the names that they have got so far.
+    locals: Vec<(&'a str, Option<String>)>,
+    /// The names that some `spawn` gives, once they are needed.
+    spawned: Option<FxHashSet<TaskName>>,
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(scenario: &'a Scenario, test: Option<&'a PlannedTest>) -> Self {
-        Self { scenario, test, out: Lines::new("  "), namer: Namer::default(), locals: Vec::new() }
-    }
-
-    pub fn finish(self) -> String {
-        match self.out.text.trim_end() {
-            line if !line.contains('\n') => line.to_toml_value(),
-            _ => self.out.text.to_toml_value(),
+    pub fn new(scenario: &'a Scenario) -> Self {
+        let (code, code_namer, namer, locals, spawned) = Default::default();
+        Self {
+            scenario,
+            test: None,
+            out: Lines::new("  "),
+            code,
+            code_namer,
+            namer,
+            locals,
+            spawned,
         }
     }
 
-    pub fn script(&mut self, script: &Script) {
-        self.locals = script.locals.iter().map(|local| self.namer.unique(&local.name)).collect();
-        self.block(&script.steps);
+    /// What has been written since the last time, as a TOML string.
+    pub fn finish(&mut self) -> String {
+        self.namer = Namer::default();
+        let text = take(&mut self.out.text);
+        match text.trim_end() {
+            line if !line.contains('\n') => line.to_toml_value(),
+            _ => text.to_toml_value(),
+        }
+    }
+
+    /// Writes `steps`, which are some of those of `script`.
+    pub fn script(&mut self, script: &'a Script, steps: &[Step]) {
+        self.locals = script.locals.iter().map(|local| (&*local.name, None)).collect();
+        self.block(steps);
+    }
+
+    /// Set-up may be written out in front of other steps, which its `return` must not skip.
+    pub fn set_up(&mut self, script: &'a Script) {
+        let steps = split_actors(script).1;
+        if !returns(steps) {
+            return self.script(script, steps);
+        }
+        self.script(script, &[]);
+        let call = self.call(&Call::new("set_up", 0, steps));
+        self.out.line(call);
     }
 
     /// Steps after a `crash` are left out, since linters reject unreachable code.
@@ -45,14 +87,53 @@ impl<'a> Printer<'a> {
         steps[..crash.map_or(steps.len(), |last| last + 1)].iter().for_each(|step| self.step(step));
     }
 
+    fn call(&mut self, call: &Call) -> String {
+        let values = Vec::from_iter(call.arguments.iter().map(|(_, value)| self.expression(value)));
+        let caller = (replace(&mut self.out, Lines::new("  ")), take(&mut self.namer));
+        let takes = call.arguments.iter().map(|(local, _)| self.local(*local).in_words());
+        let takes = Vec::from_iter(takes);
+        self.block(call.body);
+        let mut entry = format!("steps = {}", self.finish());
+        if !takes.is_empty() {
+            entry = format!("takes = {}\n{entry}", takes.to_toml_value());
+        }
+        (self.out, self.namer) = caller;
+        let name = self.code.entry((call.name.into(), entry));
+        let name = name.or_insert_with(|| self.code_namer.unique(call.name));
+        let call = if values.is_empty() { Code::atom(name) } else { Code::call(name, values) };
+        format!("call {}", call.in_words())
+    }
+
+    /// A `spawn` that a param rules out is gone, and a scenario may name only tasks that it spawns.
+    fn is_spawned(&mut self, name: TaskName) -> bool {
+        let names = self.spawned.get_or_insert_with(|| {
+            let mut names = FxHashSet::default();
+            for script in self.scenario.scripts() {
+                walk(&script.steps, &mut |step| {
+                    if let Action::Spawn { name, .. } = step.action {
+                        names.extend(name);
+                    }
+                });
+            }
+            names
+        });
+        names.contains(&name)
+    }
+
+    fn task(&self, name: Option<TaskName>) -> String {
+        name.map(|it| format!(" {}", self.scenario.task_names[it.index()])).unwrap_or_default()
+    }
+
+    fn timeout(&mut self, timeout: &Option<Timeout>) -> String {
+        let Some(timeout) = timeout else { return String::new() };
+        format!(" timeout {}{}", self.text(&timeout.after), message(&timeout.message))
+    }
+
     pub fn text(&mut self, expr: &Expr) -> String {
         self.expression(expr).in_words()
     }
 
     fn step(&mut self, step: &Step) {
-        let message = |text: &Option<std::sync::Arc<str>>| {
-            text.as_deref().map(|text| format!(" {}", string(text))).unwrap_or_default()
-        };
         let head = match &step.action {
             Action::Write { place, change, value } => {
                 format!("write {} {change} {}", self.load(place).in_words(), self.text(value))
@@ -67,29 +148,54 @@ impl<'a> Printer<'a> {
             Action::Work(duration) => format!("work {}", self.text(duration)),
             Action::Sleep(duration) => format!("sleep {}", self.text(duration)),
             Action::Wait { until: Until::Holds { condition, every }, timeout } => {
-                let timeout = &timeout.as_ref().map(|timeout| timeout.after.clone());
                 let mut line = format!("wait {}", self.text(condition));
-                for (word, duration) in [("every", every), ("timeout", timeout)] {
-                    line.extend(duration.as_ref().map(|it| format!(" {word} {}", self.text(it))));
-                }
-                line
+                line.extend(every.as_ref().map(|it| format!(" every {}", self.text(it))));
+                line + &self.timeout(timeout)
             }
-            Action::Join(_) => "join".into(),
-            Action::Cancel(_) => "cancel".into(),
+            Action::Wait { until: Until::Notified(place), timeout } => {
+                format!("wait for {}{}", self.load(place).in_words(), self.timeout(timeout))
+            }
+            Action::Notify(place) => format!("notify {}", self.load(place).in_words()),
+            Action::Send { queue, value, timeout, body, .. } => {
+                let (value, queue) = (self.text(value), self.load(queue).in_words());
+                format!("send {value} to {queue}{}{}", self.timeout(timeout), opening(body))
+            }
+            Action::Receive { queue, local, timeout, body } => {
+                let local = local.map(|it| self.local(it).in_words() + " ").unwrap_or_default();
+                let queue = self.load(queue).in_words();
+                format!("receive {local}from {queue}{}{}", self.timeout(timeout), opening(body))
+            }
+            Action::Select { cases, after, otherwise } => {
+                self.out.open("select {");
+                self.block(cases);
+                if let Some(after) = after {
+                    let head = format!("after {} {{", self.text(after));
+                    self.out.open(head);
+                    self.block(otherwise);
+                    self.out.close("}");
+                }
+                return self.out.close("}");
+            }
+            Action::Advance(duration) => format!("advance {}", self.text(duration)),
+            Action::Join(Some(name)) | Action::Cancel(Some(name)) if !self.is_spawned(*name) => {
+                return;
+            }
+            Action::Join(name) => format!("join{}", self.task(*name)),
+            Action::Cancel(name) => format!("cancel{}", self.task(*name)),
+            Action::Call { name, arguments, body } => self.call(&Call::new(name, *arguments, body)),
+            Action::Break => "break".into(),
+            Action::Return => "return".into(),
             Action::Crash { message: text } => format!("crash{}", message(text)),
-            Action::Wait { .. }
-            | Action::Notify(_)
-            | Action::Send { .. }
-            | Action::Receive { .. }
-            | Action::Select { .. }
-            | Action::Advance(_)
-            | Action::Call { .. }
-            | Action::Break
-            | Action::Return => unreachable!("`obstacles` refuses these"),
-            Action::Spawn { .. } => "spawn {".into(),
+            Action::Spawn { name, .. } => format!("spawn{} {{", self.task(*name)),
             Action::Defer(_) => "defer {".into(),
             Action::Cleanup(_) => "cleanup {".into(),
-            Action::Lock { place, .. } => format!("lock {} {{", self.load(place).in_words()),
+            Action::Lock { place, shared, .. } => {
+                format!(
+                    "lock {}{} {{",
+                    self.load(place).in_words(),
+                    if *shared { " shared" } else { "" }
+                )
+            }
             Action::If { condition, .. } => format!("if {} {{", self.text(condition)),
             Action::Repeat { times, .. } => format!("repeat {} {{", self.text(times)),
             Action::While { condition, .. } => format!("while {} {{", self.text(condition)),
@@ -101,12 +207,29 @@ impl<'a> Printer<'a> {
         self.out.open(head);
         self.block(body);
         if !otherwise.is_empty() {
-            self.out.close("} else {");
-            self.out.depth += 1;
+            self.out.reopen("} else {");
             self.block(otherwise);
         }
         self.out.close("}");
     }
+}
+
+/// Whether a `return` among `steps` ends them.
+pub(super) fn returns(steps: &[Step]) -> bool {
+    steps.iter().any(|step| {
+        let inner = step.action.behaviour();
+        let is_inline = !(inner.calls || inner.spawns() || inner.postpones());
+        step.action == Action::Return || is_inline && inner.blocks.into_iter().any(returns)
+    })
+}
+
+/// A case of a `select` needs braces only if it has steps.
+fn opening(body: &[Step]) -> &'static str {
+    if body.is_empty() { "" } else { " {" }
+}
+
+fn message(text: &Option<Arc<str>>) -> String {
+    text.as_deref().map(|text| format!(" {}", string(text))).unwrap_or_default()
 }
 
 /// A label or a message in the quotes of steps.
@@ -126,7 +249,14 @@ impl Language for Printer<'_> {
     }
 
     fn local(&mut self, local: LocalId) -> Code {
-        Code::atom(&self.locals[local.0 as usize])
+        let (wanted, name) = &mut self.locals[local.0 as usize];
+        let resources = &self.scenario.resources;
+        Code::atom(name.get_or_insert_with(|| {
+            let mut names = repeat_with(|| self.namer.unique(wanted));
+            let is_free =
+                |name: &String| name == wanted || resources.iter().all(|it| it.name != *name);
+            names.find(is_free).expect("the names never end")
+        }))
     }
 
     fn load(&mut self, place: &Place) -> Code {
@@ -139,6 +269,18 @@ impl Language for Printer<'_> {
 
     fn count(&mut self, resource: ResourceId) -> Code {
         Code::call("count", [Code::atom(&self.scenario[resource].name)])
+    }
+
+    fn len(&mut self, queue: ResourceId) -> Code {
+        Code::call("len", [self.items(queue)])
+    }
+
+    fn items(&mut self, queue: ResourceId) -> Code {
+        Code::atom(&self.scenario[queue].name)
+    }
+
+    fn same_items(&mut self, [left, right]: [Code; 2], any_order: bool) -> Code {
+        left.equals(if any_order { Code::Atom(right.in_words() + " in any order") } else { right })
     }
 
     /// An export that uses `worker` has one process, or one for each test.

@@ -91,5 +91,9 @@ fn rates(export: &Export) -> String {
         let others = format::plural((all.len() - shown.len()) as u64, "other test");
         say!(out, "No simulated run failed {others}.");
     }
+    if let Some(rate) = &export.unhandled {
+        let (share, interval) = (format::percent(rate.value()), format::interval(rate));
+        say!(out, "An unhandled error fails {share} of runs ({interval}), but no test.");
+    }
     out
 }

@@ -64,6 +64,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             // Another task may have advanced it further meanwhile.
             let clock = self.fake_clock(task)?;
             clock.elapsed = clock.elapsed.max(timer.map_or(target, |(time, _)| time));
+            clock.is_firing = timer.is_some();
             let elapsed = clock.elapsed;
             self.emit(task, || EventKind::Advance { elapsed, fires: timer.is_some() });
             let Some((_, ticket)) = timer else { return Ok(Control::Next) };

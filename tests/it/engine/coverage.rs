@@ -41,11 +41,14 @@ fn every_step_and_built_in_name_is_generated_fuzzed_and_documented() {
     let rows = include_str!("../../../docs/scenarios.md").lines().filter(|it| it.starts_with('|'));
     let first_cells: Vec<_> = rows.filter_map(|row| row.split('|').nth(1)).collect();
     assert_mentions("the tables of docs/scenarios.md", &first_cells.join(" "), &words);
-    // These two would hide that file's other steps from a real runner, so lessons export them.
-    let exported = concat!(include_str!("../real/every_step.toml"), "cancel crash");
-    let refused = ["notify", "send", "receive", "select", "advance", "call", "break", "return"];
-    let steps: Vec<_> = STEPS.iter().copied().filter(|step| !refused.contains(step)).collect();
-    assert_mentions("tests/it/real/every_step.toml", exported, &steps);
+    // `crash` would hide the other steps from a real runner, so a lesson exports it.
+    let exported = concat!(
+        include_str!("../real/every_step.toml"),
+        include_str!("../real/export/between_tasks.toml"),
+        include_str!("../real/export/fake_timers.toml"),
+        "crash"
+    );
+    assert_mentions("tests/it/real/every_step.toml", exported, STEPS);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Values in Go.
 
-use super::{function::Function, package::Storage};
+use super::{format::alone, function::Function, package::Storage};
 use crate::{
     real::export::{
         code::{self, Code, Operator},
@@ -85,6 +85,26 @@ impl Language for Function<'_, '_> {
 
     fn count(&mut self, resource: ResourceId) -> Code {
         Code::atom(self.package.name_of(resource)).method("Count", [])
+    }
+
+    fn len(&mut self, queue: ResourceId) -> Code {
+        Code::call("len", [Code::atom(self.package.name_of(queue))])
+    }
+
+    fn items(&mut self, queue: ResourceId) -> Code {
+        self.helper("queues", "items", [Code::atom(self.package.name_of(queue))])
+    }
+
+    fn list(&mut self, items: Vec<Code>, ty: Type) -> Code {
+        let items = Vec::from_iter(items.iter().map(alone)).join(", ");
+        Code::Atom(format!("[]{}{{{items}}}", self.type_name(ty)))
+    }
+
+    fn same_items(&mut self, lists: [Code; 2], any_order: bool) -> Code {
+        if any_order {
+            return self.helper("queues", "equalInAnyOrder", lists);
+        }
+        Code::call(self.package.import("slices", "slices.Equal"), lists)
     }
 
     /// The plan has replaced the others by their values.

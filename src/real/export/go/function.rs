@@ -1,19 +1,20 @@
 //! Test functions: `TestMain`, top-level tests and their subtests.
 
-use super::{
-    format,
-    package::{Package, Variables},
-};
+use super::{control::Loop, format, package::Package};
 use crate::{
     real::export::{
+        calls::Functions,
         code::Lines,
+        has_action,
         language::Language,
         names::{self, Namer},
-        time_limit,
+        split_actors, time_limit,
+        variables::Variables,
     },
     scenario::{
-        GroupId, Member, Script, TestId, Type,
+        Action, GroupId, Member, Script, TaskName, TestId, Type,
         analysis::{Behaviour, Pause, any},
+        walk,
     },
 };
 
@@ -25,6 +26,12 @@ pub(super) struct Function<'p, 'a> {
     pub locals: Vec<Local>,
     pub context: Context,
     pub tasks: Tasks,
+    /// The tasks that some `cancel` names; `None` stands for all.
+    pub cancelled: Vec<Option<TaskName>>,
+    /// Whether there is a `t` to fail.
+    pub has_test: bool,
+    pub loops: Vec<Loop>,
+    pub functions: Functions<Context>,
     namer: Namer,
 }
 
@@ -40,11 +47,25 @@ pub(super) enum Context {
     Main,
     /// On the test's own goroutine, where `t.Fatal` is allowed.
     Test,
-    /// On another goroutine; `cancellable` if `cancel` stops it, `nested` if inside a closure.
+    /// On another goroutine.
     Goroutine {
+        /// Whether `self` is its task in the test's group.
+        has_self: bool,
+        /// Whether a `cancel` can stop it.
         cancellable: bool,
+        /// Whether it is inside a closure, which `return` would merely leave.
         nested: bool,
     },
+}
+
+impl Context {
+    /// That of a closure that is called on the spot.
+    pub fn nested(mut self) -> Self {
+        if let Self::Goroutine { nested, .. } = &mut self {
+            *nested = true;
+        }
+        self
+    }
 }
 
 /// What keeps track of a test's goroutines.
@@ -52,20 +73,36 @@ pub(super) enum Context {
 pub(super) enum Tasks {
     Untracked,
     WaitGroup,
-    /// The helper that can also cancel and count them.
+    /// The helper that can also name, cancel and count them.
     Group,
 }
 
 impl<'p, 'a> Function<'p, 'a> {
     pub fn new(package: &'p mut Package<'a>) -> Self {
         let (out, locals, namer) = (Lines::new("\t"), Vec::new(), Namer::default());
-        Self { package, out, locals, context: Context::Test, tasks: Tasks::Untracked, namer }
+        Self {
+            package,
+            out,
+            locals,
+            context: Context::Test,
+            tasks: Tasks::Untracked,
+            namer,
+            cancelled: Vec::new(),
+            has_test: true,
+            loops: Vec::new(),
+            functions: Functions::new(),
+        }
+    }
+
+    /// A name for a variable or a label.
+    pub fn unique(&mut self, wanted: &str) -> String {
+        self.namer.unique_among(wanted, &self.package.namer)
     }
 
     pub fn test_main(mut self, unit: GroupId) -> String {
         let scenario = self.package.scenario;
         let hooks = [GroupId::ROOT, unit].map(|group| &scenario[group].hooks);
-        self.context = Context::Main;
+        (self.context, self.has_test) = (Context::Main, false);
         self.out.open("func TestMain(m *testing.M) {");
         self.prepare(&hooks.map(|it| [&it.before_all, &it.after_all]).concat(), false);
         [GroupId::ROOT, unit].into_iter().for_each(|group| self.hooks(group));
@@ -121,7 +158,7 @@ impl<'p, 'a> Function<'p, 'a> {
         let limit = self.constant(limit, Type::Duration);
         self.package.helpers.insert("waiting");
         self.out.open(format!("within(t, {}, func() {{", format::arguments(&[limit])));
-        self.context = Context::Goroutine { cancellable: false, nested: false };
+        self.context = Context::Goroutine { has_self: false, cancellable: false, nested: false };
         self.script(&test.script);
         self.context = Context::Test;
         self.out.close("})");
@@ -133,7 +170,12 @@ impl<'p, 'a> Function<'p, 'a> {
             self.name_locals(&hooks.after_all);
             self.cleanup(&hooks.after_all.steps);
         }
-        self.script(&hooks.before_all);
+        let (actors, steps) = split_actors(&hooks.before_all);
+        self.name_locals(&hooks.before_all);
+        let tasks = std::mem::replace(&mut self.tasks, Tasks::Untracked);
+        self.block(actors);
+        self.tasks = tasks;
+        self.block(steps);
     }
 
     /// Declares what `scripts` share: the resources of the test scope, and their tasks.
@@ -141,7 +183,18 @@ impl<'p, 'a> Function<'p, 'a> {
         self.declare_resources(&Variables::of(scripts), true);
         let has = |wanted: fn(&Behaviour) -> bool| scripts.iter().any(|it| any(&it.steps, wanted));
         let leak_check = leak_check && has(|step| step.spawns());
-        self.tasks = if leak_check || has(|step| step.cancels) {
+        self.cancelled.clear();
+        for script in scripts {
+            walk(&script.steps, &mut |step| {
+                if let Action::Cancel(name) = step.action {
+                    self.cancelled.push(name);
+                }
+            });
+        }
+        let joins_by_name = scripts
+            .iter()
+            .any(|it| has_action(&it.steps, |it| matches!(it, Action::Join(Some(_)))));
+        self.tasks = if leak_check || joins_by_name || !self.cancelled.is_empty() {
             self.package.helpers.insert("tasks");
             self.out.line("tasks := newTaskGroup()");
             Tasks::Group

@@ -8,6 +8,7 @@ use crate::{
         names::{self, Namer},
         packaging::{Packaging, has_packages, packaging},
         plan::{Plan, PlannedGroup, PlannedTest},
+        split_actors,
     },
     runners::Profile,
     scenario::{
@@ -26,13 +27,13 @@ const SPECIAL_FOLDERS: &str = "main documentation testdata vendor aux con nul pr
 pub fn fits_test_main(scenario: &Scenario, group: GroupId) -> bool {
     let hooks = &scenario[group].hooks;
     let needs_test = |step: &Behaviour| {
-        let is_closure = step.spawns() || step.locks().is_some();
+        let is_closure = step.spawns() || step.calls || step.locks().is_some();
         step.checks
             || step.defers()
             || step.uses(Builtin::Failed)
             || is_closure && step.contains(|inner| inner.runs == Runs::AsCleanup)
     };
-    !any(&hooks.before_all.steps, needs_test) && !any(&hooks.after_all.steps, needs_test)
+    !any(split_actors(&hooks.before_all).1, needs_test) && !any(&hooks.after_all.steps, needs_test)
 }
 
 pub fn plan(scenario: &Scenario) -> Plan {
@@ -82,7 +83,6 @@ fn runner(scenario: &Scenario) -> Runner {
         threads: own.threads,
         cores: own.cores,
         ties: Profile::Go.ties(own.cores),
-        timer_delay: own.timer_delay.clone(),
         time_slice: own.time_slice.clone(),
         count: own.count,
         race: own.race,

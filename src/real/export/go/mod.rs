@@ -1,10 +1,12 @@
 //! Go packages for `go test`.
 
+mod control;
 mod expression;
 mod format;
 mod function;
 mod layout;
 mod package;
+mod queues;
 mod steps;
 mod timing;
 

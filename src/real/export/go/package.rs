@@ -9,15 +9,18 @@ use crate::{
         names::{self, Namer},
         packaging::has_packages,
         scripts_in,
+        variables::Variables,
     },
-    scenario::{GroupId, ResourceId, Scenario, Scope, Script, analysis::Footprint, walk},
+    scenario::{GroupId, ResourceId, Scenario, Scope},
 };
 use std::collections::{BTreeMap, BTreeSet};
 
-const HELPERS: [(&str, &str); 7] = [
+const HELPERS: [(&str, &str); 9] = [
     ("arithmetic", include_str!("helpers/arithmetic_test.go")),
     ("draws", include_str!("helpers/draws_test.go")),
     ("files", include_str!("helpers/files_test.go")),
+    ("queues", include_str!("helpers/queues_test.go")),
+    ("signals", include_str!("helpers/signals_test.go")),
     ("shared", include_str!("helpers/shared_test.go")),
     ("tasks", include_str!("helpers/tasks_test.go")),
     ("waiting", include_str!("helpers/waiting_test.go")),
@@ -30,7 +33,8 @@ const RESERVED: &str = "any append bool byte cap clear close comparable complex 
     recover rune string true atomic filepath fmt json math os rand runtime sync testing time t m \
     add await between chance changed changedMu compute exponential file forever guarded load \
     locked lognormal midnight mod must newFile newGuarded newTable newTaskGroup normal notify pareto \
-    pick poll realMod scale table taskGroup tasks uniform within";
+    pick poll realMod scale table taskGroup tasks uniform within drain equalInAnyOrder hold \
+    items log maps newQueue push queuesMu refill self signal slices tally task unbounded";
 
 /// How a resource is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,32 +43,14 @@ pub(super) enum Storage {
     /// Behind a mutex, because it is `atomic`.
     Guarded,
     Table,
+    Channel,
     /// In the folder that all packages of one `go test` share.
     File,
 }
 
-/// The resources that some scripts need variables for.
-#[derive(Default)]
-pub(super) struct Variables {
-    pub footprint: Footprint,
-    /// Those whose values are used, or the mutexes of single keys, which are kept with the values.
-    pub values: BTreeSet<ResourceId>,
-    /// Those that are locked as a whole.
-    mutexes: BTreeSet<ResourceId>,
-}
-
-impl Variables {
-    pub fn of(scripts: &[&Script]) -> Self {
-        let footprint = Footprint::of(scripts.iter().copied());
-        let mut all = Self { values: footprint.touches().collect(), footprint, ..Self::default() };
-        for script in scripts {
-            walk(&script.steps, &mut |step| match step.action.behaviour().locks() {
-                Some(place) if place.key.is_some() => _ = all.values.insert(place.resource),
-                place => all.mutexes.extend(place.map(|place| place.resource)),
-            });
-        }
-        all
-    }
+/// The resources whose values need a variable. The mutex of a single key is kept with its value.
+fn with_values(uses: &Variables) -> impl Iterator<Item = ResourceId> {
+    uses.values.union(&uses.key_mutexes).copied()
 }
 
 pub(super) struct Package<'a> {
@@ -77,6 +63,7 @@ pub(super) struct Package<'a> {
     pub namer: Namer,
     names: BTreeMap<ResourceId, String>,
     mutexes: BTreeMap<ResourceId, String>,
+    signals: BTreeMap<ResourceId, String>,
     imports: BTreeSet<&'static str>,
 }
 
@@ -124,8 +111,9 @@ impl<'a> Package<'a> {
         };
         Self {
             scenario,
-            names: uses.values.iter().map(|&id| name(id, "")).collect(),
+            names: with_values(&uses).map(|id| name(id, "")).collect(),
             mutexes: uses.mutexes.iter().map(|&id| name(id, "Mu")).collect(),
+            signals: uses.signals.iter().map(|&id| name(id, "Signal")).collect(),
             uses,
             namer,
             helpers: BTreeSet::new(),
@@ -149,9 +137,14 @@ impl<'a> Package<'a> {
         &self.mutexes[&resource]
     }
 
+    pub fn signal_of(&self, resource: ResourceId) -> &str {
+        &self.signals[&resource]
+    }
+
     pub fn storage(&self, id: ResourceId) -> Storage {
         let resource = &self.scenario[id];
         match resource.scope {
+            _ if resource.queue.is_some() => Storage::Channel,
             Scope::Machine if has_packages(self.scenario) => Storage::File,
             _ if resource.keyed => Storage::Table,
             // The race detector does not watch the machine's resources.
@@ -165,7 +158,7 @@ impl<'a> Package<'a> {
     fn variables(&mut self) -> String {
         let runner = &self.scenario.runner;
         let (works, reads_clock) = (self.works, self.reads_clock);
-        let uses = std::mem::take(&mut self.uses);
+        let uses = self.uses.clone();
         let mut top = Function::new(self);
         top.declare_resources(&uses, false);
         if let Some(load) = runner.load.as_ref().filter(|_| works) {
@@ -189,12 +182,13 @@ impl Function<'_, '_> {
     pub fn declare_resources(&mut self, uses: &Variables, owned: bool) {
         let scenario = self.package.scenario;
         let wanted = |id: &ResourceId| (scenario[*id].scope == Scope::Test) == owned;
-        for id in uses.values.iter().copied().filter(wanted) {
+        for id in with_values(uses).filter(wanted) {
             let name = self.package.name_of(id).to_owned();
             let initial = self.expression(&scenario[id].initial);
             let storage = self.package.storage(id);
             let value = format::alone(&match storage {
                 Storage::Variable => initial,
+                Storage::Channel => self.channel(id),
                 Storage::Guarded => self.helper("shared", "newGuarded", [initial]),
                 Storage::Table => self.helper("shared", "newTable", [initial]),
                 Storage::File => {
@@ -207,16 +201,18 @@ impl Function<'_, '_> {
             } else {
                 format!("var {name} = {value}")
             });
-            if owned
-                && storage == Storage::Variable
-                && uses.footprint.reads.binary_search(&id).is_err()
-            {
+            if owned && storage == Storage::Variable && !uses.read.contains(&id) {
                 self.out.line(format!("_ = {name}"));
             }
         }
         for id in uses.mutexes.iter().copied().filter(wanted) {
-            let mutex = self.package.import("sync", "sync.Mutex");
+            let mutex = if uses.shared.contains(&id) { "sync.RWMutex" } else { "sync.Mutex" };
+            let mutex = self.package.import("sync", mutex);
             self.out.line(format!("var {} {mutex}", self.package.mutex_of(id)));
+        }
+        for id in uses.signals.iter().copied().filter(wanted) {
+            self.package.helpers.insert("signals");
+            self.out.line(format!("var {} signal", self.package.signal_of(id)));
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Steps as Go statements.
 
 use super::{
-    format::{alone, arguments},
+    format::alone,
     function::{Context, Function},
     package::Storage,
 };
 use crate::{
     real::export::{
+        calls::Call,
         code::{Code, Operator, quoted},
         language::{Language, whole_write},
         locals::{due_before_each, sets},
@@ -23,12 +24,10 @@ impl Function<'_, '_> {
     pub fn block(&mut self, steps: &[Step]) {
         let read = Locals::of(steps).read;
         let due = due_before_each(steps, |local| self.locals[local].declared);
+        let functions = self.functions.enter();
         for (step, due) in steps.iter().zip(&due) {
             for &local in due.iter().filter(|&&local| !sets(step, local)) {
-                let ty = self.type_name(self.locals[local].ty);
-                let variable = &mut self.locals[local];
-                self.out.line(format!("var {} {ty}", variable.name));
-                variable.declared = true;
+                self.declare(local);
             }
             self.step(step);
             for &local in due.iter().filter(|local| !read.contains(local)) {
@@ -36,6 +35,21 @@ impl Function<'_, '_> {
             }
         }
         due.iter().flatten().for_each(|&local| self.locals[local].declared = false);
+        self.functions.leave(functions);
+    }
+
+    pub fn declare(&mut self, local: usize) {
+        if !std::mem::replace(&mut self.locals[local].declared, true) {
+            let ty = self.type_name(self.locals[local].ty);
+            self.out.line(format!("var {} {ty}", self.locals[local].name));
+        }
+    }
+
+    /// A statement that sets a local, and declares it if need be.
+    pub fn assignment(&mut self, local: usize, value: &str) -> String {
+        let variable = &mut self.locals[local];
+        let sign = if std::mem::replace(&mut variable.declared, true) { "=" } else { ":=" };
+        format!("{} {sign} {value}", variable.name)
     }
 
     fn step(&mut self, step: &Step) {
@@ -46,14 +60,18 @@ impl Function<'_, '_> {
                     let reset = self.cell(place).method("Reset", []);
                     self.changed(place, alone(&reset));
                 }
+                resource if resource.queue.is_some() => {
+                    let arguments = [vec![self.cell(place)], self.start_items(resource)].concat();
+                    let refill = self.helper("queues", "refill", arguments);
+                    self.changed(place, alone(&refill));
+                }
                 resource => self.write(place, Change::Set, &resource.initial),
             },
             Action::Read { local, value } if value.kind == ExprKind::Local(*local) => {}
             Action::Read { local, value } => {
                 let value = self.text(value);
-                let variable = &mut self.locals[local.0 as usize];
-                let sign = if std::mem::replace(&mut variable.declared, true) { "=" } else { ":=" };
-                self.out.line(format!("{} {sign} {value}", variable.name));
+                let assignment = self.assignment(local.0 as usize, &value);
+                self.out.line(assignment);
             }
             Action::Expect { condition, message } => {
                 let code = self.expression(condition);
@@ -68,34 +86,34 @@ impl Function<'_, '_> {
                 self.sleep(duration);
             }
             Action::Wait { until: Until::Holds { condition, every }, timeout } => {
-                let timeout = &timeout.as_ref().map(|timeout| timeout.after.clone());
                 self.wait(condition, every.as_ref(), timeout.as_ref())
             }
-            Action::Wait { .. }
-            | Action::Notify(_)
-            | Action::Send { .. }
-            | Action::Receive { .. }
-            | Action::Select { .. }
-            | Action::Advance(_)
-            | Action::Call { .. }
-            | Action::Break
-            | Action::Return => unreachable!("`obstacles` refuses these"),
-            Action::Spawn { body, .. } => self.spawn(body),
-            Action::Join(_) => self.out.line("tasks.Wait()"),
-            Action::Cancel(_) => self.out.line("tasks.Cancel()"),
-            Action::Lock { place, body, .. } => {
-                let mutex = match place.key {
-                    Some(_) => self.cell(place).method("Mutex", []),
-                    None => Code::Atom(format!("&{}", self.package.mutex_of(place.resource))),
-                };
-                self.package.helpers.insert("shared");
-                let mut context = self.context;
-                if let Context::Goroutine { nested, .. } = &mut context {
-                    *nested = true;
-                }
-                let head = format!("locked({}, func() {{", arguments(&[mutex]));
-                self.closure(head, context, body, "})");
+            Action::Wait { until: Until::Notified(place), timeout } => {
+                let operation = format!("<-{}", self.signal(place, "Next"));
+                let doing = format!("waiting for {}", self.package.signal_of(place.resource));
+                self.blocking(operation, timeout.as_ref(), &doing);
             }
+            Action::Notify(place) => {
+                let notify = self.signal(place, "Notify");
+                self.out.line(notify);
+            }
+            Action::Send { queue, value, bounded, timeout, .. } => {
+                self.send(queue, value, *bounded, timeout.as_ref())
+            }
+            Action::Receive { queue, local, timeout, .. } => {
+                self.receive(queue, *local, timeout.as_ref())
+            }
+            Action::Select { cases, after, otherwise } => {
+                self.select(cases, after.as_ref(), otherwise)
+            }
+            Action::Advance(_) => unreachable!("fake timers are refused among the obstacles"),
+            Action::Spawn { name, body, .. } => self.spawn(*name, body),
+            Action::Join(name) => self.for_tasks("Wait", *name),
+            Action::Cancel(name) => self.for_tasks("Cancel", *name),
+            Action::Call { name, arguments, body } => self.call(&Call::new(name, *arguments, body)),
+            Action::Break => self.leave_loop(),
+            Action::Return => self.out.line("return"),
+            Action::Lock { place, shared, body } => self.lock(place, *shared, body),
             Action::Defer(body) => self.closure("defer func() {".into(), self.context, body, "}()"),
             Action::Cleanup(body) => self.cleanup(body),
             Action::If { condition, then, otherwise } => {
@@ -110,11 +128,14 @@ impl Function<'_, '_> {
             }
             Action::Repeat { times, body } => {
                 let head = format!("for range {} {{", self.text(times));
-                self.closure(head, self.context, body, "}");
+                self.repeat(head, body);
+            }
+            Action::While { condition, body } if condition.constant() == Some(1) => {
+                self.repeat("for {".into(), body)
             }
             Action::While { condition, body } => {
                 let head = format!("for {} {{", self.text(condition));
-                self.closure(head, self.context, body, "}");
+                self.repeat(head, body);
             }
             Action::Crash { message } => {
                 self.out.line(format!("panic({})", quoted(message.as_deref().unwrap_or("crash"))));
@@ -166,12 +187,16 @@ impl Function<'_, '_> {
     /// Writes a statement that changes `place`, and wakes whoever waits for that.
     fn changed(&mut self, place: &Place, statement: String) {
         self.out.line(statement);
+        self.notify_watchers(place);
+    }
+
+    pub fn notify_watchers(&mut self, place: &Place) {
         if self.package.uses.footprint.watches.binary_search(&place.resource).is_ok() {
             self.out.line("notify()");
         }
     }
 
-    /// Fails the test, showing the values that `condition` reads, and ends the open `if`.
+    /// Fails the test, showing the values that `condition` reads, and ends the open block.
     pub fn fail(&mut self, message: &str, condition: Option<&Expr>) {
         let mut values = IndexMap::new();
         if let Some(condition) = condition.filter(|it| !it.is_volatile()) {
@@ -185,7 +210,11 @@ impl Function<'_, '_> {
                 }
             });
         }
-        let method = if self.context == Context::Test { "t.Fatal" } else { "t.Error" };
+        let method = match self.context {
+            _ if !self.has_test => self.package.import("log", "log.Panic"),
+            Context::Test => "t.Fatal",
+            _ => "t.Error",
+        };
         // go vet would take a percent sign or a last newline in a plain message for a mistake.
         let call = if values.is_empty() && !message.contains(['%', '\n']) {
             Code::call(method, [Code::Atom(quoted(message))])
@@ -198,6 +227,7 @@ impl Function<'_, '_> {
         };
         self.out.line(alone(&call));
         match self.context {
+            _ if !self.has_test => {}
             Context::Goroutine { nested: true, .. } => {
                 self.out.line(self.package.import("runtime", "runtime.Goexit()"))
             }

@@ -5,15 +5,19 @@ use super::{
     function::{Context, Function, Tasks},
 };
 use crate::{
-    real::export::{code::Code, language::Language},
-    scenario::{Expr, Step, analysis::Locals},
+    real::export::{
+        code::{Code, quoted},
+        language::Language,
+    },
+    scenario::{Expr, Step, TaskName, Timeout, analysis::Locals},
 };
 
 impl Function<'_, '_> {
     pub fn sleep(&mut self, duration: Code) {
-        let function = match self.context {
-            Context::Goroutine { cancellable: true, .. } => "tasks.Sleep",
-            _ => self.package.import("time", "time.Sleep"),
+        let function = if self.is_cancellable() {
+            "self.Sleep"
+        } else {
+            self.package.import("time", "time.Sleep")
         };
         self.out.line(alone(&Code::call(function, [duration])));
     }
@@ -26,18 +30,16 @@ impl Function<'_, '_> {
         if runner.load.is_some() {
             duration = self.helper("arithmetic", "scale", [duration, Code::atom("load")]);
         }
-        if runner.cores.is_none()
-            || matches!(self.context, Context::Goroutine { cancellable: true, .. })
-        {
+        if runner.cores.is_none() || self.is_cancellable() {
             return self.sleep(duration);
         }
         let call = self.helper("work", "compute", [duration]);
         self.out.line(alone(&call));
     }
 
-    pub fn wait(&mut self, condition: &Expr, every: Option<&Expr>, timeout: Option<&Expr>) {
+    pub fn wait(&mut self, condition: &Expr, every: Option<&Expr>, timeout: Option<&Timeout>) {
         self.package.helpers.insert("waiting");
-        let limit = timeout.map_or(Code::atom("forever"), |timeout| self.expression(timeout));
+        let limit = timeout.map_or(Code::atom("forever"), |it| self.expression(&it.after));
         let call = match every {
             Some(every) => format!("poll({}", arguments(&[self.expression(every), limit])),
             None => format!("await({}", arguments(&[limit])),
@@ -46,16 +48,24 @@ impl Function<'_, '_> {
         self.out
             .open(format!("{}{call}, func() bool {{", if timeout.is_some() { "if !" } else { "" }));
         self.out.line(format!("return {condition}"));
-        if timeout.is_none() {
-            return self.out.close("})");
-        }
-        self.out.close("}) {");
-        self.out.depth += 1;
-        self.fail(&format!("timed out waiting for {condition}"), None);
+        let Some(Timeout { message, .. }) = timeout else { return self.out.close("})") };
+        self.out.reopen("}) {");
+        self.fail(
+            message.as_deref().unwrap_or(&format!("timed out waiting for {condition}")),
+            None,
+        );
+    }
+
+    /// Calls `method` for the tasks with this name, or for all, but never for the caller.
+    pub fn for_tasks(&mut self, method: &str, name: Option<TaskName>) {
+        let has_self = matches!(self.context, Context::Goroutine { has_self: true, .. });
+        let name = name.map(|it| quoted(&self.package.scenario.task_names[it.index()]));
+        let receiver = if has_self { "self" } else { "tasks" };
+        self.out.line(format!("{receiver}.{method}({})", name.unwrap_or_default()));
     }
 
     /// A task gets copies of the locals that it names.
-    pub fn spawn(&mut self, body: &[Step]) {
+    pub fn spawn(&mut self, name: Option<TaskName>, body: &[Step]) {
         let (mut parameters, mut copied) = (Vec::new(), Vec::new());
         for local in Locals::of(body).all() {
             if self.locals[local].declared {
@@ -64,12 +74,24 @@ impl Function<'_, '_> {
                 copied.push(self.locals[local].name.clone());
             }
         }
-        let mut head = format!("go func({}) {{", parameters.join(", "));
-        if self.tasks != Tasks::Untracked {
-            self.out.line("tasks.Add(1)");
-            head += &format!("\n{}defer tasks.Done()", "\t".repeat(self.out.depth + 1));
+        let has_self = self.tasks == Tasks::Group;
+        if has_self {
+            let name = name.map_or("", |it| &self.package.scenario.task_names[it.index()]);
+            parameters.insert(0, "self *task".into());
+            copied.insert(0, format!("tasks.Start({})", quoted(name)));
         }
-        let context = Context::Goroutine { cancellable: self.tasks == Tasks::Group, nested: false };
+        let mut head = format!("go func({}) {{", parameters.join(", "));
+        let indent = "\t".repeat(self.out.depth + 1);
+        match self.tasks {
+            Tasks::Untracked => {}
+            Tasks::WaitGroup => {
+                self.out.line("tasks.Add(1)");
+                head += &format!("\n{indent}defer tasks.Done()");
+            }
+            Tasks::Group => head += &format!("\n{indent}defer self.Done()"),
+        }
+        let cancellable = has_self && self.cancelled.iter().any(|it| it.is_none() || *it == name);
+        let context = Context::Goroutine { has_self, cancellable, nested: false };
         self.closure(head, context, body, &format!("}}({})", copied.join(", ")));
     }
 }

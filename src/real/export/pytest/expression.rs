@@ -64,11 +64,29 @@ impl Language for Body<'_, '_, '_> {
         Code::Atom(self.holder(resource)).method("count", [])
     }
 
+    fn len(&mut self, queue: ResourceId) -> Code {
+        Code::call("len", [self.items(queue)])
+    }
+
+    fn items(&mut self, queue: ResourceId) -> Code {
+        Code::Atom(self.holder(queue) + ".items")
+    }
+
+    fn same_items(&mut self, lists: [Code; 2], any_order: bool) -> Code {
+        let [left, right] = lists.map(|it| if any_order { Code::call("sorted", [it]) } else { it });
+        left.equals(right)
+    }
+
     /// It is `now`: the others are refused, or replaced by their values.
     fn builtin(&mut self, _: Builtin) -> Code {
         self.module.project.reads_clock = true;
         let midnight = Code::atom(self.module.import("state", "state.MIDNIGHT"));
-        self.helper("time", "monotonic_ns", []).infix(Operator::Sum('-'), midnight)
+        let now = if self.module.project.fakes_timers {
+            self.helper("timing", "clock_ns", [])
+        } else {
+            self.helper("time", "monotonic_ns", [])
+        };
+        now.infix(Operator::Sum('-'), midnight)
     }
 
     fn draw(&mut self, distribution: Distribution, ty: Type, arguments: Vec<Code>) -> Code {

@@ -2,6 +2,7 @@
 
 use crate::{
     real::export::{
+        has_fake_timers,
         names::{self, Namer},
         plan::{Plan, PlannedGroup, PlannedTest},
     },
@@ -13,14 +14,17 @@ use rustc_hash::FxHashMap;
 pub fn plan(scenario: &Scenario) -> Plan {
     let mut plan = Plan {
         runner: Runner {
-            timer_delay: scenario.runner.timer_delay.clone(),
-            // Unlike a plain thread, an exported task ends the process if it fails late.
-            stray_failure: StrayFailure::Crashes,
+            // Unlike a plain thread, an exported task can end the process if it fails late.
+            stray_failure: match scenario.runner.stray_failure {
+                StrayFailure::Crashes => StrayFailure::Crashes,
+                _ => StrayFailure::Ignored,
+            },
             ..Profile::Pytest.defaults()
         },
         groups: Vec::new(),
         tests: Vec::new(),
-        inline_each_hooks: false,
+        // A test installs its own fake clock, which its hooks must see.
+        inline_each_hooks: has_fake_timers(scenario),
     };
     let mut namer = Namer::default();
     if scenario.runner.order == Order::Flat {

@@ -4,6 +4,7 @@ mod expression;
 mod layout;
 mod module;
 mod steps;
+mod waiting;
 
 pub(super) use layout::{padded_plan, plan};
 pub(super) use module::files;

@@ -4,20 +4,22 @@ use super::steps::Body;
 use crate::{
     real::export::{
         File,
-        code::Lines,
+        code::{Code, Lines},
+        has_fake_timers,
         language::Language,
         names::{self, Namer},
-        time_limit,
+        needs_tasks, time_limit,
     },
     scenario::{
-        GroupId, Member, ResourceId, Scenario, Scope, Script, TestId, Type,
+        GroupId, Member, ResourceId, Scenario, Scope, Script, StrayFailure, TestId, Type,
         analysis::{Footprint, sorted_set},
     },
 };
 use std::collections::{BTreeMap, BTreeSet};
 
-const HELPERS: [(&str, &str); 3] = [
+const HELPERS: [(&str, &str); 4] = [
     ("draws", include_str!("helpers/draws.py")),
+    ("queues", include_str!("helpers/queues.py")),
     ("tables", include_str!("helpers/tables.py")),
     ("timing", include_str!("helpers/timing.py")),
 ];
@@ -26,8 +28,9 @@ const HELPERS: [(&str, &str); 3] = [
 const RESERVED: &str = "False None True and as assert async await break class continue def del elif \
     else except finally for from global if import in is lambda nonlocal not or pass raise return try \
     while with yield abs bool float int max min range round str _ cls self request pytest state fresh \
-    tasks deferred floor monotonic_ns ExitStack Iterator Fresh task undo clean_up tear_down Table Tasks LOAD MIDNIGHT HOUR MINUTE SECOND MS US \
-    NS between chance exponential lognormal normal pareto pick uniform locked sleep time_limit wait l O I";
+    tasks deferred floor monotonic_ns ExitStack Iterator Fresh Table Tasks LOAD MIDNIGHT HOUR MINUTE SECOND MS US \
+    NS between chance exponential lognormal normal pareto pick uniform locked sleep time_limit wait l O I \
+    FakeClock Queue background clock clock_ns len notify select sorted wait_for work";
 
 /// What all modules of a suite share.
 pub(super) struct Project<'a> {
@@ -36,6 +39,7 @@ pub(super) struct Project<'a> {
     pub names: Vec<String>,
     pub reserved: Namer,
     pub reads_clock: bool,
+    pub fakes_timers: bool,
     helpers: BTreeSet<&'static str>,
 }
 
@@ -58,6 +62,7 @@ pub fn files(scenario: &Scenario) -> Vec<File> {
         names: names.collect(),
         reserved,
         reads_clock: false,
+        fakes_timers: has_fake_timers(scenario),
         helpers: BTreeSet::new(),
     };
     let mut files = vec![File::new("pytest.ini", "[pytest]\npythonpath = .\n")];
@@ -113,6 +118,14 @@ impl<'s, 'a> Module<'s, 'a> {
         name
     }
 
+    /// An expression for a new set of tasks.
+    pub fn new_tasks(&mut self, background: bool) -> String {
+        let crash = self.project.scenario.runner.stray_failure == StrayFailure::Crashes;
+        let options = [("strays_crash=True", crash), ("background=True", background)];
+        let options = Vec::from_iter(options.iter().filter(|it| it.1).map(|it| it.0));
+        format!("{}({})", self.import("timing", "Tasks"), options.join(", "))
+    }
+
     fn gap(&mut self) {
         if self.out.depth == 0 {
             self.out.line("\n");
@@ -146,7 +159,7 @@ impl<'s, 'a> Module<'s, 'a> {
         }
         let receiver = (self.out.depth > 0).then_some("self");
         let mut body = Body::new(self, receiver, true);
-        body.test(&test.script, time_limit(scenario, test));
+        body.test(&test.script, time_limit(scenario, test), test.timers);
         body.finish(names::leaf(&test.name));
     }
 
@@ -197,15 +210,15 @@ impl<'s, 'a> Module<'s, 'a> {
             self.import("state", "state.Fresh");
             self.out.line("@pytest.fixture\ndef fresh() -> state.Fresh:\n    return state.Fresh()");
         }
-        if scenario.scripts().any(super::steps::needs_tasks) {
+        if scenario.scripts().any(needs_tasks) {
             self.gap();
             self.import("pytest", "pytest.fixture");
-            self.import("timing", "Tasks");
+            let tasks = self.new_tasks(false);
             self.import("collections.abc", "Iterator");
             let check = if scenario.runner.leaks { "forbid_leaks=True" } else { "" };
             self.out.line("@pytest.fixture(autouse=True)\ndef tasks() -> Iterator[Tasks]:");
             self.out
-                .line(format!("    tasks = Tasks()\n    yield tasks\n    tasks.finish({check})"));
+                .line(format!("    tasks = {tasks}\n    yield tasks\n    tasks.finish({check})"));
         }
         self.fixtures(GroupId::ROOT, "session");
     }
@@ -247,10 +260,16 @@ impl<'s, 'a> Module<'s, 'a> {
 
 fn declaration(body: &mut Body, id: ResourceId) -> String {
     let resource = &body.module.project.scenario[id];
-    let (ty, value) =
-        (type_name(resource.initial.ty), body.expression(&resource.initial).in_words());
+    let (ty, value) = (type_name(resource.ty()), body.expression(&resource.initial).in_words());
     let name = body.module.project.names[id.index()].clone();
-    if resource.keyed {
+    if let Some(queue) = &resource.queue {
+        let items = body.start_items(resource);
+        let mut arguments = vec![body.list(items, queue.ty)];
+        arguments.extend(queue.capacity.map(|it| Code::Atom(format!("capacity={it}"))));
+        // The queues take turns with the tasks.
+        body.module.project.helpers.insert("timing");
+        format!("{name}: Queue[{ty}] = {}", body.helper("queues", "Queue", arguments).in_words())
+    } else if resource.keyed {
         format!("{name}: {}[{ty}] = Table({value})", body.module.import("tables", "Table"))
     } else {
         format!("{name}: {ty} = {value}")

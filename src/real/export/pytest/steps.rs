@@ -3,13 +3,15 @@
 use super::module::{Module, type_name};
 use crate::{
     real::export::{
+        calls::{Call, Functions},
         code::{Code, Lines, Operator, quoted},
         language::{Language, whole_write},
         names::{self, Namer},
+        needs_tasks, split_actors,
     },
     scenario::{
-        Action, Expr, Local, Nanos, Script, Step, Type, Until,
-        analysis::{Locals, Pause, any},
+        Action, Expr, Local, LocalId, Nanos, Script, Step, TaskName, Timers, Type,
+        analysis::{Locals, any},
     },
 };
 use std::collections::BTreeSet;
@@ -21,17 +23,16 @@ pub(super) struct Body<'m, 's, 'a> {
     pub fixtures: BTreeSet<(&'static str, &'static str)>,
     /// Those of the current script, under their Python names.
     pub locals: Vec<Local>,
-    out: Lines,
+    pub out: Lines,
     receiver: Option<&'static str>,
     /// Whether it runs once for each test, and so may ask for a test's fixtures.
     per_test: bool,
     /// The locals that have a value in the enclosing functions.
     assigned: BTreeSet<usize>,
     namer: Namer,
-}
-
-pub(super) fn needs_tasks(script: &Script) -> bool {
-    any(&script.steps, |step| step.spawns() || step.cancels || step.pause == Some(Pause::Join))
+    functions: Functions,
+    /// Whether the current steps belong to `[background]`.
+    in_actor: bool,
 }
 
 impl<'m, 's, 'a> Body<'m, 's, 'a> {
@@ -43,10 +44,26 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
         let mut out = Lines::new("    ");
         out.depth = module.out.depth + 1;
         let (fixtures, assigned, namer) = Default::default();
-        Self { module, fixtures, locals: Vec::new(), out, receiver, per_test, assigned, namer }
+        Self {
+            module,
+            fixtures,
+            locals: Vec::new(),
+            out,
+            receiver,
+            per_test,
+            assigned,
+            namer,
+            functions: Functions::new(),
+            in_actor: false,
+        }
     }
 
-    pub fn test(&mut self, script: &Script, limit: Option<Nanos>) {
+    pub fn test(&mut self, script: &Script, limit: Option<Nanos>, timers: Timers) {
+        if timers == Timers::Fake {
+            self.out.line(format!("clock = {}()", self.module.import("timing", "FakeClock")));
+            self.out.line("clock.install()");
+            self.finalizer("clock.remove");
+        }
         let mut contexts = Vec::new();
         if any(&script.steps, |step| step.defers()) {
             contexts
@@ -65,7 +82,8 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
 
     pub fn fixture(&mut self, before: &Script, after: &Script) {
         if !self.per_test && (needs_tasks(before) || needs_tasks(after)) {
-            self.out.line(format!("tasks = {}()", self.module.import("timing", "Tasks")));
+            let tasks = self.module.new_tasks(false);
+            self.out.line(format!("tasks = {tasks}"));
             self.finalizer("tasks.finish");
         }
         // A finalizer, unlike the code after a `yield`, also runs if the set-up fails.
@@ -74,9 +92,17 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
             let name = self.nested("tear_down", &after.steps);
             self.finalizer(&name);
         }
-        if !before.steps.is_empty() {
-            self.name_locals(before);
-            self.block(&before.steps);
+        let (actors, steps) = split_actors(before);
+        self.name_locals(before);
+        if !actors.is_empty() {
+            let tasks = self.module.new_tasks(true);
+            self.out.line(format!("background = {tasks}"));
+            self.in_actor = true;
+            self.block(actors);
+            self.in_actor = false;
+        }
+        if !steps.is_empty() {
+            self.block(steps);
         }
     }
 
@@ -115,18 +141,29 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
         self.locals = renamed.collect();
     }
 
-    fn text(&mut self, expr: &Expr) -> String {
+    pub fn unique(&mut self, wanted: &str) -> String {
+        self.namer.unique_among(wanted, &self.module.project.reserved)
+    }
+
+    pub fn assignment(&mut self, local: LocalId, value: &str) -> String {
+        self.assigned.insert(local.0 as usize);
+        format!("{} = {value}", self.local(local).in_words())
+    }
+
+    pub fn text(&mut self, expr: &Expr) -> String {
         self.expression(expr).in_words()
     }
 
-    fn block(&mut self, steps: &[Step]) {
+    pub fn block(&mut self, steps: &[Step]) {
         if steps.is_empty() {
             self.out.line("pass");
         }
+        let functions = self.functions.enter();
         steps.iter().for_each(|step| self.step(step));
+        self.functions.leave(functions);
     }
 
-    fn indented(&mut self, head: String, steps: &[Step]) {
+    pub fn indented(&mut self, head: String, steps: &[Step]) {
         self.out.open(head);
         self.block(steps);
         self.out.depth -= 1;
@@ -142,6 +179,7 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
             }
             Action::Reset(place) => {
                 match (&scenario[place.resource], self.load(place).in_words()) {
+                    (resource, queue) if resource.queue.is_some() => format!("{queue}.reset()"),
                     (resource, cell) if !resource.keyed => {
                         format!("{cell} = {}", self.text(&resource.initial))
                     }
@@ -152,8 +190,8 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
                 }
             }
             Action::Read { local, value } => {
-                self.assigned.insert(local.0 as usize);
-                format!("{} = {}", self.local(*local).in_words(), self.text(value))
+                let value = self.text(value);
+                self.assignment(*local, &value)
             }
             Action::Expect { condition, message } => {
                 let message = message.as_deref().map(|text| format!(", {}", quoted(text)));
@@ -161,35 +199,40 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
             }
             Action::Work(duration) | Action::Sleep(duration) => {
                 let mut duration = self.expression(duration);
-                if matches!(step.action, Action::Work(_)) && scenario.runner.load.is_some() {
+                let works = matches!(step.action, Action::Work(_));
+                if works && scenario.runner.load.is_some() {
                     let load = Code::atom(self.module.import("state", "state.LOAD"));
                     duration = duration.infix(Operator::Product('*'), load);
                 }
-                self.helper("timing", "sleep", [duration]).in_words()
+                self.helper("timing", if works { "work" } else { "sleep" }, [duration]).in_words()
             }
-            Action::Wait { until: Until::Holds { condition, every }, timeout } => {
-                let timeout = &timeout.as_ref().map(|timeout| timeout.after.clone());
-                let mut arguments = vec![Code::Atom(format!("lambda: {}", self.text(condition)))];
-                for (name, duration) in [("every", every), ("timeout", timeout)] {
-                    arguments.extend(
-                        duration.as_ref().map(|it| Code::Atom(format!("{name}={}", self.text(it)))),
-                    );
-                }
-                let wait = self.helper("timing", "wait", arguments).in_words();
-                if timeout.is_some() { format!("assert {wait}, \"timed out\"") } else { wait }
+            Action::Wait { until, timeout } => self.wait(until, timeout.as_ref()),
+            Action::Notify(place) => {
+                let arguments = self.identity(place);
+                self.helper("timing", "notify", arguments).in_words()
             }
-            Action::Wait { .. }
-            | Action::Notify(_)
-            | Action::Send { .. }
-            | Action::Receive { .. }
-            | Action::Select { .. }
-            | Action::Advance(_)
-            | Action::Call { .. }
-            | Action::Break
-            | Action::Return => unreachable!("`obstacles` refuses these"),
-            Action::Spawn { body, .. } => format!("{}.spawn({})", self.tasks(), self.task(body)),
-            Action::Join(_) => format!("{}.join()", self.tasks()),
-            Action::Cancel(_) => format!("{}.cancel()", self.tasks()),
+            Action::Send { queue, value, timeout, .. } => {
+                self.on_queue(queue, "send", Some(value), timeout.as_ref())
+            }
+            Action::Receive { queue, local, timeout, .. } => {
+                let item = self.on_queue(queue, "receive", None, timeout.as_ref());
+                local.map_or(item.clone(), |local| self.assignment(local, &item))
+            }
+            Action::Select { cases, after, otherwise } => {
+                return self.select(cases, after.as_ref(), otherwise);
+            }
+            Action::Advance(duration) => format!("clock.advance({})", self.text(duration)),
+            Action::Spawn { name, body, .. } => {
+                let name = name.map(|it| &*scenario.task_names[it.index()]);
+                let mut arguments = self.task(name.unwrap_or("task"), body);
+                arguments.extend(name.map(|name| format!(", {}", quoted(name))));
+                format!("{}.spawn({arguments})", self.tasks())
+            }
+            Action::Join(name) => self.for_tasks("join", *name),
+            Action::Cancel(name) => self.for_tasks("cancel", *name),
+            Action::Call { name, arguments, body } => self.call(&Call::new(name, *arguments, body)),
+            Action::Break => "break".into(),
+            Action::Return => "return".into(),
             Action::Defer(body) => format!("deferred.callback({})", self.nested("undo", body)),
             Action::Cleanup(body) => {
                 let name = self.nested("clean_up", body);
@@ -199,11 +242,11 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
                 let exit = self.module.import("pytest", "pytest.exit");
                 format!("{exit}({})", quoted(message.as_deref().unwrap_or("crash")))
             }
-            Action::Lock { place, body, .. } => {
-                let holder = self.holder(place.resource);
-                let (owner, name) = holder.split_once('.').unwrap_or_default();
-                let mut arguments = vec![Code::atom(owner), Code::Atom(quoted(name))];
-                arguments.extend(place.key.as_ref().map(|key| self.expression(key)));
+            Action::Lock { place, shared, body } => {
+                let mut arguments = self.identity(place);
+                if *shared {
+                    arguments.push(Code::atom("shared=True"));
+                }
                 let head =
                     format!("with {}:", self.helper("timing", "locked", arguments).in_words());
                 return self.indented(head, body);
@@ -228,7 +271,36 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
         self.out.line(line);
     }
 
+    fn for_tasks(&mut self, method: &str, name: Option<TaskName>) -> String {
+        let name = name.map(|it| quoted(&self.module.project.scenario.task_names[it.index()]));
+        format!("{}.{method}({})", self.tasks(), name.unwrap_or_default())
+    }
+
+    fn call(&mut self, call: &Call) -> String {
+        let function = self.functions.find(call, ()).unwrap_or_else(|| {
+            let takes = BTreeSet::from_iter(call.arguments.iter().map(|(it, _)| it.0 as usize));
+            let parameters = takes.iter().map(|&local| {
+                let Local { name, ty } = &self.locals[local];
+                format!("{name}: {}", type_name(*ty))
+            });
+            let parameters = Vec::from_iter(parameters).join(", ");
+            let name = self.function_name(call.name);
+            let function = self.define(name, &parameters, takes, None, call.body);
+            self.functions.define(call, (), &function);
+            function
+        });
+        let arguments = Vec::from_iter(call.arguments.iter().map(|(_, it)| self.expression(it)));
+        Code::call(&function, arguments).in_words()
+    }
+
+    fn function_name(&mut self, wanted: &str) -> String {
+        self.unique(&names::variable(names::snake(wanted)))
+    }
+
     fn tasks(&mut self) -> &'static str {
+        if self.in_actor {
+            return "background";
+        }
         self.fixtures.insert(("tasks", "Tasks"));
         "tasks"
     }
@@ -239,14 +311,15 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
     }
 
     /// Defines a function that gets copies of the locals that it reads, and returns its name.
-    fn task(&mut self, body: &[Step]) -> String {
+    fn task(&mut self, name: &str, body: &[Step]) -> String {
         let copied = &Locals::of(body).read & &self.assigned;
         let parameters = copied.iter().map(|&local| {
             let Local { name, ty } = &self.locals[local];
             format!("{name}: {} = {name}", type_name(*ty))
         });
         let parameters = parameters.collect::<Vec<_>>().join(", ");
-        self.define("task", &parameters, copied, None, body)
+        let name = self.function_name(name);
+        self.define(name, &parameters, copied, None, body)
     }
 
     /// Defines a function that shares the locals around it, and returns its name.
@@ -255,18 +328,18 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
         let shared: Vec<_> =
             set.intersection(&self.assigned).map(|&it| &*self.locals[it].name).collect();
         let opening = (!shared.is_empty()).then(|| format!("nonlocal {}", shared.join(", ")));
+        let name = self.function_name(name);
         self.define(name, "", self.assigned.clone(), opening, body)
     }
 
     fn define(
         &mut self,
-        name: &str,
+        name: String,
         parameters: &str,
         assigned: BTreeSet<usize>,
         opening: Option<String>,
         body: &[Step],
     ) -> String {
-        let name = self.namer.unique(name);
         if !self.out.text.is_empty() && !self.out.text.ends_with(":\n") {
             self.out.line("");
         }

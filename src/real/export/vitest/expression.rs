@@ -41,6 +41,11 @@ pub(super) fn multiplies(expr: &Expr) -> bool {
     ) || expr.operands().iter().any(multiplies)
 }
 
+/// JavaScript sorts numbers as text, which serves to compare two lists.
+pub(super) fn sorted_if(any_order: bool, list: Code) -> Code {
+    if any_order { list.method("toSorted", []) } else { list }
+}
+
 impl TestFile<'_> {
     pub fn text_of(&mut self, expr: &Expr) -> String {
         self.expression(expr).in_symbols()
@@ -92,6 +97,22 @@ impl Language for TestFile<'_> {
 
     fn count(&mut self, resource: ResourceId) -> Code {
         self.holder(resource).method("count", [])
+    }
+
+    fn len(&mut self, queue: ResourceId) -> Code {
+        Code::Atom(format!("{}.items.length", self.names[&queue]))
+    }
+
+    fn items(&mut self, queue: ResourceId) -> Code {
+        Code::Atom(format!("{}.items", self.names[&queue]))
+    }
+
+    fn list(&mut self, items: Vec<Code>, _: Type) -> Code {
+        Code::Atom(format!("[{}]", Vec::from_iter(items.iter().map(Code::in_symbols)).join(", ")))
+    }
+
+    fn same_items(&mut self, lists: [Code; 2], any_order: bool) -> Code {
+        self.helper("queues", "sameItems", lists.map(|list| sorted_if(any_order, list)))
     }
 
     /// The others are refused, or replaced by their values.

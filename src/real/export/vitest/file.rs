@@ -2,18 +2,20 @@
 
 use super::{
     expression::{string, time_limit},
-    steps::Variable,
+    steps::{Variable, type_name},
 };
 use crate::{
     real::export::{
+        calls::Functions,
         code::{Code, Lines, Operator},
         language::Language,
         names::{self, Namer},
-        pauses, scripts_in,
+        needs_tasks, scripts_in, split_actors,
+        variables::Variables,
     },
     scenario::{
-        Builtin, GroupId, Member, ResourceId, Scenario, Scope, Script, TestId,
-        analysis::{Behaviour, Footprint, Pause, Runs, any, sorted_set},
+        Builtin, GroupId, Member, ResourceId, Scenario, Scope, Script, TestId, Timers,
+        analysis::{Behaviour, Runs, any},
     },
 };
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,7 +27,7 @@ const RESERVED: &str = "arguments async await break case catch class const conti
     throw true try typeof undefined using var void while with yield AsyncDisposableStack Date Infinity \
     Math NaN afterAll afterEach beforeAll beforeEach describe expect onTestFinished task test vi cleanups \
     deferred load midnight tasks Lock Table Tasks between chance changed exponential lognormal mod \
-    normal pareto pick sleep uniform until";
+    normal pareto pick sleep uniform until Queue Signal background sameItems select work";
 
 /// A file that is being written.
 pub(super) struct TestFile<'a> {
@@ -34,9 +36,14 @@ pub(super) struct TestFile<'a> {
     /// The names taken from Vitest and from each helper.
     pub imports: BTreeMap<&'static str, BTreeSet<String>>,
     /// Of all the file's steps.
-    pub footprint: Footprint,
+    pub uses: Variables,
     pub names: BTreeMap<ResourceId, String>,
     pub locks: BTreeMap<ResourceId, String>,
+    pub signals: BTreeMap<ResourceId, String>,
+    pub functions: Functions,
+    /// Whether the current steps belong to `[background]`.
+    pub in_actor: bool,
+    pub local_namer: Namer,
     /// Those of the current script.
     pub locals: Vec<Variable>,
     /// Of the file's variables.
@@ -50,7 +57,7 @@ pub(super) struct TestFile<'a> {
 impl<'a> TestFile<'a> {
     pub fn new(scenario: &'a Scenario, unit: GroupId) -> Self {
         let scripts = scripts_in(scenario, unit);
-        let footprint = Footprint::of(scripts.iter().copied());
+        let uses = Variables::of(&scripts);
         let mut namer = Namer::avoiding(RESERVED);
         let mut name = |id: ResourceId, suffix| {
             (id, namer.unique(&(names::camel(&scenario[id].name) + suffix)))
@@ -59,9 +66,13 @@ impl<'a> TestFile<'a> {
             scenario,
             out: Lines::new("  "),
             imports: BTreeMap::new(),
-            names: sorted_set(footprint.touches()).into_iter().map(|id| name(id, "")).collect(),
-            locks: footprint.locks.iter().map(|&id| name(id, "Lock")).collect(),
-            footprint,
+            names: uses.values.iter().map(|&id| name(id, "")).collect(),
+            locks: uses.footprint.locks.iter().map(|&id| name(id, "Lock")).collect(),
+            signals: uses.signals.iter().map(|&id| name(id, "Signal")).collect(),
+            uses,
+            functions: Functions::new(),
+            in_actor: false,
+            local_namer: Namer::default(),
             locals: Vec::new(),
             namer,
             in_test: false,
@@ -69,7 +80,7 @@ impl<'a> TestFile<'a> {
                 step.expressions().any(super::expression::multiplies)
             }),
         };
-        file.variables();
+        file.variables(has(&scripts, |step| step.uses(Builtin::Now)));
         file.hooks(&[GroupId::ROOT, unit]);
         file.members(unit);
         file
@@ -100,38 +111,48 @@ impl<'a> TestFile<'a> {
     }
 
     /// The declarations at the top of the file.
-    fn variables(&mut self) {
-        let (runner, footprint) = (&self.scenario.runner, self.footprint.clone());
-        if let Some(load) = runner.load.as_ref().filter(|_| footprint.works) {
+    fn variables(&mut self, reads_clock: bool) {
+        let (runner, uses) = (&self.scenario.runner, self.uses.clone());
+        if let Some(load) = runner.load.as_ref().filter(|_| uses.footprint.works) {
             let load = self.text_of(&load.value);
             self.out.line(format!("const load = {load};"));
         }
-        if footprint.reads_clock {
+        if reads_clock {
             let mut midnight = Code::call("Date.now", []);
             if let Some(clock) = &runner.clock {
                 midnight = midnight.infix(Operator::Sum('-'), self.expression(&clock.value));
             }
             self.out.line(format!("const midnight = {};", midnight.in_symbols()));
         }
-        self.declare_resources(&footprint, false);
+        self.declare_resources(&uses, false);
     }
 
     /// Declares the resources in `uses` that a test owns, or else those that it does not.
-    fn declare_resources(&mut self, uses: &Footprint, owned: bool) {
+    fn declare_resources(&mut self, uses: &Variables, owned: bool) {
         let scenario = self.scenario;
         let wanted = |id: &ResourceId| (scenario[*id].scope == Scope::Test) == owned;
-        for id in sorted_set(uses.touches().filter(wanted)) {
+        for id in uses.values.iter().copied().filter(wanted) {
             let (name, initial) = (self.names[&id].clone(), self.text_of(&scenario[id].initial));
-            let line = if scenario[id].keyed {
+            let line = if let Some(queue) = &scenario[id].queue {
+                let items = self.start_items(&scenario[id]);
+                let mut arguments = vec![self.list(items, queue.ty)];
+                arguments.extend(queue.capacity.map(Code::atom));
+                let class = format!("{}<{}>", self.import("queues", "Queue"), type_name(queue.ty));
+                format!("const {name} = new {};", Code::call(&class, arguments).in_symbols())
+            } else if scenario[id].keyed {
                 format!("const {name} = new {}({initial});", self.import("tables", "Table"))
             } else {
                 format!("let {name} = {initial};")
             };
             self.out.line(line);
         }
-        for id in uses.locks.iter().copied().filter(wanted) {
+        for id in uses.footprint.locks.iter().copied().filter(wanted) {
             let lock = self.import("locks", "Lock");
             self.out.line(format!("const {} = new {lock}();", self.locks[&id]));
+        }
+        for id in uses.signals.iter().copied().filter(wanted) {
+            let signal = self.import("signals", "Signal");
+            self.out.line(format!("const {} = new {signal}();", self.signals[&id]));
         }
     }
 
@@ -166,7 +187,11 @@ impl<'a> TestFile<'a> {
             head += &format!("{{ timeout: {} }}, ", time_limit(test.timeout));
         }
         let mut context = Vec::new();
-        if has(&scripts, |step| step.runs == Runs::AsCleanup || needs_tasks(step)) {
+        let is_fake = test.timers == Timers::Fake;
+        if is_fake
+            || needs_tasks(&test.script)
+            || has(&scripts, |step| step.runs == Runs::AsCleanup)
+        {
             context.push("onTestFinished");
         }
         if has(&scripts, |step| step.uses(Builtin::Attempt)) {
@@ -180,7 +205,12 @@ impl<'a> TestFile<'a> {
         self.in_test = true;
         self.name_locals(&test.script);
         self.open_function(&head, &context, &test.script.steps);
-        self.declare_resources(&Footprint::of(scripts), true);
+        if is_fake {
+            let vi = self.import("vitest", "vi");
+            self.out.line(format!("{vi}.useFakeTimers();"));
+            self.out.line("onTestFinished(() => void vi.useRealTimers());");
+        }
+        self.declare_resources(&Variables::of(&scripts), true);
         if self.declare_tasks(&scripts) {
             let check = if runner.leaks { "{ forbidLeaks: true }" } else { "" };
             self.out.line(format!("onTestFinished(() => tasks.finish({check}));"));
@@ -194,7 +224,7 @@ impl<'a> TestFile<'a> {
     }
 
     fn declare_tasks(&mut self, scripts: &[&Script]) -> bool {
-        let is_needed = has(scripts, needs_tasks);
+        let is_needed = scripts.iter().any(|script| needs_tasks(script));
         if is_needed {
             let tasks = self.import("timing", "Tasks");
             self.out.line(format!("const tasks = new {tasks}();"));
@@ -207,9 +237,10 @@ impl<'a> TestFile<'a> {
         let scenario = self.scenario;
         for hooks in groups.iter().map(|&group| &scenario[group].hooks) {
             let once = [&hooks.before_all, &hooks.after_all];
-            let uses = Footprint::of(once);
-            let has_variables = uses.names().any(|id| scenario[id].scope == Scope::Test)
-                || has(&once, |step| needs_tasks(step) || step.postpones());
+            let uses = Variables::of(&once);
+            let has_variables = uses.footprint.names().any(|id| scenario[id].scope == Scope::Test)
+                || once.into_iter().any(needs_tasks)
+                || has(&once, |step| step.postpones());
             if has_variables {
                 self.gap();
                 self.out.open("{");
@@ -261,15 +292,19 @@ impl<'a> TestFile<'a> {
         self.name_locals(script);
         let head = format!("{}(", self.import("vitest", name));
         self.open_function(&head, "", &script.steps);
-        self.block(&script.steps);
-        self.out.close(if pauses(script) { "}, 0);" } else { "});" });
+        let (actors, steps) = split_actors(script);
+        if !actors.is_empty() {
+            let tasks = self.import("timing", "Tasks");
+            self.out.line(format!("const background = {tasks}.background();"));
+            self.in_actor = true;
+            self.block(actors);
+            self.in_actor = false;
+        }
+        self.block(steps);
+        self.out.close(if any(steps, |step| step.pause.is_some()) { "}, 0);" } else { "});" });
     }
 }
 
 fn has(scripts: &[&Script], wanted: impl Fn(&Behaviour) -> bool) -> bool {
     scripts.iter().any(|script| any(&script.steps, &wanted))
-}
-
-fn needs_tasks(step: &Behaviour) -> bool {
-    step.spawns() || step.cancels || step.pause == Some(Pause::Join)
 }

@@ -4,6 +4,7 @@ mod expression;
 mod file;
 mod layout;
 mod steps;
+mod waiting;
 
 pub(super) use layout::plan;
 
@@ -12,9 +13,11 @@ use crate::scenario::{GroupId, Scenario};
 use std::collections::BTreeSet;
 
 /// Each helper's name, its source, and the helper that it imports.
-const HELPERS: [(&str, &str, Option<&str>); 4] = [
+const HELPERS: [(&str, &str, Option<&str>); 6] = [
     ("locks", include_str!("helpers/locks.ts"), Some("timing")),
     ("numbers", include_str!("helpers/numbers.ts"), None),
+    ("queues", include_str!("helpers/queues.ts"), Some("timing")),
+    ("signals", include_str!("helpers/signals.ts"), Some("timing")),
     ("tables", include_str!("helpers/tables.ts"), None),
     ("timing", include_str!("helpers/timing.ts"), None),
 ];

@@ -1,15 +1,19 @@
 //! Steps as TypeScript statements.
 
-use super::{expression::string, file::TestFile};
+use super::{
+    expression::{sorted_if, string},
+    file::TestFile,
+};
 use crate::{
     real::export::{
+        calls::Call,
         code::{Code, Operator},
         language::{Language, whole_write},
         locals::{due_before_each, sets},
         names::{self, Namer},
     },
     scenario::{
-        Action, Change, Comparison, Expr, ExprKind, Place, Script, Step, Type, Until,
+        Action, Change, Comparison, Expr, ExprKind, Place, Script, Step, TaskName, Type,
         analysis::{Locals, Runs},
         walk,
     },
@@ -19,25 +23,30 @@ use crate::{
 pub(super) struct Variable {
     pub name: String,
     ty: Type,
-    declared: bool,
+    pub declared: bool,
     /// Whether one step alone sets it, and declares it.
     is_constant: bool,
 }
 
 impl TestFile<'_> {
     pub fn name_locals(&mut self, script: &Script) {
-        let mut namer = Namer::default();
+        self.local_namer = Namer::default();
         let mut setters = vec![0; script.locals.len()];
         walk(&script.steps, &mut |step| {
             step.action.behaviour().sets.into_iter().for_each(|it| setters[it.0 as usize] += 1)
         });
         let variables = script.locals.iter().zip(setters).map(|(local, setters)| Variable {
-            name: namer.unique_among(&names::camel(&local.name), &self.namer),
+            name: self.unique(&names::camel(&local.name)),
             ty: local.ty,
             declared: false,
             is_constant: setters == 1,
         });
         self.locals = variables.collect();
+    }
+
+    /// A name for a variable of the current script.
+    pub fn unique(&mut self, wanted: &str) -> String {
+        self.local_namer.unique_among(wanted, &self.namer)
     }
 
     /// Opens an arrow function for `body`, after `head`.
@@ -49,15 +58,19 @@ impl TestFile<'_> {
     /// Writes steps, and declares each local in the innermost block that holds all its uses.
     pub fn block(&mut self, steps: &[Step]) {
         let due = due_before_each(steps, |local| self.locals[local].declared);
+        let functions = self.functions.enter();
         for (step, due) in steps.iter().zip(&due) {
             for &local in due.iter().filter(|&&local| !sets(step, local)) {
                 let variable = &mut self.locals[local];
-                self.out.line(format!("let {}: {};", variable.name, type_name(variable.ty)));
+                // TypeScript can tell that both branches set it, but not that a loop or a task does.
+                let trust = if step.action.behaviour().runs == Runs::OneOfTwo { "" } else { "!" };
+                self.out.line(format!("let {}{trust}: {};", variable.name, type_name(variable.ty)));
                 (variable.declared, variable.is_constant) = (true, false);
             }
             self.step(step);
         }
         due.iter().flatten().for_each(|&local| self.locals[local].declared = false);
+        self.functions.leave(functions);
     }
 
     fn braces(&mut self, head: String, body: &[Step]) {
@@ -72,7 +85,7 @@ impl TestFile<'_> {
         self.out.close("});");
     }
 
-    fn statement(&mut self, code: Code) {
+    pub fn statement(&mut self, code: Code) {
         self.out.line(code.in_symbols() + ";");
     }
 
@@ -80,7 +93,7 @@ impl TestFile<'_> {
         let scenario = self.scenario;
         match &step.action {
             Action::Write { place, change, value } => self.write(place, *change, value),
-            Action::Reset(place) if scenario[place.resource].keyed => {
+            Action::Reset(place) if !scenario[place.resource].is_one_value() => {
                 let reset = self.holder(place.resource).method("reset", self.key(place));
                 self.change(place, reset);
             }
@@ -94,39 +107,43 @@ impl TestFile<'_> {
             Action::Expect { condition, message } => self.expect(condition, message.as_deref()),
             Action::Work(duration) | Action::Sleep(duration) => {
                 let mut duration = self.expression(duration);
-                if matches!(step.action, Action::Work(_)) && scenario.runner.load.is_some() {
+                let works = matches!(step.action, Action::Work(_));
+                if works && scenario.runner.load.is_some() {
                     duration = duration.infix(Operator::Product('*'), Code::atom("load"));
                 }
-                let sleep = self.helper("timing", "sleep", [duration]);
+                let sleep = self.helper("timing", if works { "work" } else { "sleep" }, [duration]);
                 self.statement(awaited(sleep));
             }
-            Action::Wait { until: Until::Holds { condition, every }, timeout } => {
-                let timeout = &timeout.as_ref().map(|timeout| timeout.after.clone());
-                let condition = self.text_of(condition);
-                let mut arguments = vec![Code::Atom(format!("() => {condition}"))];
-                arguments.extend(self.options([("every", every), ("timeout", timeout)]));
-                let mut wait = awaited(self.helper("timing", "until", arguments));
-                if timeout.is_some() {
-                    let message = format!("timed out waiting for {condition}");
-                    wait = self.actual(wait, Some(&message)).method("toBe", [Code::atom(true)]);
-                }
-                self.statement(wait);
+            Action::Wait { until, timeout } => self.wait(until, timeout.as_ref()),
+            Action::Notify(place) => {
+                let notify =
+                    Code::atom(&self.signals[&place.resource]).method("notify", self.key(place));
+                self.statement(notify);
             }
-            Action::Wait { .. }
-            | Action::Notify(_)
-            | Action::Send { .. }
-            | Action::Receive { .. }
-            | Action::Select { .. }
-            | Action::Advance(_)
-            | Action::Call { .. }
-            | Action::Break
-            | Action::Return => unreachable!("`obstacles` refuses these"),
-            Action::Spawn { body, .. } => self.spawn(body),
-            Action::Join(_) => self.out.line("await tasks.join();"),
-            Action::Cancel(_) => self.out.line("await tasks.cancel();"),
-            Action::Lock { place, body, .. } => {
+            Action::Send { queue, value, bounded, timeout, .. } => {
+                self.send(queue, value, *bounded, timeout.as_ref())
+            }
+            Action::Receive { queue, local, timeout, .. } => {
+                self.receive(queue, *local, timeout.as_ref())
+            }
+            Action::Select { cases, after, otherwise } => {
+                self.select(cases, after.as_ref(), otherwise)
+            }
+            Action::Advance(duration) => {
+                let vi = Code::atom(self.import("vitest", "vi"));
+                let advance = vi.method("advanceTimersByTimeAsync", [self.expression(duration)]);
+                self.statement(awaited(advance));
+            }
+            Action::Spawn { name, body, .. } => self.spawn(*name, body),
+            Action::Join(name) => self.out.line(format!("await tasks.join({});", self.task(*name))),
+            Action::Cancel(name) => self.out.line(format!("tasks.cancel({});", self.task(*name))),
+            Action::Call { name, arguments, body } => self.call(&Call::new(name, *arguments, body)),
+            Action::Break => self.out.line("break;"),
+            Action::Return => self.out.line("return;"),
+            Action::Lock { place, shared, body } => {
                 let lock = Code::atom(&self.locks[&place.resource]);
-                let acquire = lock.method("acquire", self.key(place)).in_symbols();
+                let method = if *shared { "acquireShared" } else { "acquire" };
+                let acquire = lock.method(method, self.key(place)).in_symbols();
                 self.out.open("{");
                 self.out.line(format!("using _held = await {acquire};"));
                 self.block(body);
@@ -140,8 +157,7 @@ impl TestFile<'_> {
                 self.out.open(head);
                 self.block(then);
                 if !otherwise.is_empty() {
-                    self.out.close("} else {");
-                    self.out.depth += 1;
+                    self.out.reopen("} else {");
                     self.block(otherwise);
                 }
                 self.out.close("}");
@@ -160,7 +176,7 @@ impl TestFile<'_> {
     }
 
     /// Without its type, a constant that is set to a literal could be compared with no other value.
-    fn assign(&mut self, local: usize, value: &str, is_literal: bool) {
+    pub fn assign(&mut self, local: usize, value: &str, is_literal: bool) {
         let Variable { name, ty, declared, is_constant } = &mut self.locals[local];
         self.out.line(if std::mem::replace(declared, true) {
             format!("{name} = {value};")
@@ -171,14 +187,6 @@ impl TestFile<'_> {
         } else {
             format!("const {name} = {value};")
         });
-    }
-
-    /// An object of those `options` that are given, if any is.
-    fn options<const N: usize>(&mut self, options: [(&str, &Option<Expr>); N]) -> Option<Code> {
-        let given = options.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
-        let fields: Vec<_> =
-            given.map(|(name, it)| format!("{name}: {}", self.text_of(it))).collect();
-        (!fields.is_empty()).then(|| Code::Atom(format!("{{ {} }}", fields.join(", "))))
     }
 
     fn write(&mut self, place: &Place, change: Change, value: &Expr) {
@@ -199,19 +207,27 @@ impl TestFile<'_> {
     /// Writes a statement that changes `place`, and wakes whoever waits for that.
     fn change(&mut self, place: &Place, statement: Code) {
         self.statement(statement);
-        if self.footprint.watches.binary_search(&place.resource).is_ok() {
+        if self.uses.footprint.watches.binary_search(&place.resource).is_ok() {
             let changed = self.helper("timing", "changed", []);
             self.statement(changed);
         }
     }
 
-    fn actual(&mut self, value: Code, message: Option<&str>) -> Code {
+    pub fn actual(&mut self, value: Code, message: Option<&str>) -> Code {
         let message = message.map(|text| Code::Atom(string(text)));
         self.helper("vitest", "expect", Vec::from_iter([value].into_iter().chain(message)))
     }
 
     /// A comparison gets its own matcher, so that a failure shows both values.
     fn expect(&mut self, condition: &Expr, message: Option<&str>) {
+        if let ExprKind::SameItems { lists, any_order } = &condition.kind
+            && !self.has_products
+        {
+            let [actual, expected] =
+                lists.each_ref().map(|it| sorted_if(*any_order, self.expression(it)));
+            let assertion = self.actual(actual, message).method("toEqual", [expected]);
+            return self.statement(assertion);
+        }
         let may_be_minus_zero = |it: &Expr| {
             !matches!(it.ty, Type::Bool | Type::Label) && it.constant().is_none_or(|word| word == 0)
         };
@@ -233,17 +249,49 @@ impl TestFile<'_> {
     }
 
     /// A task gets copies of the locals that it names, unless they never change.
-    fn spawn(&mut self, body: &[Step]) {
+    fn spawn(&mut self, name: Option<TaskName>, body: &[Step]) {
         let named = Locals::of(body).all().into_iter().map(|local| &self.locals[local]);
         let copied = named.filter(|it| it.declared && !it.is_constant).map(|it| it.name.as_str());
         let copied = copied.collect::<Vec<_>>().join(", ");
-        self.open_function("tasks.spawn(", &copied, body);
+        let tasks = if self.in_actor { "background" } else { "tasks" };
+        let head = match name {
+            Some(_) => format!("{tasks}.spawnAs({}, ", self.task(name)),
+            None => format!("{tasks}.spawn("),
+        };
+        self.open_function(&head, &copied, body);
         self.block(body);
         self.out.close(if copied.is_empty() { "});".into() } else { format!("}}, {copied});") });
     }
+
+    /// A task's name as an argument, or nothing.
+    fn task(&self, name: Option<TaskName>) -> String {
+        name.map(|it| string(&self.scenario.task_names[it.index()])).unwrap_or_default()
+    }
+
+    fn call(&mut self, call: &Call) {
+        let function = self.functions.find(call, ()).unwrap_or_else(|| self.define(call));
+        let arguments = Vec::from_iter(call.arguments.iter().map(|(_, it)| self.expression(it)));
+        let code = Code::call(&function, arguments);
+        self.statement(if awaits(call.body) { awaited(code) } else { code });
+    }
+
+    fn define(&mut self, call: &Call) -> String {
+        let function = self.unique(&names::camel(call.name));
+        let parameters = call.arguments.iter().map(|(local, value)| {
+            let local = &mut self.locals[local.0 as usize];
+            local.declared = true;
+            format!("{}: {}", local.name, type_name(value.ty))
+        });
+        let parameters = Vec::from_iter(parameters).join(", ");
+        self.open_function(&format!("const {function} = "), &parameters, call.body);
+        self.block(call.body);
+        self.out.close("};");
+        self.functions.define(call, (), &function);
+        function
+    }
 }
 
-fn awaited(promise: Code) -> Code {
+pub(super) fn awaited(promise: Code) -> Code {
     Code::Atom(format!("await {}", promise.in_symbols()))
 }
 
@@ -252,7 +300,6 @@ fn awaits(steps: &[Step]) -> bool {
     steps.iter().map(|step| step.action.behaviour()).any(|step| {
         let is_inline = !step.spawns() && step.runs != Runs::AsCleanup;
         step.pause.is_some()
-            || step.cancels
             || step.defers()
             || is_inline && step.blocks.iter().any(|block| awaits(block))
     })
@@ -269,7 +316,7 @@ fn matcher(comparison: Comparison) -> &'static str {
     }
 }
 
-fn type_name(ty: Type) -> &'static str {
+pub(super) fn type_name(ty: Type) -> &'static str {
     match ty {
         Type::Integer | Type::Number | Type::Duration => "number",
         Type::Bool => "boolean",

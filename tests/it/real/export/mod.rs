@@ -1,5 +1,6 @@
 //! An exported suite does what its scenario predicts.
 
+mod tasks;
 mod vitest;
 
 use super::{export, run_in, strings, text};
@@ -144,7 +145,9 @@ fn pytest_gives_the_predicted_order_and_failures() {
 fn every_lesson_in_go_passes_gofmt_and_go_vet() {
     let all = tempdir().unwrap();
     fs::write(all.path().join("go.mod"), "module example.test/all\n\ngo 1.22\n").unwrap();
-    for (index, case) in lessons_and_fixes().chain([vec![EVERY_STEP]]).enumerate() {
+    for (index, case) in
+        lessons_and_fixes().chain([vec![EVERY_STEP], vec![tasks::BETWEEN_TASKS]]).enumerate()
+    {
         let folder = all.path().join(format!("case{index}"));
         let ran = export(&case, "go", &folder);
         match ran.status {

@@ -1,6 +1,9 @@
 //! Exports under real Vitest. `vitest`, `tsc` and `oxlint` must be on the path, from one install.
 
-use super::{EVERY_STEP, Run, export, lessons_and_fixes, order_cases, replay, run_in, strings};
+use super::{
+    EVERY_STEP, Run, export, lessons_and_fixes, order_cases, replay, run_in, strings,
+    tasks::{BETWEEN_TASKS, FAKE_TIMERS},
+};
 use flakesim::scenario::LESSONS;
 use serde_json::Value;
 use std::{env, fs, path::Path};
@@ -113,14 +116,15 @@ fn vitest_retries_and_counts_attempts_as_the_lab_does() {
 #[ignore = "needs TypeScript and oxlint"]
 fn every_lesson_in_vitest_passes_tsc_and_its_helpers_pass_oxlint() {
     let all = installed();
-    let every_step = vec![EVERY_STEP, "--variant", "vitest"];
-    export(&every_step, "vitest", all.path()).json();
+    // Between them, these two need every helper.
+    export(&[BETWEEN_TASKS], "vitest", all.path()).json();
+    export(&[EVERY_STEP, "--variant", "vitest"], "vitest", &all.path().join("every")).json();
     fs::copy(REPORTER, all.path().join("helpers/reporter.ts")).unwrap();
-    for (index, case) in lessons_and_fixes().enumerate() {
+    for (index, case) in lessons_and_fixes().chain([vec![FAKE_TIMERS]]).enumerate() {
         export(&case, "vitest", &all.path().join(format!("case{index}")));
     }
     assert!(fs::read_dir(all.path()).unwrap().count() > 40);
-    for command in [&["tsc"][..], &["oxlint", "--deny-warnings", "helpers"]] {
+    for command in [&["tsc"][..], &["oxlint", "--deny-warnings", "helpers", "every/helpers"]] {
         let ran = run_in(all.path(), command);
         assert_eq!(ran.status, 0, "{}{}", ran.stdout, ran.stderr);
     }

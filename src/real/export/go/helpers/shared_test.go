@@ -9,7 +9,7 @@ import (
 type guarded[T comparable] struct {
 	mu             sync.Mutex
 	value, initial T
-	owner          sync.Mutex
+	owner          sync.RWMutex
 }
 
 func newGuarded[T comparable](initial T) *guarded[T] {
@@ -34,7 +34,7 @@ func (g *guarded[T]) Reset() {
 }
 
 // Mutex is for those who need the value to themselves for a while.
-func (g *guarded[T]) Mutex() *sync.Mutex {
+func (g *guarded[T]) Mutex() *sync.RWMutex {
 	return &g.owner
 }
 
@@ -78,8 +78,14 @@ func add[T int | float64 | time.Duration](cell interface{ Update(func(T) T) }, a
 	cell.Update(func(old T) T { return old + amount })
 }
 
-func locked(mu *sync.Mutex, body func()) {
+func locked(mu sync.Locker, body func()) {
 	mu.Lock()
 	defer mu.Unlock()
 	body()
+}
+
+// hold locks mu, and returns a function that unlocks it once, however often it is called.
+func hold(mu sync.Locker) func() {
+	mu.Lock()
+	return sync.OnceFunc(mu.Unlock)
 }

@@ -1,22 +1,45 @@
 import { changed, until } from "./timing.ts";
 
-/** A mutex for each key, handed on in order of arrival. */
-export class Lock {
-  readonly #claims: { key: number | undefined }[] = [];
+interface Claim {
+  key: number | undefined;
+  shared: boolean;
+  held: boolean;
+}
 
-  async acquire(key?: number): Promise<Disposable> {
-    const claim = { key };
+/** A lock for each key, for one writer or many readers. A waiting writer holds back new readers. */
+export class Lock {
+  #claims: Claim[] = [];
+
+  acquire(key?: number): Promise<Disposable> {
+    return this.#take({ key, shared: false, held: false });
+  }
+
+  acquireShared(key?: number): Promise<Disposable> {
+    return this.#take({ key, shared: true, held: false });
+  }
+
+  async #take(claim: Claim): Promise<Disposable> {
     const release = (): void => {
-      this.#claims.splice(this.#claims.indexOf(claim), 1);
+      this.#claims = this.#claims.filter((other) => other !== claim);
+      this.#admit(claim.key, claim.held && !claim.shared);
       changed();
     };
     this.#claims.push(claim);
+    this.#admit(claim.key, false);
     try {
-      await until(() => this.#claims.find((other) => other.key === key) === claim);
+      await until(() => claim.held);
     } catch (cancelled) {
       release();
       throw cancelled;
     }
     return { [Symbol.dispose]: release };
+  }
+
+  #admit(key: number | undefined, afterWriter: boolean): void {
+    const claims = this.#claims.filter((claim) => claim.key === key);
+    if (afterWriter || claims.every((claim) => claim.shared)) {
+      for (const claim of claims) claim.held ||= claim.shared;
+    }
+    if (claims[0] && !claims.some((claim) => claim.held)) claims[0].held = true;
   }
 }
