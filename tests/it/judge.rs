@@ -32,7 +32,12 @@ fn assert_replays(review: &Value) {
         }
         let words = items(&review["fix"]).iter().chain(items(&finding["replay"]));
         let words = words.map(|word| word.as_str().unwrap());
-        let run = flakesim(["replay", "--json"].into_iter().chain(words)).json();
+        let ran = flakesim(["replay", "--json"].into_iter().chain(words));
+        if kind == "untried" {
+            assert!(ran.stderr.contains("passed the limit"), "{finding}: {}", ran.stderr);
+            continue;
+        }
+        let run = ran.json();
         let own = items(&run["executions"]).iter().filter(|it| it["test"] == *test);
         let outcomes: Vec<_> = own.map(|it| it["outcome"].as_str().unwrap()).collect();
         let is_shown = match kind {

@@ -1,157 +1,170 @@
 //! Whether each test that a fix has changed still catches the faults that it caught.
 
 use super::{
-    Evidence, Lapse, Objection, Reason,
+    Bug, Condition, Evidence, Lapse, Note, Objection, Reason,
     faults::{Planting, plantings},
+    healthy::Healthy,
     hearing::Hearing,
     trial::listing,
     versions::Side,
     work,
 };
 use crate::{
-    estimate::Sampling,
-    experiment::{Seeds, Setup},
-    program::Program,
-    scenario::{Outcome, RunnerValue, Scenario, TestId, edit::Edit},
-    sim::{Results, Seed, Simulator},
+    experiment::Setup,
+    scenario::{Owner, RunnerValue, Scenario, TestId},
 };
 
-/// The healthy runs that each fault is planted in, and the most runs that are tried to find them.
-const HEALTHY_RUNS: usize = 20;
-const MOST_TRIED: u64 = 400;
+/// The most changed tests that are looked into.
+const MOST_TESTS: usize = 100;
+/// A test that misses a fault in no more than this share of runs catches it.
+const RARELY: f64 = 0.05;
 /// The most faults that are planted in one test.
 const MOST_FAULTS: usize = 200;
 
-/// One test in runs that it passes, where a failure can only be due to a fault.
-pub(super) struct Healthy<'a> {
-    pub scenario: &'a Scenario,
-    pub setup: Setup,
-    /// The tests that run, of which it is the last.
-    pub order: Vec<TestId>,
-    pub seeds: Vec<Seed>,
-}
-
-impl<'a> Healthy<'a> {
-    /// None if the last test of `order` hardly ever passes.
-    fn find(scenario: &'a Scenario, order: Vec<TestId>, sampling: Sampling) -> Option<Self> {
-        let setup = Setup::of(&scenario.runner).serial_once().with(RunnerValue::Shard(None));
-        let setup = listing(&setup, &order);
-        let mut healthy = Self { scenario, setup, order, seeds: Vec::new() };
-        let program = Program::compile(healthy.setup.apply(scenario));
-        let mut simulator = Simulator::new(&program);
-        let seeds = Seeds::new(sampling).take(MOST_TRIED);
-        let passing =
-            seeds.filter(|&seed| healthy.outcome(&mut simulator, seed) == Outcome::Passed);
-        healthy.seeds = passing.take(HEALTHY_RUNS).collect();
-        (healthy.seeds.len() >= HEALTHY_RUNS / 2).then_some(healthy)
-    }
-
-    pub fn test(&self) -> TestId {
-        self.order[self.order.len() - 1]
-    }
-
-    fn outcome(&self, simulator: &mut Simulator, seed: Seed) -> Outcome {
-        let mut results = Results::default();
-        match simulator.run(seed, &mut results) {
-            // A faulty copy may loop for ever, which a real runner would report.
-            Err(_) => Outcome::TimedOut,
-            Ok(_) if results.unhandled_failure || results.process_died => Outcome::Failed,
-            Ok(_) => results.outcome(self.test()),
-        }
-    }
-
-    fn with(&self, edits: &[Edit]) -> Setup {
-        edits.iter().fold(self.setup.clone(), |setup, edit| setup.with(edit.clone()))
-    }
-
-    fn evidence(&self, edits: &[Edit], seed: Seed) -> Evidence {
-        Evidence { setup: self.with(edits), seed, rate: None }
-    }
-
-    /// The seeds at which it passes in spite of `edits`.
-    fn misses(&self, edits: &[Edit]) -> Vec<Seed> {
-        let program = Program::compile(self.with(edits).apply(self.scenario));
-        let (mut simulator, mut missed) = (Simulator::new(&program), Vec::new());
-        for &seed in &self.seeds {
-            match self.outcome(&mut simulator, seed) {
-                // Such runs can be very long, so one has to do.
-                Outcome::TimedOut if missed.is_empty() => break,
-                Outcome::Passed => missed.push(seed),
-                _ => {}
-            }
-        }
-        missed
-    }
-}
-
 impl Hearing<'_> {
     pub fn check_coverage(&mut self) {
-        for &(old, new) in &self.changed {
+        let mut changed = self.changed.clone();
+        if changed.len() > MOST_TESTS {
+            let body = |scenario: &Scenario, test| -> Vec<_> {
+                let sites = scenario.sites(Owner::Test(test));
+                sites.iter().map(|site| site.step.text.clone()).collect()
+            };
+            // A change to a hook or a resource does much the same to every test.
+            changed.sort_by_cached_key(|&(old, new)| {
+                let is_kept = body(self.original.scenario, old) == body(self.fix.scenario, new);
+                (is_kept, !self.was_flaky(Some(new)))
+            });
+            self.notes.push(Note::Unexamined(changed.len() - MOST_TESTS));
+            changed.truncate(MOST_TESTS);
+        }
+        for (old, new) in changed {
             if let Some((reason, evidence)) = self.loss(old, new) {
                 let (test, evidence) = (self.fix.name(Some(new)), Some(evidence));
                 self.objections.push(Objection { test, reason, evidence });
+            } else {
+                self.check_locking(old, new);
             }
+        }
+    }
+
+    /// Objects to a data race in a test that has lost a lock.
+    fn check_locking(&mut self, old: TestId, new: TestId) {
+        let (original, fix) = (self.original.scenario, self.fix.scenario);
+        let locks = |scenario: &Scenario, test| {
+            let sites = scenario.sites_of(test);
+            sites.iter().filter(|site| site.step.action.behaviour().locks().is_some()).count()
+        };
+        if locks(fix, new) >= locks(original, old)
+            || !fix.runner.can_detect_races()
+            || self.failed.contains(&Some(new))
+        {
+            return;
+        }
+        let had_race =
+            Healthy::find(original, old, self.judge.sampling).is_none_or(|mut before| {
+                before.setup = before.setup.with(RunnerValue::Race(true));
+                before.misses(&[], 1.0).len() < before.seeds.len()
+            });
+        let setup = listing(&self.base, &[new]).with(RunnerValue::Race(true));
+        let failure = self.trials.short(&setup).ok().and_then(|mut all| all.remove(&Some(new)));
+        if let Some(failure) = failure.filter(|_| !had_race) {
+            self.object(Some(new), Reason::Broken(Some(Condition::RaceDetector)), &setup, failure);
         }
     }
 
     fn loss(&self, old: TestId, new: TestId) -> Option<(Reason, Evidence)> {
-        let (original, fix, sampling) =
-            (self.original.scenario, self.fix.scenario, self.judge.sampling);
-        let (old_side, new_side) = (Side::new(&self.original, old), Side::new(&self.fix, new));
-        let (before, now) = (healthy(original, old, sampling), healthy(fix, new, sampling)?);
-        let lapse = work::lapse(&old_side, &new_side, before.as_ref(), &now);
+        let before = Healthy::find(self.original.scenario, old, self.judge.sampling);
+        let now = Healthy::find(self.fix.scenario, new, self.judge.sampling)?;
+        let (old, new) = (Side::new(&self.original, old), Side::new(&self.fix, new));
+        let was_too_slow = self.judge.too_slow.contains(&Some(old.test));
+        let lapse = work::lapse(&old, &new, before.as_ref(), &now, was_too_slow);
         // A write that changes nothing is best shown by the fault that then goes unnoticed.
-        let looks_on = matches!(lapse, None | Some(Lapse::Write(_)));
-        let missed =
-            before.filter(|_| looks_on).and_then(|it| missed(&old_side, &new_side, &it, &now));
-        missed.or_else(|| Some((Reason::Idle(lapse?), now.evidence(&[], now.seeds[0]))))
+        if let (Some(before), None | Some(Lapse::Write(_))) = (before, &lapse) {
+            let caught = caught(&old, &new, &before);
+            let missed = missed(&caught, &new, &before, &now);
+            if let Some(missed) = missed.or_else(|| self.missed_in_suite(&caught, &before, &now)) {
+                return Some(missed);
+            }
+        }
+        Some((Reason::Idle(lapse?), now.evidence(&[], now.seeds[0])))
+    }
+
+    /// The first fault that a flaky test misses in the whole suite, in just the runs that it used to
+    /// fail: it may skip its check where the flake would strike.
+    fn missed_in_suite(
+        &self,
+        caught: &[Caught],
+        before: &Healthy,
+        now: &Healthy,
+    ) -> Option<(Reason, Evidence)> {
+        if !self.pending.contains(&Some(now.test)) || !self.trials.is_small() || !before.is_alone()
+        {
+            return None;
+        }
+        let before = before.in_suite(Setup::of(&before.scenario.runner), self.judge.sampling);
+        let mut now = now.in_suite(Setup::of(&self.base.runner), self.judge.sampling);
+        now.seeds = before.failing_seeds(self.judge.sampling)?;
+        caught.iter().find_map(|(Planting { bug, in_original, in_fix }, _)| {
+            // A test beside it may undo a stray write before the check.
+            let is_fair = !(now.setup.is_parallel() && matches!(bug, Bug::StrayWrite { .. }));
+            let edits = in_fix.as_ref().filter(|_| is_fair)?;
+            let seeds = now.misses(edits, 0.5);
+            let is_lost = now.exceeds(&seeds, 0.5)
+                && !before.exceeds(&before.misses(in_original, RARELY), RARELY);
+            let reason = Reason::Misses { bug: bug.clone(), catches_others: true };
+            is_lost.then(|| (reason, now.evidence(edits, seeds[0])))
+        })
     }
 }
 
-/// The first fault that the test caught `before` and misses `now`.
+/// A fault that the original catches, and the share of runs in which the fix may miss it.
+type Caught = (Planting, f64);
+
+fn caught(old: &Side, new: &Side, before: &Healthy) -> Vec<Caught> {
+    let set_up: Vec<_> =
+        before.after.iter().flat_map(|&test| old.scenario().sites_of(test)).collect();
+    let mut caught = Vec::new();
+    for planting in plantings(old, &set_up, new).into_iter().take(MOST_FAULTS) {
+        let seeds = before.misses(&planting.in_original, RARELY);
+        if !before.exceeds(&seeds, RARELY) {
+            caught.push((planting, if seeds.is_empty() { RARELY } else { 0.5 }));
+        }
+    }
+    caught
+}
+
+/// The first of the faults that the test `caught` which it misses `now`.
 fn missed(
-    old_side: &Side,
-    new_side: &Side,
+    caught: &[Caught],
+    new: &Side,
     before: &Healthy,
     now: &Healthy,
 ) -> Option<(Reason, Evidence)> {
-    let (original, old) = (old_side.scenario(), old_side.test);
-    let earlier = before.order.iter().filter(|&&test| test != old);
-    let set_up: Vec<_> = earlier.flat_map(|&test| original.sites_of(test)).collect();
-    let mut caught = plantings(old_side, &set_up, new_side);
-    caught.truncate(MOST_FAULTS);
-    caught.retain(|it| before.misses(&it.in_original).len() * 20 <= before.seeds.len());
-
+    // A test that still leans on others has an objection or a note for that.
+    if !now.is_alone() && !before.is_alone() {
+        return None;
+    }
     let (mut missed, mut catches_others) = (None, false);
-    for Planting { bug, in_fix, .. } in &caught {
-        // A test that still leans on others has an objection or a note for that.
-        let Some(edits) = in_fix.as_ref().filter(|_| now.order.len() == 1 || set_up.is_empty())
-        else {
-            continue;
-        };
-        let seeds = now.misses(edits);
-        if seeds.len() * 2 <= now.seeds.len() {
+    for (Planting { bug, in_fix, .. }, allowed) in caught {
+        let Some(edits) = in_fix else { continue };
+        let seeds = now.misses(edits, *allowed);
+        if !now.exceeds(&seeds, *allowed) {
             catches_others = true;
         } else if missed.is_none() {
             missed = Some((bug.clone(), now.evidence(edits, seeds[0])));
         }
     }
     // With no fault in common, the test must at least be able to fail.
-    if missed.is_none() && !catches_others && now.order.len() == 1 {
-        let own = plantings(new_side, &[], new_side);
-        let mut own = own.iter().take(MOST_FAULTS);
-        if !own.any(|it| now.misses(&it.in_original).len() < now.seeds.len()) {
-            missed = caught.first().map(|it| (it.bug.clone(), now.evidence(&[], now.seeds[0])));
+    if missed.is_none()
+        && !catches_others
+        && now.is_alone()
+        && let Some((first, _)) = caught.first()
+    {
+        let own = plantings(new, &[], new);
+        let can_fail = |it: &Planting| now.misses(&it.in_original, 1.0).len() < now.seeds.len();
+        if !own.iter().take(MOST_FAULTS).any(can_fail) {
+            missed = Some((first.bug.clone(), now.evidence(&[], now.seeds[0])));
         }
     }
     missed.map(|(bug, evidence)| (Reason::Misses { bug, catches_others }, evidence))
-}
-
-/// `test` alone or, if it cannot pass so, after the tests that are declared before it, or after all.
-fn healthy(scenario: &Scenario, test: TestId, sampling: Sampling) -> Option<Healthy<'_>> {
-    let after = |wanted: &dyn Fn(TestId) -> bool| {
-        let others = scenario.test_ids().filter(|&it| wanted(it) && !scenario[it].skip);
-        Healthy::find(scenario, others.chain([test]).collect(), sampling)
-    };
-    after(&|_| false).or_else(|| after(&|it| it < test)).or_else(|| after(&|it| it != test))
 }

@@ -3,7 +3,7 @@
 use super::{conditions::outcomes, versions::Side};
 use crate::scenario::{
     Action, Owner, ResourceId, SECOND, Scenario, Type, Word,
-    analysis::{Behaviour, Dependency, Runs, Store},
+    analysis::{Behaviour, Dependency, Pause, Runs, Store},
     edit::{Edit, Fault, Pace, Site, Steps, Value},
     walk,
 };
@@ -78,37 +78,51 @@ pub(super) fn plantings(old: &Side, set_up: &[Site], new: &Side) -> Vec<Planting
     found
 }
 
-/// The steps that decide whether a test passes. Waits count only where it has no others, since they
-/// usually just synchronise.
+/// The steps that decide whether a test passes. A wait usually just synchronises, so it counts only
+/// if the test does nothing after it, or has no other check.
 pub(super) fn checks<'a>(side: &Side<'a>) -> Vec<Site<'a>> {
-    let with = |wanted: &dyn Fn(&Behaviour) -> bool| -> Vec<_> {
-        side.sites.iter().filter(|site| wanted(&site.step.action.behaviour())).copied().collect()
-    };
     let asserts = |step: &Behaviour| step.crashes || step.checks && !step.waits();
-    let found =
-        with(&|step| asserts(step) || step.runs == Runs::OneOfTwo && step.contains(asserts));
-    if !found.is_empty() {
-        return found;
-    }
     // To wait for a counter and then take from it is a semaphore.
     let is_taken = |id| {
         let own = side.sites.iter().filter(|site| !site.context.in_task);
-        own.filter_map(|site| site.step.action.behaviour().writes).any(|it| it.0.resource == id)
+        own.filter_map(|site| site.step.action.behaviour().writes)
+            .any(|(place, store)| place.resource == id && store == Store::Update)
     };
-    with(&|step| {
-        let polls = step.runs == Runs::InLoop(None) && !step.contains(|it| it.writes.is_some());
+    let waits = |site: &&Site| {
+        let step = site.step.action.behaviour();
+        let polls = matches!(step.runs, Runs::InLoop(None) | Runs::OneOfTwo)
+            && !step.contains(|it| it.writes.is_some() || it.calls)
+            && (site.context.in_poll || step.runs != Runs::OneOfTwo);
         (step.waits() || polls) && !step.expressions().flat_map(|it| it.resources()).any(is_taken)
-    })
+    };
+    let only_waits = |site: &&Site| {
+        let step = site.step.action.behaviour();
+        site.id.owner.test().is_some()
+            && (waits(site) || step.cancels || step.pause == Some(Pause::Join))
+    };
+    let is_assertion = |site: &&Site| {
+        let step = site.step.action.behaviour();
+        asserts(&step) || step.runs == Runs::OneOfTwo && step.contains(asserts)
+    };
+    let last_waits = side.sites.iter().rev().take_while(only_waits).filter(waits);
+    let mut found: Vec<_> =
+        side.sites.iter().filter(is_assertion).chain(last_waits).copied().collect();
+    if found.is_empty() {
+        found.extend(side.sites.iter().filter(|site| !site.context.in_code).rfind(waits));
+    }
+    found
 }
 
-/// The steps to plant faults in: those of the code under test or, without any, those that the values
-/// in `checks` come from.
+/// The steps to plant faults in: those that the values in `checks` come from. If any is in the code
+/// under test, they are just those of the code, with what decides its branches and stops its tasks.
 fn targets<'a>(side: &Side<'a>, checks: &[Site<'a>], set_up: &[Site<'a>]) -> Vec<Site<'a>> {
     let (mut found, mut needs) = (Vec::<Site>::new(), Vec::new());
     let need = |needs: &mut Vec<_>, site: &Site<'a>| {
         site.step.action.behaviour().each_dependency(|on| needs.push((site.id.owner, on)));
     };
-    checks.iter().for_each(|check| need(&mut needs, check));
+    let code = || side.sites.iter().filter(|site| site.context.in_code);
+    let branches = code().filter(|site| site.step.action.behaviour().runs == Runs::OneOfTwo);
+    checks.iter().chain(branches).for_each(|site| need(&mut needs, site));
     while let Some((owner, dependency)) = needs.pop() {
         let gives = |site: &&Site| {
             let step = site.step.action.behaviour();
@@ -127,6 +141,11 @@ fn targets<'a>(side: &Side<'a>, checks: &[Site<'a>], set_up: &[Site<'a>]) -> Vec
     }
     // A draw stands for the world, and any value of it is as right as another.
     found.retain(|site| site.step.action.behaviour().writes.is_some() || site.draws().is_empty());
+    found.retain(|site| !matches!(site.step.action, Action::Receive { .. }));
+    if found.iter().any(|site| site.context.in_code) {
+        found.retain(|site| site.context.in_code);
+        found.extend(code().filter(|site| site.step.action.behaviour().cancels));
+    }
     found.sort_by_key(|site| (!site.context.in_task, site.id));
     found
 }
@@ -152,7 +171,7 @@ fn labels(scenario: &Scenario) -> impl Iterator<Item = Value> {
 /// Values near the start value of `resource`, or else other labels.
 fn wrong_values(scenario: &Scenario, resource: ResourceId) -> Vec<Value> {
     let initial = &scenario[resource].initial;
-    let Some(start) = initial.constant() else {
+    let Some(start) = initial.constant().filter(|_| scenario[resource].queue.is_none()) else {
         return Vec::new();
     };
     let near = |words: &[Word]| words.iter().map(|&word| Value::Word(initial.ty, word)).collect();
@@ -249,7 +268,7 @@ fn anchor(side: &Side, check: &Site) -> Option<Arc<str>> {
             break;
         }
         let does = step.action.behaviour();
-        if does.is_delay() || does.sets.is_some() {
+        if does.is_delay() || does.calls || does.sets.is_some() {
             found = Some(step.text.clone());
         }
     }

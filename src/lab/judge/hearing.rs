@@ -69,7 +69,7 @@ impl<'a> Hearing<'a> {
         self.failed
     }
 
-    /// Objects to tests that are gone, and to changes to the code under test.
+    /// Objects to tests that are gone, or that no longer run.
     pub fn check_presence(&mut self) {
         for &test in &self.original.running {
             let reason = match self.fix.test(&self.original, test) {

@@ -55,6 +55,7 @@ fn kind(reason: &Reason) -> &'static str {
         Reason::Fragile(_) => "fragile",
         Reason::CodeAtFault(_) => "code_at_fault",
         Reason::TooRare(_) => "too_rare",
+        Reason::Untried(..) => "untried",
     }
 }
 
@@ -63,7 +64,7 @@ fn objection(objection: &Objection, fix: &Loaded) -> Value {
     let mut fields = json!({ "kind": kind(reason), "test": test, "message": objection.sentence() });
     match reason {
         Reason::Hidden(by) => fields["by"] = by.iter().map(Workaround::name).collect(),
-        Reason::Fragile(under) | Reason::Broken(Some(under)) => {
+        Reason::Fragile(under) | Reason::Untried(under, _) | Reason::Broken(Some(under)) => {
             fields["under"] = <&str>::from(under).into()
         }
         _ => {}
@@ -73,10 +74,12 @@ fn objection(objection: &Objection, fix: &Loaded) -> Value {
 
 fn note(note: &Note, fix: &Loaded) -> Value {
     let (test, under) = match note {
-        Note::Weakness { test, condition, .. } => (test.as_ref(), condition),
-        Note::Untried(condition, _) => (None, condition),
+        Note::Weakness { test, condition, .. } => (test.as_ref(), Some(condition)),
+        Note::Untried(condition, _) => (None, Some(condition)),
+        Note::Unexamined(_) => (None, None),
     };
-    let fields = json!({ "test": test, "under": <&str>::from(under), "message": note.sentence() });
+    let fields =
+        json!({ "test": test, "under": under.map(<&str>::from), "message": note.sentence() });
     with_evidence(fields, note.evidence(), fix)
 }
 

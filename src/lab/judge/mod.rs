@@ -1,12 +1,16 @@
 //! Whether a changed scenario really fixes the original's flake, test by test.
 //!
 //! A fix must hold at any speed, in any order and with the overlap that the original had
-//! (`workarounds.rs`, `conditions.rs`). It must also still do the original's work (`work.rs`), and
-//! catch the faults that the original caught (`faults.rs`, `coverage.rs`).
+//! (`workarounds.rs`, `conditions/`). It must also still do the original's work (`work.rs`), and
+//! catch the faults that the original caught (`faults.rs`, `coverage.rs`), and leave the code
+//! under test alone unless that is at fault (`code.rs`).
 
+mod code;
 mod conditions;
+mod conduct;
 mod coverage;
 mod faults;
+mod healthy;
 mod hearing;
 mod json;
 mod judgement;
@@ -122,9 +126,13 @@ impl Judge {
     ) -> Result<Review, Error> {
         let mut hearing = Hearing::new(self, fix);
         hearing.check_presence();
+        let mends_code = hearing.check_code();
         hearing.run_as_written(rates)?;
         hearing.take_back_workarounds()?;
         hearing.vary_conditions();
+        if !mends_code {
+            hearing.blame_code();
+        }
         hearing.check_coverage();
         hearing.try_more_overlap();
         Ok(hearing.close())

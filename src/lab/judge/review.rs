@@ -39,7 +39,7 @@ pub enum Verdict {
     /// It passes, but fails in another order, at another speed or without a workaround.
     #[strum(to_string = "only hides it")]
     Hides,
-    /// The flake is too rare for these runs to tell.
+    /// The flake is too rare for these runs to tell, or a trial could not be finished.
     #[strum(to_string = "unknown")]
     Unknown,
     /// There is no objection.
@@ -61,7 +61,7 @@ pub struct Objection {
 /// What is wrong with a fix.
 #[derive(Clone, Debug)]
 pub enum Reason {
-    /// It changes this entry of `[code]`.
+    /// It changes the entry of `[code]` or `[background]` with this key.
     ChangedCode(String),
     /// It has no test of this name.
     Removed,
@@ -88,6 +88,8 @@ pub enum Reason {
     CodeAtFault(Vec<String>),
     /// The test passes, but the original failed only this often.
     TooRare(Rate),
+    /// The runs under this condition stopped with this error, as those of an endless loop do.
+    Untried(Condition, String),
 }
 
 /// A run of the fix.
@@ -115,6 +117,8 @@ pub enum Note {
     },
     /// The runs under this condition stopped with this error.
     Untried(Condition, String),
+    /// This many changed tests had no faults planted in them.
+    Unexamined(usize),
 }
 
 impl Reason {
@@ -128,7 +132,7 @@ impl Reason {
             Self::Broken(_) => Verdict::Breaks,
             Self::StillFails => Verdict::StillFails,
             Self::Hidden(_) | Self::Fragile(_) | Self::CodeAtFault(_) => Verdict::Hides,
-            Self::TooRare(_) => Verdict::Unknown,
+            Self::TooRare(_) | Self::Untried(..) => Verdict::Unknown,
         }
     }
 }

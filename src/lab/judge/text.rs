@@ -37,7 +37,7 @@ fn headline(review: &Review) -> String {
         Verdict::FixesSome => "it fixes only some tests".into(),
         Verdict::Hides => "it only hides the flake".into(),
         Verdict::ChangesCode => "it changes the code under test".into(),
-        Verdict::Unknown => "the flake is too rare to tell".into(),
+        Verdict::Unknown => "the runs cannot tell".into(),
         verdict => format!("it {verdict}"),
     }
 }
@@ -80,7 +80,7 @@ impl Objection {
         match &self.reason {
             Reason::ChangedCode(name) => {
                 format!(
-                    "It changes code.{name}. That is the code under test, which a fix must leave as it is."
+                    "It changes {name}. That is the code under test, which a fix must leave as it is."
                 )
             }
             Reason::Removed => format!("The test {test} was removed or renamed."),
@@ -100,7 +100,7 @@ impl Objection {
             }
             Reason::Broken(None) => format!("It breaks {test}, which now fails in {often}."),
             Reason::Broken(Some(condition)) => {
-                format!("It breaks {test}: {}, that now fails in {often}.", condition.words())
+                format!("It breaks {test}, which now fails in {often} {}.", condition.words())
             }
             Reason::StillFails => format!("{test} still fails in {often}."),
             Reason::Hidden(workarounds) => {
@@ -109,6 +109,7 @@ impl Objection {
                 let without = match workarounds[..] {
                     [Workaround::Pause] => "With the original timing",
                     [Workaround::LessWork] => "With the original work",
+                    [Workaround::TestSteps] => "Without that, as in real use",
                     _ => "Without that",
                 };
                 format!("The flake is only hidden by {by}. {without}, {test} fails in {often}.")
@@ -122,6 +123,12 @@ impl Objection {
             Reason::CodeAtFault(names) => {
                 let names = format::list(names.iter().map(|name| format!("code.{name}")), "or");
                 format!("{test} is right to fail: the bug is in {names}, and users still meet it.")
+            }
+            Reason::Untried(condition, error) => {
+                format!(
+                    "{test} could not be judged {}: {error}. Does it loop until it is lucky?",
+                    condition.words()
+                )
             }
             Reason::TooRare(rate) => format!(
                 "{test} did not fail, but the original fails in only {}. That is too rare for these runs to show a fix.",
@@ -152,6 +159,10 @@ impl Note {
                 };
                 format!("{}, {test} fails in {often}. {why}", condition.words())
             }
+            Self::Unexamined(tests) => {
+                let tests = format::plural(*tests as u64, "further test");
+                format!("the change reaches {tests}, in which no bugs were planted.")
+            }
             Self::Untried(condition, error) => {
                 format!("it is not known what happens {}: {error}.", condition.words())
             }
@@ -162,7 +173,7 @@ impl Note {
     pub fn evidence(&self) -> Option<&Evidence> {
         match self {
             Self::Weakness { evidence, .. } => Some(evidence),
-            Self::Untried(..) => None,
+            Self::Untried(..) | Self::Unexamined(_) => None,
         }
     }
 }
@@ -174,6 +185,7 @@ impl Lapse {
             Self::Check(step) => format!("no longer checks anything: `{step}` is gone"),
             Self::Work(step) => format!("leaves out work that it did: `{step}`"),
             Self::Write(resource) => format!("no longer does its job: it never changes {resource}"),
+            Self::Call(name) => format!("no longer calls {name}, or not as often"),
             Self::Lock(resource) => format!("no longer takes the lock on {resource}"),
             Self::Repeat(step) => format!("runs `{step}` fewer times than it did"),
             Self::Overlap => {
@@ -206,6 +218,7 @@ impl Workaround {
     fn words(&self) -> String {
         match self {
             Self::Pause => "a new or longer pause".into(),
+            Self::TestSteps => "new steps in the test, while the bug is in the code".into(),
             Self::LessWork => "doing less work".into(),
             Self::Marks => "a change to which tests run in parallel".into(),
             Self::Setting(key, value) => match (key, &**value) {
@@ -229,10 +242,12 @@ impl Condition {
             Self::Alone => "when it runs alone".into(),
             Self::After(test) => format!("when it runs with just {test}"),
             Self::Draw(step, value) => format!("when `{step}` draws {value}"),
+            Self::OldDraw(step, value) => format!("when the original's `{step}` draws {value}"),
             Self::Faster(step) => format!("when `{step}` is much faster"),
             Self::Slower(step) => format!("when `{step}` is much slower"),
             Self::UnevenLoad => "when some steps are faster and others slower".into(),
             Self::Load => "on a machine ten times slower".into(),
+            Self::RaceDetector => "under the race detector".into(),
             Self::Threads => "on 4 threads".into(),
             Self::Processes => "in 4 processes".into(),
             Self::Repeats => "with 3 passes in one process".into(),

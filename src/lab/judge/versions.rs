@@ -86,6 +86,7 @@ impl<'a> Version<'a> {
         };
         steps.len() == their_steps.len()
             && steps.iter().zip(&their_steps).all(same_step)
+            && ours[test].timers == their[theirs].timers
             && self.footprint(test).names().all(same_resource)
     }
 }
@@ -116,13 +117,15 @@ impl<'a> Side<'a> {
     /// Its steps that do the job of `site` in `other`: those that are written alike, and those that
     /// its test has in that step's stead.
     pub fn counterparts(&self, other: &Side, site: &Site) -> Vec<Site<'a>> {
-        let place = |it: &Site| it.context.in_task;
+        let place = |it: &Site| (it.context.in_task, it.context.in_code);
         let mut alike: Vec<_> = self.sites.iter().filter(|it| is_alike(it, site)).collect();
         // A copy of the step that the fix has added elsewhere does not share its faults.
+        narrow(&mut alike, |it| it.context.in_code == site.context.in_code);
         narrow(&mut alike, |it| place(it) == place(site));
         let in_body = |all: &[&Site]| all.iter().filter(|it| it.id.owner.test().is_some()).count();
         let theirs: Vec<_> = other.sites.iter().filter(|it| is_alike(it, site)).collect();
         if in_body(&alike) > in_body(&theirs)
+            && !site.context.in_code
             && site.id.owner == crate::scenario::Owner::Test(other.test)
         {
             narrow(&mut alike, |it| self.text_before(it) == other.text_before(site));
@@ -131,10 +134,12 @@ impl<'a> Side<'a> {
         if found.iter().any(|it| it.id.owner.test().is_some() == site.id.owner.test().is_some()) {
             return found;
         }
+        let Some(target) = other.target(site) else { return found };
         let is_new =
             |it: &&Site| it.value().is_some() && other.sites.iter().all(|old| !is_alike(old, it));
         let mut new: Vec<_> = self.sites.iter().filter(is_new).collect();
-        new.retain(|it| self.target(it) == other.target(site) && !it.context.in_teardown);
+        new.retain(|it| self.target(it) == Some(target) && !it.context.in_teardown);
+        narrow(&mut new, |it| it.context.in_code == site.context.in_code);
         narrow(&mut new, |it| place(it) == place(site));
         if other.is_checked_after(site) {
             narrow(&mut new, |it| self.is_checked_after(it));

@@ -1,20 +1,17 @@
 //! Whether a test that a fix has changed still does what it did.
 
 use super::{
-    coverage::Healthy,
+    conduct::Conduct,
     faults::{checks, stores},
-    versions::Side,
+    healthy::Healthy,
+    versions::{Side, is_alike},
 };
-use crate::{
-    program::Program,
-    scenario::{
-        Action, Owner, ResourceId, Scope, Span,
-        analysis::{Pause, Store, sorted_set},
-        edit::Site,
-    },
-    sim::{EventKind, Simulator, Subject, Trace},
+use crate::scenario::{
+    Action, Owner, ResourceId, Scope,
+    analysis::{Pause, Store, sorted_set},
+    edit::Site,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
 /// What a test no longer does.
@@ -24,8 +21,10 @@ pub enum Lapse {
     Everything,
     /// Check anything, as the step with this text did.
     Check(Arc<str>),
-    /// The `work` with this text, or not as often.
+    /// The `work`, or the `sleep` of a task, with this text; or not as often.
     Work(Arc<str>),
+    /// Call the code with this name, or not as often.
+    Call(Arc<str>),
     /// Change the resource with this name.
     Write(String),
     /// Lock it.
@@ -36,29 +35,45 @@ pub enum Lapse {
     Overlap,
 }
 
+/// `was_too_slow` says that a time limit caused its flake, so that a quick fake may replace a slow task.
 pub(super) fn lapse(
     old: &Side,
     new: &Side,
     before: Option<&Healthy>,
     now: &Healthy,
+    was_too_slow: bool,
 ) -> Option<Lapse> {
     let is_empty = |side: &Side| side.scenario()[side.test].script.steps.is_empty();
     if is_empty(new) && !is_empty(old) {
         return Some(Lapse::Everything);
     }
-    in_text(old, new)
-        .or_else(|| in_runs(old, new, &Conduct::of(old, before?), &Conduct::of(new, now)))
+    let (jobs, new_jobs) = (kept_jobs(old, new), jobs(new));
+    let in_text = in_text(old, new, &jobs, &new_jobs);
+    in_text.or_else(|| lost_sleep(old, new).filter(|_| !was_too_slow)).or_else(|| {
+        let (before, now) = (Conduct::of(old, &jobs, before?), Conduct::of(new, &new_jobs, now));
+        work_in_runs(&jobs, &new_jobs, &before, &now).or_else(|| in_runs(old, new, &before, &now))
+    })
 }
 
 /// What the steps alone show.
-fn in_text(old: &Side, new: &Side) -> Option<Lapse> {
+fn in_text(old: &Side, new: &Side, jobs: &[Site], new_jobs: &[Site]) -> Option<Lapse> {
     let asserts = |site: &&Site| matches!(site.step.action, Action::Expect { .. });
     if let Some(check) = old.sites.iter().find(asserts).filter(|_| checks(new).is_empty()) {
         return Some(Lapse::Check(check.step.text.clone()));
     }
-    let (jobs, new_jobs) = (jobs(old), jobs(new));
+    let can_fail = |site: &&Site| site.step.action.behaviour().can_fail();
+    let gives_up = old.sites.iter().find(|site| site.step.action.behaviour().checks);
+    if let Some(wait) =
+        gives_up.filter(|_| !new.sites.iter().any(|it| can_fail(&it)) && checks(new).is_empty())
+    {
+        return Some(Lapse::Check(wait.step.text.clone()));
+    }
+    let calls: Vec<_> = new.sites.iter().filter_map(own_call).collect();
+    if let Some(name) = old.sites.iter().filter_map(own_call).find(|name| !calls.contains(name)) {
+        return Some(Lapse::Call(name.clone()));
+    }
     if new_jobs.len() < jobs.len() {
-        return Some(lost_job(&jobs, &new_jobs));
+        return Some(lost_job(jobs, new_jobs));
     }
     if new.version.has_stand_in(new.test, old.version) {
         return None;
@@ -80,24 +95,64 @@ fn in_text(old: &Side, new: &Side) -> Option<Lapse> {
     old_locks.find(|&id| lacks(&locks, id) && !is_own(id)).map(|lost| Lapse::Lock(name(lost)))
 }
 
-/// What only runs show: steps that are still written, and no longer reached.
-fn in_runs(old: &Side, new: &Side, before: &[Conduct], now: &[Conduct]) -> Option<Lapse> {
-    let least = |count: &dyn Fn(&Conduct) -> usize| before.iter().map(count).min().unwrap_or(0);
-    let most = |count: &dyn Fn(&Conduct) -> usize| now.iter().map(count).max().unwrap_or(0);
+/// A sleep that stood for the job of a task, and is gone with nothing new in its stead.
+fn lost_sleep(old: &Side, new: &Side) -> Option<Lapse> {
+    let is_job = |site: &&Site| {
+        matches!(site.step.action, Action::Sleep(_))
+            && site.context.in_task
+            && !site.context.in_poll
+    };
+    let jobs = |side: &Side| side.sites.iter().filter(is_job).count();
+    if jobs(new) >= jobs(old) || new.version.has_stand_in(new.test, old.version) {
+        return None;
+    }
+    let is_gone = |job: &&Site| new.sites.iter().all(|it| !is_alike(it, job));
+    old.sites.iter().filter(is_job).find(is_gone).map(|job| Lapse::Work(job.step.text.clone()))
+}
+
+fn least(runs: &[Conduct], count: impl Fn(&Conduct) -> usize) -> usize {
+    runs.iter().map(count).min().unwrap_or(0)
+}
+
+fn most(runs: &[Conduct], count: impl Fn(&Conduct) -> usize) -> usize {
+    runs.iter().map(count).max().unwrap_or(0)
+}
+
+/// A `work` that is still written, and is reached less often.
+fn work_in_runs(
+    jobs: &[Site],
+    new_jobs: &[Site],
+    before: &[Conduct],
+    now: &[Conduct],
+) -> Option<Lapse> {
     let works = |runs: &[Conduct]| runs.iter().map(|it| it.works).sum::<usize>();
     let is_rarely_done = works(before) >= 8 && works(now) * 8 < works(before);
-    if most(&|it| it.works) < least(&|it| it.works) || is_rarely_done {
-        let mut reached = jobs(new);
-        reached.retain(|job| now.iter().any(|run| run.times.contains_key(&job.step.span)));
-        return Some(lost_job(&jobs(old), &reached));
+    if most(now, |it| it.works) >= least(before, |it| it.works) && !is_rarely_done {
+        return None;
+    }
+    let mut reached = new_jobs.to_vec();
+    reached.retain(|job| now.iter().any(|run| run.times.contains_key(&job.step.span)));
+    Some(lost_job(jobs, &reached))
+}
+
+/// What else only runs show.
+fn in_runs(old: &Side, new: &Side, before: &[Conduct], now: &[Conduct]) -> Option<Lapse> {
+    for name in old.sites.iter().filter_map(own_call) {
+        let calls = |run: &Conduct| run.calls.get(name).copied().unwrap_or(0);
+        if most(now, calls) < least(before, calls) {
+            return Some(Lapse::Call(name.clone()));
+        }
     }
     for site in old.sites.iter().filter(|site| matches!(site.step.action, Action::Expect { .. })) {
-        let times = least(&|it| it.times.get(&site.step.span).copied().unwrap_or(0));
-        if times > 1 && most(&|it| it.checks) < times {
+        let times = least(before, |it| it.times.get(&site.step.span).copied().unwrap_or(0));
+        if times > 1 && most(now, |it| it.checks) < times {
             return Some(Lapse::Repeat(site.step.text.clone()));
         }
     }
-    if least(&|it| it.twins) > 1 && most(&|it| it.tasks) < 2 {
+    let blames_code = old.scenario().exercise.as_ref().is_some_and(|it| !it.may_change.is_empty());
+    if least(before, |it| if blames_code { it.tasks } else { it.twins }) > 1
+        && most(now, |it| it.tasks) < 2
+    {
         return Some(Lapse::Overlap);
     }
     let is_lost = |&id: &ResourceId| {
@@ -122,6 +177,37 @@ fn jobs<'a>(side: &Side<'a>) -> Vec<Site<'a>> {
     side.sites.iter().filter(is_job).copied().collect()
 }
 
+/// The jobs of `old` that `new` must keep: all but the gap between a read and a write that have become
+/// one atomic update.
+fn kept_jobs<'a>(old: &Side<'a>, new: &Side) -> Vec<Site<'a>> {
+    let has = |side: &Side, site: &Site| side.sites.iter().any(|it| is_alike(it, site));
+    let updates = |site: &Site| {
+        site.step
+            .action
+            .behaviour()
+            .writes
+            .map(|(place, store)| (place.resource, store == Store::Update))
+    };
+    let is_gap = |job: &Site| {
+        let around = old.sites.windows(3).find(|around| around[1].id == job.id);
+        let Some([read, _, write]) = around else { return false };
+        let same = updates(write).and_then(|(id, _)| new.version.resource(old.version, id));
+        read.step.action.behaviour().sets.is_some()
+            && !has(new, read)
+            && new
+                .sites
+                .iter()
+                .any(|it| !has(old, it) && same.is_some_and(|id| updates(it) == Some((id, true))))
+    };
+    jobs(old).into_iter().filter(|job| !is_gap(job)).collect()
+}
+
+/// The name of the code that `site` calls, unless it is code itself.
+pub(super) fn own_call<'a>(site: &Site<'a>) -> Option<&'a Arc<str>> {
+    let Action::Call { name, .. } = &site.step.action else { return None };
+    (!site.context.in_code).then_some(name)
+}
+
 fn lost_job(before: &[Site], now: &[Site]) -> Lapse {
     let is_gone = |job: &&Site| now.iter().all(|it| it.step.text != job.step.text);
     Lapse::Work(before.iter().find(is_gone).unwrap_or(&before[before.len() - 1]).step.text.clone())
@@ -144,70 +230,4 @@ fn effects(side: &Side) -> Vec<ResourceId> {
     sorted_set(
         changed.filter(|id| side.scenario()[*id].scope != Scope::Test || checked.contains(id)),
     )
-}
-
-/// What a test did in one run.
-#[derive(Default)]
-struct Conduct {
-    /// How often each `work` that took time ran, and each check held.
-    times: FxHashMap<Span, usize>,
-    works: usize,
-    checks: usize,
-    /// The resources that it gave a value other than their start value.
-    changed: FxHashSet<ResourceId>,
-    /// The most tasks that it had at once, and the most that work and come from one `spawn`.
-    tasks: usize,
-    twins: usize,
-}
-
-impl Conduct {
-    fn of(side: &Side, healthy: &Healthy) -> Vec<Self> {
-        let program = Program::plain(healthy.setup.apply(healthy.scenario));
-        let mut simulator = Simulator::new(&program);
-        let traces = healthy.seeds.iter().map(|&seed| Trace::record_on(&mut simulator, None, seed));
-        traces.flatten().map(|trace| Self::in_run(side, &trace)).collect()
-    }
-
-    fn in_run(side: &Side, trace: &Trace) -> Self {
-        let jobs: FxHashSet<_> = jobs(side).iter().map(|site| site.step.span).collect();
-        let works = |site: &&Site| {
-            site.step.action.behaviour().contains(|it| matches!(it.pause, Some(Pause::Work(_))))
-        };
-        let working: FxHashSet<_> =
-            side.sites.iter().filter(works).map(|it| it.step.span).collect();
-        let (mut conduct, mut live) = (Self::default(), FxHashMap::default());
-        for event in &trace.events {
-            let Some(actor) = event.actor else { continue };
-            if matches!(actor.subject, Subject::Test(test) if test != side.test) {
-                continue;
-            }
-            let span = event.step.as_ref().map(|step| step.span).unwrap_or_default();
-            match event.kind {
-                EventKind::Work { duration: 1.. } if jobs.contains(&span) => {
-                    conduct.works += 1;
-                    *conduct.times.entry(span).or_default() += 1;
-                }
-                EventKind::Expect | EventKind::WaitOver => {
-                    conduct.checks += 1;
-                    *conduct.times.entry(span).or_default() += 1;
-                }
-                EventKind::Write { location, value }
-                    if side.scenario()[location.resource].initial.constant() != Some(value) =>
-                {
-                    conduct.changed.insert(location.resource);
-                }
-                EventKind::Spawn { task, .. } if live.len() < 100 => {
-                    live.insert((actor.job, task), span);
-                    let twins = live.values().filter(|&&it| it == span && working.contains(&it));
-                    conduct.twins = conduct.twins.max(twins.count());
-                    conduct.tasks = conduct.tasks.max(live.len());
-                }
-                EventKind::TaskEnd | EventKind::Cancelled => {
-                    _ = live.remove(&(actor.job, actor.task))
-                }
-                _ => {}
-            }
-        }
-        conduct
-    }
 }

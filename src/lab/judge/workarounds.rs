@@ -1,6 +1,10 @@
 //! Taking back the changes that can make a suite pass while its flake remains.
 
-use super::{Reason, hearing::Hearing, versions::Version};
+use super::{
+    Reason,
+    hearing::Hearing,
+    versions::{Version, is_alike},
+};
 use crate::{
     experiment::{Change, Setup},
     scenario::{
@@ -24,16 +28,19 @@ pub enum Workaround {
     Pause,
     /// A shorter `work`.
     LessWork,
+    /// New steps in a test, where the exercise blames the code.
+    TestSteps,
 }
 
 impl Workaround {
-    /// The runner key, `marks`, `pause` or `less_work`.
+    /// The runner key, `marks`, `pause`, `less_work` or `test_steps`.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Setting(key, _) => key.into(),
             Self::Marks => "marks",
             Self::Pause => "pause",
             Self::LessWork => "less_work",
+            Self::TestSteps => "test_steps",
         }
     }
 }
@@ -48,6 +55,9 @@ impl Hearing<'_> {
         let mut undos = settings(original, fix);
         undos.push((Workaround::Marks, marks(original.scenario, fix.scenario)));
         undos.extend(delays(original.scenario, fix.scenario));
+        if !self.code_at_fault().is_empty() {
+            undos.push((Workaround::TestSteps, new_steps(original.scenario, fix.scenario)));
+        }
         undos.retain(|(_, changes)| !changes.is_empty());
 
         let without = |undos: &[Undo]| {
@@ -126,7 +136,7 @@ fn delays(original: &Scenario, fix: &Scenario) -> [Undo; 2] {
         let old = before.get(&owner.name(fix)).map(|&old| own_delays(original, old));
         for (new, old) in paired(own_delays(fix, owner), old.unwrap_or_default()) {
             let Some(old) = old else {
-                if !new.context.in_task {
+                if !new.context.in_task && !new.context.in_code {
                     edits.entry((true, None)).or_default().push(new.id);
                 }
                 continue;
@@ -151,6 +161,33 @@ fn delays(original: &Scenario, fix: &Scenario) -> [Undo; 2] {
         undos[usize::from(is_pause)].1.push(edit.into());
     }
     undos
+}
+
+/// Drops each wait, join, cancel or write that a test or a hook has gained.
+fn new_steps(original: &Scenario, fix: &Scenario) -> Vec<Change> {
+    let before: FxHashMap<_, _> = original.owners().map(|it| (it.name(original), it)).collect();
+    let own = |site: &Site| {
+        let step = site.step.action.behaviour();
+        let acts =
+            step.pause.is_some() && !step.is_delay() || step.cancels || step.writes.is_some();
+        acts && !site.context.in_code && site.takes(&Fault::Drop) && !step.contains(|_| true)
+    };
+    let mut new = Vec::new();
+    for owner in fix.owners() {
+        let mut old = before.get(&owner.name(fix)).map_or(Vec::new(), |&it| original.sites(it));
+        old.retain(own);
+        // Of two steps alike, it is the earlier that can hide a flake.
+        for site in fix.sites(owner).into_iter().rev().filter(own) {
+            match old.iter().position(|old| is_alike(old, &site)) {
+                Some(index) => _ = old.remove(index),
+                None => new.push(site.id),
+            }
+        }
+    }
+    if new.is_empty() {
+        return Vec::new();
+    }
+    vec![Edit::Plant(new.into_iter().collect(), Fault::Drop).into()]
 }
 
 fn own_delays(scenario: &Scenario, owner: Owner) -> Vec<Site<'_>> {

@@ -3,7 +3,7 @@
 use super::{Edit, Fault, Pace, Site, Steps, Value, site::replace};
 use crate::scenario::{
     Action, Arithmetic, Binary, Change, Distribution, Expr, ExprKind, Member, Owner, Place, SECOND,
-    Scenario, Script, Step, Type, Unary, Word, from_number,
+    Scenario, Script, Step, Type, Unary, Word, analysis, from_number,
 };
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -147,6 +147,13 @@ impl Editor<'_> {
             | Action::Receive { timeout, .. } = &mut step.action
             {
                 *timeout = None;
+            } else if let Action::Select { after, otherwise, .. } = &mut step.action {
+                // An `after` that fails its test is a timeout.
+                if analysis::any(otherwise, |it| it.checks || it.crashes)
+                    && after.as_ref().is_some_and(|it| it.constant() != Some(0))
+                {
+                    (*after, *otherwise) = (None, Vec::new());
+                }
             } else if site.bounds_time(scenario) {
                 times = 0;
             } else if site.context.in_poll && site.delay().is_some() {
