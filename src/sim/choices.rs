@@ -85,6 +85,17 @@ fn is_unbiased(remainder: u64, count: u64) -> bool {
 /// Takes every choice from the stream.
 pub(crate) struct Sampled;
 
+/// WebAssembly has no 128-bit product, and the library call for one is slow. Nearly every count
+/// has only 32 bits, and then two short products make it.
+#[inline(always)]
+fn widening_product(word: u64, count: u64) -> u128 {
+    if cfg!(target_family = "wasm") && count >> 32 == 0 {
+        let high = ((word >> 32) * count + (((word & 0xFFFF_FFFF) * count) >> 32)) >> 32;
+        return (u128::from(high) << 64) | u128::from(word.wrapping_mul(count));
+    }
+    u128::from(word) * u128::from(count)
+}
+
 impl Choices for Sampled {
     const CONTINUOUS: bool = true;
 
@@ -95,7 +106,7 @@ impl Choices for Sampled {
             return stream.word();
         };
         loop {
-            let wide = u128::from(stream.word()) * u128::from(count);
+            let wide = widening_product(stream.word(), count);
             if is_unbiased(wide as u64, count) {
                 return (wide >> 64) as u64;
             }
@@ -116,7 +127,7 @@ impl Choices for Sampled {
             let counts = [1, 2, 3, 4].map(|step| placed as u64 + step);
             let mut word = local.word();
             let places = counts.map(|count| {
-                let wide = u128::from(word) * u128::from(count);
+                let wide = widening_product(word, count);
                 word = wide as u64;
                 (wide >> 64) as usize
             });
