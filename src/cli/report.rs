@@ -24,6 +24,9 @@ pub struct Args {
     /// The background of the figure files; the HTML follows its reader's
     #[arg(long, default_value = "light", value_parser = one_of::<Theme>())]
     theme: Theme,
+    /// Link each built-in lesson's page to that lesson in DIR/lab.html
+    #[arg(long)]
+    link_lab: bool,
     /// Write nothing, and exit 1 if the files in DIR are stale
     #[arg(long)]
     check: bool,
@@ -41,7 +44,8 @@ impl Args {
         }
         let inputs: Vec<_> =
             sources.iter().map(|it| self.overrides.of(it)).collect::<Result<_>>()?;
-        let site = self.lab.run(|options| Ok(Site::of(&inputs, options, self.theme)?))?;
+        let site =
+            self.lab.run(|options| Ok(Site::of(&inputs, options, self.theme, self.link_lab)?))?;
         let files = site.files.keys().cloned().collect();
         let update = Update::folder(&self.out, site.files, Maker::Report);
         plot::apply_or_check(&update, self.check)?;

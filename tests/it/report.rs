@@ -131,3 +131,15 @@ fn a_page_warns_of_an_unfair_shuffle_as_run_does() {
         assert!(std::fs::read_to_string(format!("{out}/s/{page}")).unwrap().contains(warning));
     }
 }
+
+#[test]
+fn a_page_links_to_the_lab_only_when_asked() {
+    let out = tempfile::tempdir().unwrap();
+    let page = |name: &str| fs::read_to_string(out.path().join("shared-registry").join(name));
+    report(out.path(), &["shared-registry"]);
+    assert!(!page("index.html").unwrap().contains("lab.html"));
+    report(out.path(), &["shared-registry", "--link-lab"]);
+    for name in ["index.html", "index.md"] {
+        assert!(page(name).unwrap().contains("../lab.html#lesson=shared-registry"));
+    }
+}

@@ -33,6 +33,7 @@ pub(super) fn of(report: &Report, input: &Input, name: &str, options: &Options) 
     Page {
         title: scenario.title.as_deref().unwrap_or(name).into(),
         home: Some(".."),
+        lab: None,
         blocks: writer.blocks,
     }
 }

@@ -39,14 +39,18 @@ pub struct Written {
 }
 
 impl Site {
-    /// A page for each of `inputs`. The figure files are drawn in `theme`.
-    pub fn of(inputs: &[Input], options: &Options, theme: Theme) -> Result<Self> {
+    /// A page for each of `inputs`. The figure files are drawn in `theme`. With `link_lab`, a
+    /// lesson's page links to it in a `lab.html` beside the index.
+    pub fn of(inputs: &[Input], options: &Options, theme: Theme, link_lab: bool) -> Result<Self> {
         let folders = folders(inputs)?;
         let each = Options { progress: &(), ..options.clone() };
         options.progress.begin(inputs.len() as u64, "scenarios");
         let make = |(input, folder): (&Input, String)| {
             let report = Report::of(input, &each)?;
-            let page = page::of(&report, input, &folder, &each);
+            let mut page = page::of(&report, input, &folder, &each);
+            let lesson = Lesson::find(input.file.name()).filter(|it| it.text == input.file.text());
+            page.lab =
+                lesson.filter(|_| link_lab).map(|it| format!("../lab.html#lesson={}", it.name));
             let files = page.files(theme).into_iter();
             let files =
                 Vec::from_iter(files.map(|(name, bytes)| (format!("{folder}/{name}"), bytes)));
@@ -55,7 +59,8 @@ impl Site {
         };
         let pages: Vec<Result<_>> = inputs.par_iter().zip(folders).map(make).collect();
         let (links, files): (Vec<_>, Vec<_>) = pages.into_iter().collect::<Result<_>>()?;
-        let index = index(inputs, links).files(theme);
+        let lab = link_lab.then(|| "lab.html".into());
+        let index = Page { lab, ..index(inputs, links) }.files(theme);
         Ok(Self { files: files.into_iter().flatten().chain(index).collect() })
     }
 }
@@ -95,7 +100,7 @@ fn index(inputs: &[Input], links: Vec<Link>) -> Page {
         }
         blocks.push(Block::Links(group.iter().map(|(_, link)| link.clone()).collect()));
     }
-    Page { title: "Flaky tests, simulated".into(), home: None, blocks }
+    Page { title: "Flaky tests, simulated".into(), home: None, lab: None, blocks }
 }
 
 impl Output for Written {

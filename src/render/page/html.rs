@@ -1,6 +1,6 @@
 //! A page as one HTML file, with no scripts and nothing to fetch.
 
-use super::{Block, Page};
+use super::{Block, OPEN_LAB, Page};
 use crate::render::{
     figure::{LEAST_WIDTH, Style, Theme},
     format::{inert, inert_lines},
@@ -26,6 +26,7 @@ pub(super) fn page(page: &Page) -> String {
                         nav { a href={ (home) "/index.html" } { "← All scenarios" } }
                     }
                     h1 { (inert(&page.title)) }
+                    @if let Some(lab) = &page.lab { p { a href=(lab) { (OPEN_LAB) " →" } } }
                     @for each in &page.blocks { (block(each)) "\n" }
                 }
             }

@@ -1,10 +1,11 @@
 //! A page as Markdown, to paste into docs.
 
-use super::{Block, Page};
+use super::{Block, OPEN_LAB, Page};
 use crate::render::format::{inert, inert_lines};
 
 pub(super) fn page(page: &Page) -> String {
-    let blocks: Vec<String> = page.blocks.iter().map(block).collect();
+    let lab = page.lab.iter().map(|lab| format!("[{OPEN_LAB}]({lab})"));
+    let blocks: Vec<String> = lab.chain(page.blocks.iter().map(block)).collect();
     format!("# {}\n\n{}\n", escape(&page.title), blocks.join("\n\n"))
 }
 

@@ -11,8 +11,12 @@ pub struct Page {
     pub title: String,
     /// The way back to the index.
     pub home: Option<&'static str>,
+    /// Where the lab shows the same thing. It needs no escaping in a link.
+    pub lab: Option<String>,
     pub blocks: Vec<Block>,
 }
+
+const OPEN_LAB: &str = "Try it in the lab";
 
 #[derive(Debug)]
 pub enum Block {
