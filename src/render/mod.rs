@@ -8,6 +8,8 @@ pub(crate) mod json;
 pub(crate) mod page;
 pub(crate) mod text;
 
+pub use format::command;
+
 use serde::Serialize;
 
 /// The result of a feature, as the command line, a report page and a library user all show it.

@@ -18,6 +18,15 @@ pub struct Error {
     sources: Sources,
 }
 
+/// One fault, for an editor to mark in the file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mark {
+    /// The bytes of [`Document::text`](super::Document::text) that are at fault.
+    pub bytes: std::ops::Range<usize>,
+    /// What is wrong, with any advice on a second line.
+    pub message: String,
+}
+
 impl Error {
     /// An error with no place in any file.
     pub fn new(message: impl Into<String>) -> Self {
@@ -33,6 +42,15 @@ impl Error {
     /// What the first fault is, in one line without its place.
     pub fn message(&self) -> &str {
         &self.problems[0].message
+    }
+
+    /// The faults that have a place in the file itself, and not in a `--set`.
+    pub fn marks(&self) -> impl Iterator<Item = Mark> {
+        self.problems.iter().filter_map(|Problem { message, span, help }| {
+            let message =
+                help.as_ref().map_or(message.clone(), |help| format!("{message}\n{help}"));
+            Some(Mark { bytes: (*span)?.in_file()?, message })
+        })
     }
 }
 

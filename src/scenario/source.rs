@@ -24,6 +24,11 @@ impl Span {
     pub(super) fn new(source: u32, bytes: Range<usize>) -> Self {
         Self { source, start: bytes.start as u32, end: bytes.end as u32 }
     }
+
+    /// Its bytes, if it is in the file and not in a `--set`.
+    pub(super) fn in_file(self) -> Option<Range<usize>> {
+        (self.source == 0).then_some(self.start as usize..self.end as usize)
+    }
 }
 
 impl Sources {
@@ -31,6 +36,11 @@ impl Sources {
     pub fn locate(&self, span: Span) -> String {
         self.position(span)
             .map_or_else(String::new, |at| format!("{}:{}:{}", at.name, at.line, at.column))
+    }
+
+    /// The line on which `span` starts, from 1, if it is in the file and not in a `--set`.
+    pub fn line_in_file(&self, span: Span) -> Option<usize> {
+        span.in_file().and_then(|_| Some(self.position(span)?.line))
     }
 
     /// Adds a text and returns its index.

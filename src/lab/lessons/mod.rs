@@ -1,5 +1,9 @@
 //! `list` and `show`: the built-in scenarios.
 
+mod worksheet;
+
+pub use worksheet::Worksheet;
+
 use super::Result;
 use crate::{
     render::{

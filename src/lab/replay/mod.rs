@@ -3,9 +3,12 @@
 mod blame;
 mod figure;
 mod json;
+mod moments;
 mod perfetto;
 mod text;
 mod trials;
+
+pub use moments::{Holding, Moment};
 
 use super::Result;
 use crate::{
@@ -49,7 +52,7 @@ impl Replay {
 
     /// The run as a timeline.
     pub fn figure(&self) -> Figure {
-        figure::timeline(&self.trace, &self.blames, self.shown.as_deref())
+        figure::timeline(&self.trace, &self.blames, self.shown.as_deref(), None)
             .with_changes(&self.input.overrides.summary())
     }
 

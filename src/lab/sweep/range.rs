@@ -6,7 +6,7 @@ use crate::{
     scenario::{SECOND, format_duration, limits, parse_duration},
 };
 use indexmap::IndexSet;
-use std::str::FromStr;
+use std::{collections::BTreeSet, str::FromStr};
 
 /// Numbers are counted in billionths, as durations are in nanoseconds, so that steps add up exactly.
 const ONE: i128 = SECOND as i128;
@@ -74,6 +74,28 @@ impl Quantity {
 }
 
 impl Dimension {
+    /// Round values of `key` from zero to about four times `value`, with `value` among them, for a
+    /// slider. There are none unless `value` is a plain number or duration, and not negative.
+    pub fn around(key: &str, value: &str) -> Option<Self> {
+        let (kind, size) = Quantity::read(value).filter(|&(_, size)| size >= 0)?;
+        let (least_step, top) = match kind {
+            Quantity::Integer => (ONE, (4 * size).max(8 * ONE)),
+            Quantity::Percentage if size == 0 => (1, 100 * ONE),
+            Quantity::Percentage => (1, (4 * size).min(size.max(100 * ONE))),
+            // It may be a chance, which cannot pass 1.
+            Quantity::Decimal if size == 0 => (1, ONE),
+            Quantity::Decimal => (1, if size < ONE { (4 * size).min(ONE) } else { 4 * size }),
+            Quantity::Duration => (1, if size == 0 { ONE / 100 } else { 4 * size }),
+        };
+        let mut round = (0..30).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_i128.pow(power)));
+        let step = round.find(|&step| step >= least_step && step * 25 >= top)?;
+        let mut sizes: BTreeSet<_> = (0..=top / step).map(|index| index * step).collect();
+        sizes.retain(|&size| kind != Quantity::Duration || size <= limits::TIME.into());
+        sizes.insert(size);
+        let write = |each| if each == size { value.to_owned() } else { kind.write(each) };
+        Some(Self { key: key.into(), values: sizes.into_iter().map(write).collect() })
+    }
+
     /// The values as numbers, if they are all of one kind: durations in seconds, 5% as 0.05.
     pub(crate) fn numbers(&self) -> Option<(Quantity, Vec<f64>)> {
         let (kind, sizes) = Quantity::read_all(self.values.iter().map(String::as_str))?;
@@ -168,6 +190,18 @@ mod tests {
         ] {
             assert_eq!(values(range).unwrap(), expected);
         }
+    }
+
+    #[test]
+    fn a_slider_has_round_values_and_keeps_its_own() {
+        let around = |value| Some(Dimension::around("k", value)?.values.join(" "));
+        assert_eq!(around("2").unwrap(), "0 1 2 3 4 5 6 7 8");
+        assert!(around("4ms").unwrap().starts_with("0s 1ms 2ms 3ms 4ms 5ms"));
+        assert!(around("33%").unwrap().contains("30% 33% 35%"));
+        assert!(around("33%").unwrap().ends_with("95% 100%"));
+        assert!(around("0.5").unwrap().ends_with("0.95 1.0"));
+        assert!(around("9223372036854775807").is_some() && around("2000000h").is_some());
+        assert_eq!([around("uniform(1, 7)"), around("-1"), around("true")], [None, None, None]);
     }
 
     #[test]

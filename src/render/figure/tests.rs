@@ -118,6 +118,7 @@ fn gallery(name: &str) -> Vec<Figure> {
             cells: (0..28).map(|index| (index != 9).then(|| rate(index))).collect(),
         }),
         Box::new(Timeline {
+            cursor: None,
             seconds: vec![0.0, 0.0, 0.0, 0.001, 0.004, 0.004, 0.009],
             lanes: vec![
                 lane(LaneKind::Test, 0, Activity::Working, MarkKind::Cause),

@@ -64,6 +64,12 @@ impl Document {
         self.variants.keys().map(|name| &**name)
     }
 
+    /// Each param's name, and its value as `--set` takes it.
+    pub fn params(&self) -> impl Iterator<Item = (&str, &str)> {
+        let params = self.root.get("params").and_then(Node::as_table).into_iter().flatten();
+        params.map(|(name, node)| (&**name, node.as_text().unwrap_or(self.sources.text(node.span))))
+    }
+
     /// Merges in the keys of a variant.
     pub fn apply_variant(&mut self, name: &str) -> Result<(), Error> {
         let mut apply = || {

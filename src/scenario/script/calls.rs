@@ -13,7 +13,7 @@ use crate::scenario::{
 };
 use strum::VariantNames;
 
-const FUNCTIONS: [&str; 5] = ["min", "max", "floor", "count", "len"];
+pub const FUNCTIONS: [&str; 5] = ["min", "max", "floor", "count", "len"];
 
 impl Parser<'_> {
     /// The rest of a call, after its `(`.

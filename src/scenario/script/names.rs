@@ -11,7 +11,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use strum::VariantNames;
 
-const KEYWORDS: [&str; 5] = ["true", "false", "and", "or", "not"];
+pub const KEYWORDS: [&str; 5] = ["true", "false", "and", "or", "not"];
 
 /// What a name stands for.
 pub enum Meaning {

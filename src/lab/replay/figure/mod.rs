@@ -21,7 +21,13 @@ const MOST_TASKS: usize = 5;
 const MOST_FAILURES: usize = 3;
 
 /// The timeline of the tests in `shown` and their culprits, or of all that are worth a lane.
-pub fn timeline(trace: &Trace, blames: &[Blame], shown: Option<&[TestId]>) -> Figure {
+/// `cursor` is the index of an event to point at.
+pub fn timeline(
+    trace: &Trace,
+    blames: &[Blame],
+    shown: Option<&[TestId]>,
+    cursor: Option<usize>,
+) -> Figure {
     let is_shown = |test: TestId| shown.is_none_or(|shown| shown.binary_search(&test).is_ok());
     let blames = &blames[..blames.len().min(MOST_FAILURES)];
     let involved: Vec<Actor> = blames.iter().flat_map(|blame| blame.actors(trace)).collect();
@@ -70,6 +76,7 @@ pub fn timeline(trace: &Trace, blames: &[Blame], shown: Option<&[TestId]>) -> Fi
     let builder = LaneBuilder::new(trace, &activities, blames, &drawn);
     let mut timeline = Timeline {
         seconds: trace.events.iter().map(|event| to_seconds(event.time)).collect(),
+        cursor,
         ..Timeline::default()
     };
     let mut owners: Vec<(Actor, usize)> = Vec::new();

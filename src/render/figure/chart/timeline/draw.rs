@@ -100,6 +100,9 @@ impl Timeline {
                 canvas.arrow(&[(x - 9.0, y), (x + 9.0, y)], Pen::new(Ink::Red, 1.75))
             });
         }
+        if self.cursor.is_some() {
+            key.add("this step", |canvas, (x, y)| draw_cursor(canvas, x, (y - 6.0, y + 7.0)));
+        }
         key
     }
 
@@ -152,6 +155,9 @@ impl Timeline {
                 placer.avoid(Area::new(across, (y - BAR / 2.0, y + BAR / 2.0)));
             }
         }
+        if let Some(x) = self.cursor.and_then(|step| column_of(step, &columns)) {
+            draw_cursor(canvas, x, (field.top - 6.0, field.bottom));
+        }
         for &[from, to] in &self.arrows {
             let path = arc(spot(from), spot(to));
             canvas.arrow(&path, Pen::new(Ink::Red, 1.75));
@@ -176,6 +182,21 @@ impl Timeline {
         }
         (frame.right, key.draw(canvas, frame, field.bottom + FOOTER))
     }
+}
+
+/// The `x` of any step: one that is not drawn lies between its neighbours that are.
+fn column_of(step: usize, columns: &BTreeMap<usize, f64>) -> Option<f64> {
+    match (columns.range(..=step).next_back(), columns.range(step..).next()) {
+        (Some((&from, &left)), Some((&to, &right))) if from < to => {
+            Some(left + (right - left) * (step - from) as f64 / (to - from) as f64)
+        }
+        (before, after) => before.or(after).map(|(_, &x)| x),
+    }
+}
+
+fn draw_cursor(canvas: &mut Canvas, x: f64, (top, bottom): (f64, f64)) {
+    canvas.line([(x, top), (x, bottom)], Pen::new(Ink::Purple, 2.0));
+    canvas.polygon([(x - 5.0, top), (x + 5.0, top), (x, top + 7.0)], Ink::Purple);
 }
 
 /// A curve between two marks that stops short of both.

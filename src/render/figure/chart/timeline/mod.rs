@@ -24,6 +24,8 @@ pub struct Timeline {
     pub lanes: Vec<Lane>,
     /// Arrows from one `(lane, step)` to another.
     pub arrows: Vec<[(usize, usize); 2]>,
+    /// A step to point at, for a reader who steps through the run.
+    pub cursor: Option<usize>,
 }
 
 impl Timeline {
@@ -55,6 +57,7 @@ impl Timeline {
         let end = |(lane, step)| Some((kept.binary_search(&lane).ok()?, step));
         Self {
             seconds: self.seconds.clone(),
+            cursor: self.cursor,
             lanes: kept.iter().map(|&lane| self.lanes[lane].clone()).collect(),
             arrows: self
                 .arrows
