@@ -8,6 +8,7 @@ mod graph;
 #[path = "../common/inputs.rs"]
 mod inputs;
 mod profiles;
+mod rare;
 mod real;
 mod review;
 #[path = "../common/shapes.rs"]

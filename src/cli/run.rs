@@ -16,6 +16,9 @@ pub struct Args {
     /// Compute the rates as fractions, or say why that is out of reach
     #[arg(long, help_heading = "Sampling")]
     exact: bool,
+    /// Also search for failures that are too rare for these runs to show
+    #[arg(long, conflicts_with = "exact", help_heading = "Sampling")]
+    rare: bool,
     #[command(flatten)]
     plot: PlotArgs,
     /// What to draw: rates, or the chance of seeing each flake in n runs
@@ -26,7 +29,10 @@ pub struct Args {
 impl Args {
     pub fn run(&self) -> Result<Status> {
         let rates = if self.exact { Run::exact } else { Run::sampled };
-        let run = self.lab.run(|options| Ok(rates(self.scenario.input()?, options)?))?;
+        let run = self.lab.run(|options| {
+            let run = rates(self.scenario.input()?, options)?;
+            Ok(if self.rare { run.with_rare_failures(options) } else { run })
+        })?;
         self.lab.output.print(&run)?;
         self.plot.save(|| run.figure(self.chart))
     }

@@ -16,6 +16,9 @@ pub struct Args {
     scenario: ScenarioArgs,
     #[command(flatten)]
     lab: LabArgs,
+    /// Also search for failures that are too rare for these runs to show
+    #[arg(long, help_heading = "Sampling")]
+    rare: bool,
     #[command(flatten)]
     plot: PlotArgs,
     /// What to draw: rates, or each test's rate against its time
@@ -25,9 +28,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(&self) -> Result<Status> {
-        let sweep = self
-            .lab
-            .run(|options| Ok(Sweep::of(self.scenario.input()?, self.over.clone(), options)?))?;
+        let of = if self.rare { Sweep::with_rare_failures } else { Sweep::of };
+        let sweep =
+            self.lab.run(|options| Ok(of(self.scenario.input()?, self.over.clone(), options)?))?;
         self.lab.output.print(&sweep)?;
         self.plot.try_save(|| Ok(sweep.figure(self.chart)?))
     }

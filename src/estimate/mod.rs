@@ -15,7 +15,7 @@ pub use exact::{Method, OutOfReach};
 pub use progress::Progress;
 pub use rate::Rate;
 pub(crate) use rate::Z;
-pub use rates::{Basis, Executions, Rates, SuiteRates, TestRates};
+pub use rates::{Basis, Executions, Rare, Rates, SuiteRates, TestRates};
 pub use sample::Sampling;
 pub(crate) use streak::{CONFIDENCE, chance_to_see};
 pub use streak::{Streak, runs_to_see};

@@ -50,7 +50,26 @@ pub struct TestRates {
     pub first_retry_seed: Option<Seed>,
     /// The simulated time of an execution, with its retries, if it runs and that is known.
     pub mean_seconds: Option<f64>,
+    /// What a search for rare failures added, if there was one.
+    pub rare: Option<Box<Rare>>,
     pub(super) outcomes: Outcomes,
+}
+
+/// Bounds on a test's rate that reach below what plain runs can show. Each holds 95 times in 100.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Rare {
+    /// The best estimate for the ways of failing that were found; none if it is unsettled.
+    pub found_rate: Option<f64>,
+    /// A lower bound from those ways; zero if there are none.
+    pub at_least: f64,
+    /// An upper bound from the plain runs.
+    pub at_most: f64,
+    /// What the likeliest ways take, if the search found any.
+    pub when: Option<String>,
+    /// The arguments of `replay` for a run in which it fails.
+    pub replay: Option<Vec<String>>,
+    /// False if it needed a search and the suite was too large for one.
+    pub searched: bool,
 }
 
 /// The runs by a test's worst outcome in them.
@@ -115,6 +134,11 @@ impl TestRates {
     /// Whether it has failed, or can fail, in any run.
     pub fn fails(&self) -> bool {
         !self.failures().is_zero()
+    }
+
+    /// Its [`Rare`], if the search found a way to fail that it could measure.
+    pub fn rare_failure(&self) -> Option<&Rare> {
+        self.rare.as_deref().filter(|rare| rare.when.is_some() && rare.at_least > 0.0)
     }
 
     /// Whether `outcome` is its worst in every run.

@@ -110,6 +110,7 @@ impl Sampling {
                 first_seed: seed(counts.first_failed_run),
                 first_retry_seed: seed(counts.first_retried_run),
                 mean_seconds: (executions > 0).then(|| mean(nanos, executions)),
+                rare: None,
                 outcomes: Outcomes::Counted(
                     outcomes,
                     Executions { all: executions, failed: counts.failed_executions },

@@ -24,6 +24,7 @@ pub mod diagnose;
 pub mod graph;
 pub mod judge;
 pub mod lessons;
+pub mod rare;
 pub mod replay;
 pub mod report;
 pub mod run;

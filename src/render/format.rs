@@ -57,6 +57,17 @@ pub fn percent(share: f64) -> String {
     format!("{:.decimals$}%", 100.0 * share)
 }
 
+/// A positive share as `1 in 980 million`, whose count `round` brings to two digits.
+pub fn one_in_rounded(share: f64, round: fn(f64) -> f64) -> String {
+    super::figure::one_in(1.0 / two_digits(1.0 / share, round))
+}
+
+/// A positive `number` to two digits.
+pub(crate) fn two_digits(number: f64, round: fn(f64) -> f64) -> f64 {
+    let unit = libm::pow(10.0, libm::floor(libm::log10(number)) - 1.0);
+    round(number / unit) * unit
+}
+
 /// A finder's confidence in its answer, which is never shown as a certainty.
 pub fn confidence(probability: f64) -> String {
     percent(probability.min(0.9999))

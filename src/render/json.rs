@@ -1,7 +1,7 @@
 //! JSON for programs. Seeds are decimal strings, and times are simulated seconds.
 
 use crate::{
-    estimate::{Rate, SuiteRates, TestRates},
+    estimate::{Rare, Rate, SuiteRates, TestRates},
     scenario::Outcome,
     sim::Seed,
 };
@@ -46,6 +46,8 @@ pub(crate) struct Brief<'a> {
     passed_on_retry: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     not_run: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rare: Option<Box<Rare>>,
 }
 
 impl<'a> Brief<'a> {
@@ -57,6 +59,7 @@ impl<'a> Brief<'a> {
             mean_seconds: test.mean_seconds,
             passed_on_retry: test.rate_of(Outcome::PassedOnRetry).hits(),
             not_run: test.rate_of(Outcome::NotRun).hits(),
+            rare: test.rare.clone(),
         }
     }
 
@@ -68,6 +71,7 @@ impl<'a> Brief<'a> {
             mean_seconds: suite.mean_seconds,
             passed_on_retry: suite.retried.as_ref().and_then(Rate::hits),
             not_run: None,
+            rare: None,
         }
     }
 }

@@ -29,6 +29,11 @@ impl Input {
         Ok(Lesson::named(name)?.document()?.into())
     }
 
+    /// The arguments that name this input in a command.
+    pub(crate) fn words(&self) -> Vec<String> {
+        [vec![self.file.name().into()], self.overrides.words()].concat()
+    }
+
     /// The file with the overrides applied.
     pub fn document(&self) -> Result<Document, Error> {
         self.overrides.apply(self.file.clone())

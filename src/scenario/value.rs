@@ -167,6 +167,8 @@ pub enum Unary {
     ToNumber,
     /// A number rounded down to an integer.
     Floor,
+    /// Leaves a draw as it is, and gives it a number by which a run can be steered. No file has it.
+    Numbered(u32),
 }
 
 impl Unary {
@@ -177,6 +179,7 @@ impl Unary {
             Self::Not => Ok((operand == 0).into()),
             Self::ToNumber => Ok(from_number(operand as f64)),
             Self::Floor => whole(to_number(operand).floor()),
+            Self::Numbered(_) => Ok(operand),
         }
     }
 }

@@ -37,7 +37,39 @@ pub(super) fn draw<C: Choices>(
             minimum * libm::exp(-libm::log(stream.fraction()) / alpha)
         }
     };
-    Ok(if ty == Type::Duration { (real + 0.5) as Word } else { from_number(real.min(f64::MAX)) })
+    Ok(to_word(real, ty))
+}
+
+#[inline(always)]
+fn to_word(real: f64, ty: Type) -> Word {
+    if ty == Type::Duration { (real + 0.5) as Word } else { from_number(real.min(f64::MAX)) }
+}
+
+/// A normal draw exceeds this about as often as a stream gives its smallest fraction.
+pub(crate) const GREATEST_SCORE: f64 = 8.2;
+
+/// The value that lies in its distribution where `score` lies in the standard normal one.
+pub(crate) fn at_score(known: &ConstDistribution, ty: Type, score: f64) -> Word {
+    let score = score.clamp(-GREATEST_SCORE, GREATEST_SCORE);
+    // The nearer tail is computed directly, since one minus the other would lose its digits.
+    let tail = || libm::erfc(score.abs() / std::f64::consts::SQRT_2) / 2.0;
+    let exponential = || -if score > 0.0 { libm::log(tail()) } else { libm::log1p(-tail()) };
+    let real = match *known {
+        ConstDistribution::Between { low, span } => {
+            let inwards = (tail() * (span as f64 + 1.0)) as u64;
+            return low.wrapping_add_unsigned(if score > 0.0 { span - inwards } else { inwards });
+        }
+        ConstDistribution::Chance(chance) => {
+            return (if score > 0.0 { tail() } else { 1.0 - tail() } < chance).into();
+        }
+        ConstDistribution::Uniform { low, high } if score > 0.0 => high - (high - low) * tail(),
+        ConstDistribution::Uniform { low, high } => low + (high - low) * tail(),
+        ConstDistribution::Normal { mean, deviation } => (mean + deviation * score).max(0.0),
+        ConstDistribution::Lognormal { median, sigma } => scaled_exp(median, sigma, score),
+        ConstDistribution::Exponential { mean } => mean * exponential(),
+        ConstDistribution::Pareto { minimum, alpha } => minimum * libm::exp(exponential() / alpha),
+    };
+    to_word(real, ty)
 }
 
 /// A value that no draw from a distribution exceeds. Even the unbounded ones have one, as a
@@ -102,7 +134,7 @@ fn bell(x: f64) -> f64 {
 
 /// A standard normal draw.
 #[inline]
-fn normal(stream: &mut Stream) -> f64 {
+pub(crate) fn normal(stream: &mut Stream) -> f64 {
     let edges = &*EDGES;
     loop {
         let word = stream.word();
@@ -153,6 +185,15 @@ mod tests {
             values.iter().enumerate().map(|(rank, &x)| (truth.cdf(x) - rank as f64 / size).abs());
         let gap = gaps.fold(0.0, f64::max);
         assert!(gap < 2.7 / size.sqrt(), "{known:?} is off by {gap}");
+
+        for score in [-5.0, -0.3, 0.0, 1.0, 5.0] {
+            let value = to_number(at_score(&known, Type::Number, score));
+            let (share, wanted) = (truth.cdf(value), Normal::standard().cdf(score));
+            assert!(
+                (share - wanted).abs() < 1e-4 * wanted.min(1.0 - wanted),
+                "{known:?} at {score}"
+            );
+        }
     }
 
     #[test]

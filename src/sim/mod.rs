@@ -25,7 +25,7 @@ mod trace;
 
 pub use crate::runners::seed::{ParseSeedError, Seed};
 pub(crate) use choices::{Choices, Sampled, Stream};
-pub(crate) use draw::greatest_draw;
+pub(crate) use draw::{GREATEST_SCORE, at_score, greatest_draw, normal};
 pub use error::{Fault, RunError};
 pub use event::*;
 pub use observer::{Execution, Observer, Results};

@@ -1,10 +1,13 @@
 //! Overruling single moments of a run, to see what follows from them.
 
 use super::{Actor, Choices, Location, Sampled, Stream};
-use crate::scenario::{Nanos, Word};
+use crate::{
+    program::ConstDistribution,
+    scenario::{Nanos, Type, Word},
+};
 
 /// Has the last word on what steps do. Unlike an edit of the scenario, it can tell one execution of a
-/// step from another. It needs a [plain](crate::program::Program::plain) program.
+/// step from another. All but draws need a [plain](crate::program::Program::plain) program.
 #[allow(unused_variables)]
 pub(crate) trait Steering {
     /// The value that `actor` gets from a cell that holds `value`.
@@ -20,6 +23,12 @@ pub(crate) trait Steering {
     /// Whether an `if` or a `while` enters its block, given whether its condition `holds`.
     fn branch(&mut self, holds: bool) -> bool {
         holds
+    }
+
+    /// Another value for the draw with this [number](crate::scenario::Unary::Numbered), or another
+    /// index for a `pick`. The same `key` means that the same draw is being made again.
+    fn draw(&mut self, number: u32, key: u64, known: &ConstDistribution, ty: Type) -> Option<Word> {
+        None
     }
 }
 

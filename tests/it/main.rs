@@ -11,6 +11,7 @@ mod files;
 mod graph;
 mod judge;
 mod layers;
+mod rare;
 mod real;
 mod replay;
 mod report;

@@ -204,6 +204,7 @@ fn test_rates(
             Arc::new((outcomes, failures))
         });
         TestRates {
+            rare: None,
             first_seed: None,
             first_retry_seed: None,
             mean_seconds: seconds.filter(|_| shares != Shares::always(Outcome::NotRun)),

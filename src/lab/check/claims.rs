@@ -1,13 +1,14 @@
 //! Tests the rates that a file's author states.
 
 use crate::{
-    estimate::{self, Rate, Rates, Sampling},
+    estimate::{self, Rare, Rate, Rates, Sampling},
+    lab::rare,
     program::Program,
-    scenario::Claim,
+    scenario::{Claim, Loaded},
     sim::{RunError, Seed},
 };
 use num_rational::BigRational;
-use num_traits::ToPrimitive;
+use num_traits::{ToPrimitive, Zero};
 use std::ops::{Bound, RangeBounds};
 
 /// A true claim is rejected at most this often.
@@ -34,29 +35,46 @@ pub struct Verdict {
     pub holds: bool,
     /// A run in which the test failed, if one was seen.
     pub first_seed: Option<Seed>,
+    /// A failure that refutes a claim of 0, though it is too rare for the runs to show.
+    pub rare: Option<Box<Rare>>,
 }
 
 /// Judges each claim of the program's scenario: exactly where that is cheap and idealises nothing,
-/// and otherwise on runs drawn from `seed`.
+/// and otherwise on runs drawn from `seed`. A claim of 0 must then also survive a search for
+/// [rare failures](rare).
 pub fn check_claims(program: &Program, seed: Seed) -> Result<Vec<Verdict>, RunError> {
     let claims = &program.scenario.claims;
     let effort = EFFORT_PER_STEP * (program.base_steps + STEPS_OF_A_RUN);
     let applies = !claims.is_empty() && !program.scenario.runner.uses_own_shuffle();
     let exact = applies.then(|| Rates::exact_within(program, effort)).flatten();
     let runs = if claims.is_empty() || exact.is_some() { TRIAL_RUNS } else { RUNS };
-    let estimate = Sampling { runs, seed }.estimate(program)?;
+    let mut estimate = Sampling { runs, seed }.estimate(program)?;
+    let passes = |claim: &&Claim| is_never(claim) && !estimate.tests[claim.test.index()].fails();
+    let unrefuted: Vec<_> = claims.iter().filter(passes).map(|claim| claim.test).collect();
+    if exact.is_none() && !unrefuted.is_empty() {
+        let (input, search) =
+            (Loaded::from(program.scenario.clone()), Sampling { seed, ..Sampling::default() });
+        rare::measure(&input, &[], &mut estimate, &unrefuted, &search.into());
+    }
     let verdicts = claims.iter().map(|claim| {
         let sampled = &estimate.tests[claim.test.index()];
         let test = &exact.as_ref().unwrap_or(&estimate).tests[claim.test.index()];
         let rate = claim.outcome.map_or_else(|| test.failures(), |outcome| test.rate_of(outcome));
+        let rare = sampled.rare.clone().filter(|rare| is_never(claim) && rare.when.is_some());
         Verdict {
             claim: claim.clone(),
-            holds: agrees(claim, &rate),
+            holds: agrees(claim, &rate) && rare.is_none(),
             rate,
             first_seed: sampled.first_seed,
+            rare,
         }
     });
     Ok(verdicts.collect())
+}
+
+/// Whether it says that its test never fails.
+fn is_never(claim: &Claim) -> bool {
+    claim.outcome.is_none() && matches!(&claim.allowed.1, Bound::Included(end) if end.is_zero())
 }
 
 fn agrees(claim: &Claim, rate: &Rate) -> bool {

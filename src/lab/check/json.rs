@@ -20,7 +20,7 @@ fn result(result: &Checked) -> Value {
             return json!({ "file": file, "ok": false, "error": error.to_string() });
         }
     };
-    let claims = verdicts.iter().map(|Verdict { claim, rate, holds, first_seed }| {
+    let claims = verdicts.iter().map(|Verdict { claim, rate, holds, first_seed, rare }| {
         json!({
             "test": input[claim.test].name,
             "outcome": claim.outcome,
@@ -29,6 +29,7 @@ fn result(result: &Checked) -> Value {
             "exact": rate.fraction().is_some(),
             "found": RateFields::new(Some(rate)),
             "first_seed": first_seed,
+            "rare": rare,
         })
     });
     let claims = Value::from_iter(claims);

@@ -2,7 +2,7 @@
 
 use super::Verdict;
 use crate::{
-    estimate::Rate,
+    estimate::{Rare, Rate},
     render::{
         describe,
         format::{self, inert},
@@ -27,7 +27,17 @@ pub fn verdicts(input: &Loaded, verdicts: &[Verdict]) -> String {
         (_, 0) => format!("{GOOD}ok{GOOD:#}    {label}: {claims} ({basis})\n"),
         (_, wrong) => format!("{BAD}FAIL{BAD:#}  {label}: {wrong} of {claims} wrong ({basis})\n"),
     };
-    for Verdict { claim, rate, first_seed, .. } in refuted {
+    for Verdict { claim, rate, first_seed, rare, .. } in refuted {
+        let (place, test) = (scenario.sources.locate(claim.span), &scenario[claim.test].name);
+        if let Some(Rare { when: Some(when), replay, .. }) = rare.as_deref() {
+            let refutation =
+                format!("{place}: {test} can fail when {when}, but the claim is {}", claim.text);
+            say!(out, "      {}", inert(&refutation));
+            if let Some(words) = replay {
+                say!(out, "        {}", format::replay(&input.words(), words));
+            }
+            continue;
+        }
         let what = claim
             .outcome
             .map_or("fails".into(), |outcome| format!("ends as {}", describe::outcome(outcome)));
@@ -35,7 +45,6 @@ pub fn verdicts(input: &Loaded, verdicts: &[Verdict]) -> String {
             .filter(|_| claim.outcome.is_none())
             .map(|seed| format!(", first with seed {seed}"))
             .unwrap_or_default();
-        let (place, test) = (scenario.sources.locate(claim.span), &scenario[claim.test].name);
         say!(
             out,
             "      {}",

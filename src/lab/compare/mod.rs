@@ -2,6 +2,7 @@
 
 mod figure;
 mod json;
+mod rare;
 mod text;
 
 use super::{
@@ -241,7 +242,7 @@ impl Candidate {
 
 impl Output for Comparison {
     fn styled(&self) -> String {
-        text::comparison(self, self.shown.as_deref())
+        text::comparison(self, self.shown.as_deref()) + &self.rare_failures()
     }
 
     fn notes(&self) -> Vec<String> {

@@ -3,6 +3,7 @@
 use crate::{
     estimate::{Rate, Sampling},
     experiment::{Basis, Plan, Width},
+    render::format,
     scenario::{ResourceId, TestId},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -57,8 +58,7 @@ impl Graph {
     pub fn smallest_sure_flake(&self) -> f64 {
         // (1 - p)^n < e^(-pn), which is 1/1000 at p = ln(1000) / n.
         let share = libm::log(1000.0) / self.least_runs as f64;
-        let unit = libm::pow(10.0, libm::floor(libm::log10(share)) - 1.0);
-        (libm::ceil(share / unit) * unit).min(1.0)
+        format::two_digits(share, libm::ceil).min(1.0)
     }
 
     /// How many tests were seen to fail, though never alone and through no edge.

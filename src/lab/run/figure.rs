@@ -56,7 +56,8 @@ impl Run {
         if tests.len() > MOST_IN_ORDER {
             // The bits of shares sort as the shares do.
             tests.sort_by_cached_key(|(_, test)| {
-                std::cmp::Reverse([test.failures().value(), retried(test)].map(f64::to_bits))
+                let share = Measure::of_test(test).map_or(0.0, |it| it.value);
+                std::cmp::Reverse([share, retried(test)].map(f64::to_bits))
             });
         }
         let ink = |fails: bool, is_retried: bool| match (fails, is_retried) {
@@ -67,16 +68,23 @@ impl Run {
         let rows = tests.into_iter().map(|(id, test)| Bar {
             label: scenario[id].name.clone(),
             note: also(scenario, id, test),
-            ink: ink(test.fails(), retried(test) > 0.0),
-            values: vec![test.rate().as_ref().map(Measure::from)],
+            ink: ink(test.fails() || test.rare_failure().is_some(), retried(test) > 0.0),
+            values: vec![Measure::of_test(test)],
         });
         let (suite, all) = (self.rates.suite.rate.as_ref(), &self.rates.tests);
         let is_unknown = suite.is_none() && all.iter().any(TestRates::ran);
+        // The suite fails whenever a test does.
+        let rare = all.iter().filter(|it| it.rare_failure().is_some()).filter_map(Measure::of_test);
+        let rare = rare.max_by(|a, b| a.value.total_cmp(&b.value));
+        let suite = rare.filter(|_| suite.is_some_and(Rate::is_zero)).or(suite.map(Measure::from));
         let total = Bar {
             label: "whole suite".into(),
             note: if is_unknown { "not known exactly" } else { "" }.into(),
-            ink: ink(suite.is_some_and(|it| !it.is_zero()), all.iter().any(|it| retried(it) > 0.0)),
-            values: vec![suite.map(Measure::from)],
+            ink: ink(
+                suite.is_some_and(|it| it.value > 0.0),
+                all.iter().any(|it| retried(it) > 0.0),
+            ),
+            values: vec![suite],
         };
         let rows: Vec<Bar> = rows.collect();
         let rates = rows.iter().chain([&total]).filter_map(|row| row.values[0]);
@@ -156,7 +164,13 @@ impl Run {
         let hidden = (tests.clone().map(|(id, test)| (id, retried(test))))
             .filter(|(_, retried)| *retried > 0.0)
             .max_by(|a, b| a.1.total_cmp(&b.1));
+        let rare = tests.clone().filter(|(_, test)| test.rare_failure().is_some());
+        let rare = (rare.filter_map(|(id, test)| Some((id, Measure::of_test(test)?))))
+            .max_by(|a, b| a.1.value.total_cmp(&b.1.value));
         match (self.failing().as_slice(), hidden) {
+            ([], _) if let Some((id, rare)) = rare => {
+                format!("{} fails in {}", short(&self.input[id].name), share(rare))
+            }
             ([(name, rate)], _) => {
                 format!("{} fails in {}", short(name), share(rate.into()))
             }

@@ -2,7 +2,7 @@
 
 use super::Run;
 use crate::{
-    estimate::{Basis, Rate, TestRates},
+    estimate::{Basis, Rare, Rate, TestRates},
     render::json::{RateFields, serialize_as},
     runners,
     scenario::{Outcome, Runner},
@@ -64,6 +64,8 @@ struct Test<'a> {
     outcomes: ByOutcome<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     outcome_fractions: Option<ByOutcome<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rare: Option<&'a Rare>,
 }
 
 /// A value for the rate of each of a test's outcomes.
@@ -111,6 +113,7 @@ fn fields(run: &Run) -> Fields<'_> {
             failed_executions: test.executions().map(|executions| executions.failed),
             outcomes: ByOutcome(test, |rate| rate.hits().map_or(rate.value().into(), Value::from)),
             outcome_fractions: method.map(|_| fractions),
+            rare: test.rare.as_deref(),
         }
     });
     Fields {

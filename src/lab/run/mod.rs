@@ -8,7 +8,7 @@ mod text;
 
 pub use figure::Chart;
 
-use super::{Options, Result};
+use super::{Options, Result, rare};
 use crate::{
     estimate::Rates,
     program::Program,
@@ -51,6 +51,13 @@ impl Run {
             )),
         }
         Ok(run)
+    }
+
+    /// Also searches the shown tests of a sampled run for [rare failures](rare).
+    pub fn with_rare_failures(mut self, options: &Options) -> Self {
+        let tests = self.tests();
+        rare::measure(&self.input, &[], &mut self.rates, &tests, options);
+        self
     }
 
     /// Computes the rates as fractions, and samples only to find seeds.
@@ -104,7 +111,7 @@ impl Run {
 
 impl Output for Run {
     fn styled(&self) -> String {
-        text::rates(self) + &self.unfair_shuffle()
+        text::rates(self) + &text::rare_failures(self) + &self.unfair_shuffle()
     }
 
     fn notes(&self) -> Vec<String> {

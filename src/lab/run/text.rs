@@ -3,6 +3,7 @@
 use super::Run;
 use crate::{
     estimate::{Basis, Rate, TestRates},
+    lab::rare,
     render::{
         describe, format,
         text::{
@@ -64,6 +65,15 @@ pub(super) fn rates(run: &Run) -> String {
         table.row([row.name, rate_cell(row.rate.as_ref()), backing, seconds, seed, also]);
     }
     format!("{heading}{table}{advice}")
+}
+
+/// The rare failures, the likeliest first; empty if there was no search.
+pub(super) fn rare_failures(run: &Run) -> String {
+    let tests = run.input.tests.iter().zip(&run.rates.tests);
+    let tests = tests.filter_map(|(test, rates)| Some((vec![&*test.name], rates.rare.as_deref()?)));
+    let mut tests: Vec<_> = tests.collect();
+    tests.sort_by(|a, b| b.1.at_least.total_cmp(&a.1.at_least));
+    rare::text::section(&["test"], tests.into_iter(), &run.input.words())
 }
 
 fn rows(run: &Run) -> Vec<Row> {

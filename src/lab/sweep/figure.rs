@@ -38,11 +38,7 @@ pub fn trade_off(sweep: &Sweep) -> Figure {
             .iter()
             .filter_map(|point| {
                 let label = Some(settings(sweep, point, false));
-                Some(Point {
-                    x: point.seconds(subject)?,
-                    y: Measure::from(&point.rate(subject)?),
-                    label,
-                })
+                Some(Point { x: point.seconds(subject)?, y: point.measure(subject)?, label })
             })
             .collect();
         // A test that the setting does not touch is one dot.
@@ -60,17 +56,24 @@ pub fn trade_off(sweep: &Sweep) -> Figure {
             .min_by(|a, b| a.y.value.total_cmp(&b.y.value).then(a.x.total_cmp(&b.x)))?;
         Some((
             subject.map_or("the suite", |test| short(&sweep.tests[test])).to_owned(),
-            point.y.value,
+            point.y,
             point.x,
         ))
     };
     let bests: Vec<_> = series.iter().zip(&subjects).filter_map(best).collect();
-    let rival = bests.iter().skip(1).min_by(|a, b| a.1.total_cmp(&b.1).then(a.2.total_cmp(&b.2)));
-    let claim =
-        |(name, rate, seconds): &(String, f64, f64)| match (*rate, Unit::Seconds.write(*seconds)) {
-            (0.0, time) => format!("{name} takes {time} and never failed"),
-            (rate, time) => format!("{name} takes {time} and fails in {}", Unit::Share.write(rate)),
-        };
+    let rival = bests
+        .iter()
+        .skip(1)
+        .min_by(|a, b| a.1.value.total_cmp(&b.1.value).then(a.2.total_cmp(&b.2)));
+    let claim = |(name, rate, seconds): &(String, Measure, f64)| match (
+        rate.value,
+        Unit::Seconds.write(*seconds),
+    ) {
+        (0.0, time) => format!("{name} takes {time} and never failed"),
+        (_, time) => {
+            format!("{name} takes {time} and fails in {}", Unit::Share.write_measure(*rate))
+        }
+    };
     let claims: Vec<String> = bests.first().into_iter().chain(rival).map(claim).collect();
     let title = if claims.is_empty() {
         "None of these tests ran".into()
@@ -119,7 +122,7 @@ fn curves(sweep: &Sweep, dimension: &Dimension) -> Figure {
     };
     let (subjects, names) = subjects(sweep, false);
     let series = subjects.iter().zip(names).map(|(&subject, name)| {
-        let point = |(point, &x): (&SweepPoint, &f64)| Some(Point::new(x, &point.rate(subject)?));
+        let point = |(point, &x): (&SweepPoint, &f64)| Some(Point::new(x, point.measure(subject)?));
         let mut points: Vec<Point> = sweep.points.iter().zip(&places).filter_map(point).collect();
         points.sort_by(|a, b| a.x.total_cmp(&b.x));
         Series::new(name, points)
@@ -129,7 +132,7 @@ fn curves(sweep: &Sweep, dimension: &Dimension) -> Figure {
 
 fn heat_map(sweep: &Sweep, rows: &Dimension, columns: &Dimension) -> Figure {
     let subject = sweep.focus();
-    let cell = |point: &SweepPoint| point.rate(subject).as_ref().map(Measure::from);
+    let cell = |point: &SweepPoint| point.measure(subject);
     let cells: Vec<_> = sweep.points.iter().map(cell).collect();
     let map = HeatMap {
         column_title: columns.name().into(),
@@ -168,7 +171,7 @@ fn subjects(sweep: &Sweep, with_time: bool) -> (Vec<Subject>, Vec<String>) {
     for test in tests {
         let course = sweep.points.iter().map(|point| {
             let seconds = point.seconds(Some(test)).filter(|_| with_time);
-            [point.rate(Some(test)).map(|rate| rate.value()), seconds]
+            [point.measure(Some(test)).map(|it| it.value), seconds]
                 .map(|value| value.map(f64::to_bits))
         });
         alike.entry(course.collect()).or_default().push(test);
@@ -220,7 +223,17 @@ fn finding(sweep: &Sweep, subject: Subject) -> String {
     let share = |rate: &Rate| {
         if rate.value() == 0.0 { "none".into() } else { Unit::Share.write(rate.value()) }
     };
-    if high.value() == 0.0 {
+    let rare = sweep
+        .points
+        .iter()
+        .filter(|point| subject.and_then(|test| point.test(test)?.rare_failure()).is_some());
+    let rarest = (rare.filter_map(|point| Some((point.measure(subject)?, point))))
+        .min_by(|a, b| a.0.value.total_cmp(&b.0.value));
+    if let Some((rate, point)) = rarest {
+        let (rate, at) = (Unit::Share.write_measure(rate), settings(sweep, point, true));
+        let runs = if rate.ends_with('%') { "of runs" } else { "runs" };
+        format!("At {at}, {name} still fails in {rate} {runs}")
+    } else if high.value() == 0.0 {
         format!("{name} failed at none of these settings")
     } else if high == low {
         format!("{name} fails in {} of runs at each of these settings", share(high))

@@ -7,12 +7,15 @@ mod text;
 
 pub use range::Dimension;
 
-use super::{Error, Options, Result};
+use super::{Error, Options, Result, rare};
 use crate::{
     estimate::{Rate, Rates, Sampling, SuiteRates, TestRates},
     program::Program,
-    render::{Output, figure::Figure},
-    scenario::{self, Document, Input, Runner, Scenario, TestId, limits},
+    render::{
+        Output,
+        figure::{Figure, Measure},
+    },
+    scenario::{self, Document, Input, Loaded, Runner, Scenario, TestId, limits},
 };
 use indexmap::IndexSet;
 use rayon::prelude::*;
@@ -67,6 +70,8 @@ pub struct Sweep {
     pub points: Vec<SweepPoint>,
     /// The overrides that the conditions do not state.
     changes: Vec<String>,
+    /// The arguments that name the scenario in a command.
+    source: Vec<String>,
 }
 
 /// The result of one combination of settings.
@@ -92,6 +97,14 @@ impl SweepPoint {
         match test {
             Some(test) => self.test(test)?.rate(),
             None => self.suite.rate.clone(),
+        }
+    }
+
+    /// The same to draw, which for a rare failure is its lower bound.
+    fn measure(&self, test: Option<usize>) -> Option<Measure> {
+        match test {
+            Some(test) => Measure::of_test(self.test(test)?),
+            None => self.suite.rate.as_ref().map(Measure::from),
         }
     }
 
@@ -121,6 +134,24 @@ impl Sweep {
 
     /// Sweeps `input` over one or two `dimensions`, and keeps the shown tests.
     pub fn of(input: Input, dimensions: Vec<Dimension>, options: &Options) -> Result<Self> {
+        Self::new(&input, dimensions, options, false)
+    }
+
+    /// The same, and at each point it searches those tests for [rare failures](rare).
+    pub fn with_rare_failures(
+        input: Input,
+        dimensions: Vec<Dimension>,
+        options: &Options,
+    ) -> Result<Self> {
+        Self::new(&input, dimensions, options, true)
+    }
+
+    fn new(
+        input: &Input,
+        dimensions: Vec<Dimension>,
+        options: &Options,
+        finds_rare: bool,
+    ) -> Result<Self> {
         let (size, document) = (Self::size(&dimensions)?, &input.document()?);
         let (sampling, shown) = (options.sampling, &options.show[..]);
         options.progress.begin(size as u64, "points");
@@ -133,6 +164,7 @@ impl Sweep {
             tests: IndexSet::new(),
             points: Vec::new(),
             changes: input.overrides.summary(),
+            source: input.words(),
         };
         for first in (0..size).step_by(BATCH) {
             if size * kept.len().max(sweep.tests.len()) > limits::SWEEP_RATES {
@@ -142,8 +174,13 @@ impl Sweep {
                 )));
             }
             let batch = (first..size.min(first + BATCH)).into_par_iter();
-            let sampled = batch.map(|point| {
-                sweep.sample(document, point, shown).inspect(|_| options.progress.advance(1))
+            let sampled = batch.map(|point| -> Result<Sampled> {
+                let mut sampled = sweep.sample(document, point, shown)?;
+                if finds_rare {
+                    sweep.add_rare_failures(input, point, &mut sampled);
+                }
+                options.progress.advance(1);
+                Ok(sampled)
             });
             for result in sampled.collect::<Vec<_>>() {
                 sweep.push(result?);
@@ -179,7 +216,9 @@ impl Sweep {
             self.points
                 .iter()
                 .filter_map(|point| point.test(test))
-                .map(|test| test.failures().hits().unwrap_or(0))
+                .map(|test| {
+                    test.failures().hits().unwrap_or(0).max(test.rare_failure().is_some().into())
+                })
                 .sum()
         };
         let mut tests: Vec<usize> =
@@ -207,6 +246,18 @@ impl Sweep {
         Ok((program.scenario().clone(), kept, estimate))
     }
 
+    fn add_rare_failures(
+        &self,
+        input: &Input,
+        point: usize,
+        (scenario, kept, rates): &mut Sampled,
+    ) {
+        let (name, overrides) = (input.file.name().into(), input.overrides.clone());
+        let input = Loaded { scenario: scenario.clone(), name, overrides };
+        let settings = assignments(&self.dimensions, point).flat_map(|it| ["--set".into(), it]);
+        rare::measure(&input, &Vec::from_iter(settings), rates, kept, &self.sampling.into());
+    }
+
     fn push(&mut self, (scenario, kept, estimate): Sampled) {
         let mut tests = Vec::new();
         for test in kept {
@@ -225,7 +276,7 @@ impl Sweep {
 
 impl Output for Sweep {
     fn styled(&self) -> String {
-        text::points(self)
+        text::points(self) + &text::rare_failures(self)
     }
 }
 

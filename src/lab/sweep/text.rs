@@ -3,6 +3,7 @@
 use super::{Dimension, Sweep, SweepPoint};
 use crate::{
     estimate::Rate,
+    lab::rare,
     render::{
         format::{self, inert},
         text::{
@@ -27,6 +28,18 @@ pub fn points(sweep: &Sweep) -> String {
             [rows, columns] => grid(sweep, rows, columns),
             _ => table(sweep),
         }
+}
+
+/// The rare failures at each point; empty if there was no search.
+pub(super) fn rare_failures(sweep: &Sweep) -> String {
+    let columns: Vec<_> = sweep.dimensions.iter().map(Dimension::name).chain(["test"]).collect();
+    let tests = sweep.points.iter().flat_map(|point| {
+        sweep.tests.iter().enumerate().filter_map(move |(index, name)| {
+            let rare = point.test(index)?.rare.as_deref()?;
+            Some((point.values.iter().chain([name]).map(String::as_str).collect(), rare))
+        })
+    });
+    rare::text::section(&columns, tests, &sweep.source)
 }
 
 /// The conditions that the swept settings leave alone.

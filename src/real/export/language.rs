@@ -109,6 +109,7 @@ pub(super) trait Language {
                     Unary::Not => Code::Not(operand.into()),
                     Unary::ToNumber => self.to_number(operand),
                     Unary::Floor => self.floor(operand),
+                    Unary::Numbered(_) => operand,
                 }
             }
             ExprKind::Draw(distribution, arguments) => {

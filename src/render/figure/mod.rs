@@ -19,7 +19,7 @@ pub(crate) use chart::*;
 pub use kit::Theme;
 #[cfg(feature = "png")]
 pub use kit::png::PngError;
-pub(crate) use kit::{Axis, Ink, Measure, Scale, Unit};
+pub(crate) use kit::{Axis, Ink, Measure, Scale, Unit, one_in};
 pub use stamp::is_data_of;
 
 use crate::estimate::Rate;

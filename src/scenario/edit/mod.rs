@@ -1,12 +1,14 @@
 //! Changing a checked scenario, for an experiment or a replay: its runner keys, and its steps.
 
 mod apply;
+mod number;
 mod parse;
 mod site;
 mod spell;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use number::{Draw, DrawPlace};
 pub(crate) use site::{Site, retain};
 pub use spell::EditFlag;
 

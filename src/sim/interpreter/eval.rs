@@ -5,7 +5,7 @@ use crate::{
     program::{Amount, Condition, ConstDistribution, Pc, ScaledDraw},
     scenario::{
         Arithmetic, Binary, Builtin, Distribution, Expr, ExprKind, Nanos, Parallelism, Setting,
-        Span, Type, Word,
+        Span, Type, Unary, Word,
     },
     sim::{
         Choices, Fault, Input, Observer, Run, Seen, Stream, Subject, draw::draw, error::Result,
@@ -25,6 +25,11 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     fn compute(&mut self, task: TaskId, expr: &Expr) -> Result<Word> {
         let (input, value) = match &expr.kind {
             ExprKind::Const(word) => return Ok(*word),
+            ExprKind::Unary(Unary::Numbered(number), draw)
+                if let ExprKind::Draw(distribution, arguments) = &draw.kind =>
+            {
+                return self.draw(task, Some(*number), *distribution, expr.ty, arguments);
+            }
             ExprKind::Unary(operator, operand) => {
                 return Ok(operator.apply(self.eval(task, operand)?)?);
             }
@@ -47,9 +52,10 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
                 (Input::Local(first + local.0), *self.local(task, first + local.0))
             }
             ExprKind::Builtin(builtin) => (Input::Builtin(*builtin), self.builtin(task, *builtin)?),
-            ExprKind::Draw(distribution, arguments) => {
-                (Input::Draw(*distribution), self.draw(task, *distribution, expr.ty, arguments)?)
-            }
+            ExprKind::Draw(distribution, arguments) => (
+                Input::Draw(*distribution),
+                self.draw(task, None, *distribution, expr.ty, arguments)?,
+            ),
         };
         self.note_seen(|_| Seen { input, ty: expr.ty, value });
         Ok(value)
@@ -86,13 +92,14 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     fn draw(
         &mut self,
         task: TaskId,
+        number: Option<u32>,
         distribution: Distribution,
         ty: Type,
         arguments: &[Expr],
     ) -> Result<Word> {
         if distribution == Distribution::Pick {
-            let index =
-                self.choices.up_to(&mut self.state.tasks[task].stream, arguments.len() as u64 - 1);
+            let known = ConstDistribution::Between { low: 0, span: arguments.len() as u64 - 1 };
+            let index = self.draw_known(task, number, &known, Type::Integer)?;
             return self.eval(task, &arguments[index as usize]);
         }
         let mut words = [0; 2];
@@ -102,7 +109,26 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         distribution.validate(ty, &words[..arguments.len()]).map_err(Fault::Invalid)?;
         let known =
             ConstDistribution::new(distribution, ty, words).expect("`pick` was handled above");
-        Ok(draw(&known, ty, self.choices, &mut self.state.tasks[task].stream)?)
+        self.draw_known(task, number, &known, ty)
+    }
+
+    /// The plain draw is made even if steering replaces it, so that later ones stay as they were.
+    #[inline(always)]
+    fn draw_known(
+        &mut self,
+        task: TaskId,
+        number: Option<u32>,
+        known: &ConstDistribution,
+        ty: Type,
+    ) -> Result<Word> {
+        let stream = &mut self.state.tasks[task].stream;
+        let plain = draw(known, ty, self.choices, stream)?;
+        Ok(match (self.choices.steering(), number) {
+            (Some(steering), Some(number)) => {
+                steering.draw(number, { *stream }.word(), known, ty).unwrap_or(plain)
+            }
+            _ => plain,
+        })
     }
 
     #[inline(always)]

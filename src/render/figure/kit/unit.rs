@@ -1,6 +1,9 @@
 //! Measured values and how they are written.
 
-use crate::render::format::{grouped, percent};
+use crate::{
+    estimate::TestRates,
+    render::format::{self, grouped, percent},
+};
 
 /// What a key calls a [`Measure`]'s interval.
 pub(crate) const INTERVAL: &str = "95% interval";
@@ -33,6 +36,16 @@ pub(crate) enum Bound {
 }
 
 impl Measure {
+    /// How often `test` fails, or at least does if that is too rare for plain runs; none if it never ran.
+    pub(crate) fn of_test(test: &TestRates) -> Option<Self> {
+        let Some(rare) = test.rare_failure() else {
+            return test.rate().as_ref().map(Self::from);
+        };
+        // Rounded as it is written, which must not overstate it.
+        let low = 1.0 / format::two_digits(1.0 / rare.at_least, libm::ceil);
+        Some(Self { value: low, low, high: rare.at_most })
+    }
+
     pub(crate) fn bound(self) -> Option<Bound> {
         let bound = if self.value == 0.0 { Bound::Under } else { Bound::AtLeast };
         (self.value == self.low && self.low < self.high).then_some(bound)
@@ -106,7 +119,7 @@ impl Unit {
 }
 
 /// A positive share as `1 in 2,000` or `1 in a million`, to two digits.
-pub(super) fn one_in(share: f64) -> String {
+pub(crate) fn one_in(share: f64) -> String {
     let scientific = format!("{:.1e}", 1.0 / share);
     let count: f64 = scientific.parse().expect("a number as Rust wrote it");
     let (size, name) = match count {
