@@ -41,6 +41,7 @@ mod words;
 
 pub use claim::*;
 pub use document::Document;
+pub(crate) use document::{KeyPath, TextEdit};
 pub(crate) use duration::round_duration;
 pub use duration::{format_duration, parse_duration};
 pub(crate) use error::shorten;
@@ -52,6 +53,7 @@ pub(crate) use load::separators;
 pub use overrides::Overrides;
 pub use runner::*;
 pub use schema::schema;
+pub(crate) use script::tokens;
 pub use source::*;
 pub(crate) use steps::*;
 pub use steps::{Builtin, Distribution, STEPS};

@@ -3,8 +3,10 @@
 mod assignment;
 mod merge;
 mod node;
+mod rewrite;
 
 pub(super) use node::{Node, Table, Value};
+pub(crate) use rewrite::{KeyPath, TextEdit};
 
 use super::{
     Error, Scenario, Sources, Span,

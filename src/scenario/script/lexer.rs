@@ -57,6 +57,14 @@ pub fn token_at(text: &str, from: usize) -> Token<'_> {
     Token { kind, text: &rest[..length], start: text.len() - rest.len() }
 }
 
+/// Where each token of `text` from byte `from` on starts, and its text.
+pub fn tokens(text: &str, from: usize) -> impl Iterator<Item = (usize, &str)> {
+    let next = |token: &Token| Some(token_at(text, token.bytes().end));
+    std::iter::successors(Some(token_at(text, from)), next)
+        .take_while(|token| token.kind != Kind::End)
+        .map(|token| (token.start, token.text))
+}
+
 /// The names in `text`, apart from those of functions.
 pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
     let next = |token: &Token| token_at(text, token.bytes().end);

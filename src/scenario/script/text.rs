@@ -48,6 +48,16 @@ impl<'a> Text<'a> {
         Span::new(self.source, self.offset(bytes.start)..self.offset(bytes.end))
     }
 
+    /// The reverse of [`span`](Self::span).
+    pub fn bytes(&self, span: Span) -> Range<usize> {
+        let index = |at: u32| {
+            let passed = &self.escapes[..self.escapes.partition_point(|it| it.1 <= at as usize)];
+            let &(in_contents, in_source) = passed.last().unwrap_or(&(0, self.start));
+            in_contents + at as usize - in_source
+        };
+        index(span.start)..index(span.end)
+    }
+
     fn offset(&self, at: usize) -> usize {
         let passed = &self.escapes[..self.escapes.partition_point(|&(after, _)| after <= at)];
         let &(in_contents, in_source) = passed.last().unwrap_or(&(0, self.start));
