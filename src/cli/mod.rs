@@ -8,6 +8,7 @@ mod compare;
 mod completions;
 mod diagnose;
 mod export;
+mod fix;
 mod generate;
 mod graph;
 mod hunt;
@@ -69,8 +70,10 @@ commands! {
     Check(check::Args),
     /// Find which test depends on which, and through what
     Graph(graph::Args),
-    /// Name the kind of each flake, with what reproduces it and what cures it
+    /// Find the cause of each flake by experiment, and a cure that has been tested
     Diagnose(diagnose::Args),
+    /// Patch a scenario so that its tests no longer flake
+    Fix(fix::Args),
     /// Set a scenario against its variants: does a fix work, what does it cost, what proves it?
     Compare(compare::Args),
     /// Show how the rates move with one or two settings

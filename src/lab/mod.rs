@@ -21,6 +21,7 @@
 pub mod check;
 pub mod compare;
 pub mod diagnose;
+pub mod fix;
 pub mod graph;
 pub mod judge;
 pub mod lessons;

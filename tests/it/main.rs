@@ -8,6 +8,7 @@ mod exact;
 mod figures;
 #[cfg(unix)]
 mod files;
+mod fix;
 mod graph;
 mod judge;
 mod layers;

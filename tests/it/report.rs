@@ -44,6 +44,17 @@ fn only_its_own_files_are_replaced_or_removed() {
 }
 
 #[test]
+fn a_page_states_the_cause_and_shows_the_cure() {
+    let folder = tempdir().unwrap();
+    assert_eq!(report(folder.path(), &["proving-a-fix"]).status, 0);
+    let page = fs::read_to_string(folder.path().join("proving-a-fix/index.md")).unwrap();
+    let section = |title| page.split("\n## ").find(|it| it.starts_with(title)).unwrap();
+    let cause = section("What is to blame").split("<details>").next().unwrap();
+    assert!(cause.contains("can come too late"), "{cause}");
+    assert!(section("The cure").contains("-sleep pause\n+wait indexed timeout 30s"), "{page}");
+}
+
+#[test]
 fn names_stay_text_in_every_file() {
     const NAME: &str = r#""=<script>alert(\"x\")</script> & 'y'\n# [z](u) ```""#;
     let folder = tempdir().unwrap();

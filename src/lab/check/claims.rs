@@ -77,7 +77,8 @@ fn is_never(claim: &Claim) -> bool {
     claim.outcome.is_none() && matches!(&claim.allowed.1, Bound::Included(end) if end.is_zero())
 }
 
-fn agrees(claim: &Claim, rate: &Rate) -> bool {
+/// Whether `rate` gives no reason to reject `claim`.
+pub(crate) fn agrees(claim: &Claim, rate: &Rate) -> bool {
     if let Some(fraction) = rate.fraction() {
         return claim.allowed.contains(fraction);
     }

@@ -4,6 +4,7 @@ mod claims;
 mod json;
 mod text;
 
+pub(crate) use claims::agrees;
 pub use claims::{Verdict, check_claims};
 
 use super::{Error, Result};

@@ -2,7 +2,7 @@
 
 use super::{
     Cause, Condition, Experiment, Mask, Mechanism, RETRIES, any_steps, busy,
-    symptom::{NOON, starting_at},
+    facts::{NOON, starting_at},
 };
 use crate::{
     estimate::{self, Rate, Rates, Sampling},
@@ -10,11 +10,12 @@ use crate::{
     lab::graph::{Edge, EdgeKind},
     program::Program,
     scenario::{
-        Action, Order, RunnerValue, TestId,
+        Action, Order, RunnerValue, Scenario, StrayFailure, TestId,
         edit::{Edit, Pace},
     },
-    sim::{self, Event, EventKind, Observer, Simulator},
+    sim::{self, Event, EventKind, Observer, Seed, Simulator, Stray, Trace},
 };
+use std::sync::Arc;
 
 /// The executions that a batch of whole runs may take.
 const BATCH_WORK: u64 = 10_000_000;
@@ -32,9 +33,7 @@ pub(super) struct Batches {
 impl Batches {
     pub fn run(harness: &Harness, sampling: Sampling) -> Self {
         let scenario = harness.scenario;
-        let executions = scenario.tests.len() as u64 * u64::from(scenario.runner.count);
-        let runs = (BATCH_WORK / executions / LEAST_RUNS).max(1) * LEAST_RUNS;
-        let sampling = Sampling { runs: runs.min(sampling.runs), ..sampling };
+        let sampling = affordable(scenario, sampling);
         let mut shuffled = Setup::of(&scenario.runner).apply(scenario);
         shuffled.runner.order = match scenario.runner.order {
             Order::Flat => Order::Flat,
@@ -88,6 +87,31 @@ impl Batches {
         let own = self.as_written.as_ref().map(|batch| &batch.tests[test.index()]);
         own.is_some_and(|own| own.first_seed.is_none() && own.first_retry_seed.is_none())
     }
+}
+
+/// A failure of a task that fails the run and no test, because its test has ended. It is looked for in
+/// the first run that fails, and among the first few of the graph's seeds.
+pub(super) fn stray_failure(harness: &Harness, sampling: Sampling) -> Option<(Seed, Event)> {
+    let scenario = harness.scenario;
+    let fails_run = scenario.runner.stray_failure == StrayFailure::FailsRun;
+    if !fails_run || !any_steps(harness, scenario.test_ids(), |steps| steps.spawns) {
+        return None;
+    }
+    let (shared, sampling) = (Arc::new(scenario.clone()), affordable(scenario, sampling));
+    let first = sampling.estimate(&Program::compile(shared.clone())).ok()?.suite.first_seed?;
+    [first].into_iter().chain(harness.seeds.take(sampling.runs / LEAST_RUNS)).find_map(|seed| {
+        let events = Trace::record(shared.clone(), seed).ok()?.events;
+        let stray = events.iter().position(|it| it.kind == EventKind::Stray(Stray::FailsRun))?;
+        let failure = events[..stray].iter().rfind(|it| matches!(it.kind, EventKind::Fail(_)))?;
+        Some((seed, failure.clone()))
+    })
+}
+
+/// As much of `sampling` as a batch of the whole suite may take.
+fn affordable(scenario: &Scenario, sampling: Sampling) -> Sampling {
+    let executions = scenario.tests.len() as u64 * u64::from(scenario.runner.count);
+    let runs = (BATCH_WORK / executions / LEAST_RUNS).max(1) * LEAST_RUNS;
+    Sampling { runs: runs.min(sampling.runs), ..sampling }
 }
 
 /// Runs the reproducer of `cause` over many seeds, then with each change that can bear on it.
@@ -225,6 +249,7 @@ pub(super) fn masks(harness: &Harness, cause: &Cause, green: bool) -> [Vec<Mask>
             setup.count > 1 && cause.reproduce.order.len() == 1,
         ),
         (Mask::IdleMachine, setup.load != runner.load || setup.cores != runner.cores, false),
+        (Mask::TimeOfDay, setup.clock != runner.clock, false),
         (
             Mask::Retries,
             runner.retries > 0 && lowers(Condition::Retries),

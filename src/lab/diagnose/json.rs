@@ -1,11 +1,12 @@
 //! The diagnosis of each test that can fail.
 
-use super::{Cause, Diagnosis, Experiment, Tool};
+use super::{Cause, Cure, Diagnosis, Evidence, Experiment, Finding, Tool, text};
 use crate::{
     estimate::Rate,
     lab::graph::json::{SearchFields, resources, sources},
     render::json::{RateFields, serialize_as},
     scenario::Loaded,
+    sim::Seed,
 };
 use serde::Serialize;
 
@@ -14,16 +15,55 @@ struct DiagnosisFields<'a> {
     #[serde(flatten)]
     search: SearchFields,
     tests: Vec<FindingFields<'a>>,
+    stray_seed: Option<Seed>,
 }
 
 #[derive(Serialize)]
 struct FindingFields<'a> {
     name: &'a str,
+    facts: Vec<String>,
     kinds: Vec<String>,
     resources: Vec<&'a str>,
     reproduce: Vec<String>,
     experiments: Vec<ExperimentFields>,
     causes: Vec<CauseFields<'a>>,
+    cure: Option<CureFields<'a>>,
+    rejected: Vec<RejectedFields<'a>>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct CureFields<'a> {
+    summary: &'a str,
+    diff: &'a str,
+    cures: Vec<&'a str>,
+    seconds_before: Option<f64>,
+    seconds_after: Option<f64>,
+    notes: &'a [String],
+}
+
+impl<'a> CureFields<'a> {
+    pub fn new(input: &'a Loaded, cure: &'a Cure) -> Self {
+        let (seconds_before, seconds_after) = cure.seconds.unzip();
+        let cures = cure.cured.iter().map(|&test| &*input[test].name).collect();
+        let Cure { summary, diff, notes, .. } = cure;
+        Self { summary, diff, cures, seconds_before, seconds_after, notes }
+    }
+}
+
+#[derive(Serialize)]
+struct RejectedFields<'a> {
+    summary: &'a str,
+    reason: String,
+}
+
+#[derive(Serialize)]
+struct EvidenceFields<'a> {
+    fact: String,
+    explanation: &'a str,
+    change: &'a str,
+    ended: Option<usize>,
+    tried: Option<usize>,
+    control: Option<Vec<String>>,
 }
 
 #[derive(Serialize)]
@@ -37,7 +77,10 @@ struct CauseFields<'a> {
     experiments: Vec<ExperimentFields>,
     masked_by: Vec<String>,
     hidden_by: Vec<String>,
-    cure: &'static str,
+    cure: String,
+    explanation: &'a str,
+    code: Option<&'a str>,
+    evidence: Vec<EvidenceFields<'a>>,
 }
 
 #[derive(Serialize)]
@@ -55,19 +98,25 @@ fn fields(diagnosis: &Diagnosis) -> DiagnosisFields<'_> {
     let scenario = &**input;
     let tests = diagnosis.findings.iter().map(|finding| FindingFields {
         name: &scenario[finding.test].name,
+        facts: words(finding.facts()),
         kinds: words(finding.kinds()),
         resources: resources(scenario, &finding.resources()),
         reproduce: finding.causes[0].reproduce.arguments(input),
         experiments: experiments(&finding.experiments),
-        causes: finding.causes.iter().map(|one| cause(input, one)).collect(),
+        causes: finding.causes.iter().map(|one| cause(input, finding, one)).collect(),
+        cure: finding.cure.as_ref().map(|cure| CureFields::new(input, cure)),
+        rejected: (finding.rejected.iter())
+            .map(|it| RejectedFields { summary: &it.summary, reason: it.reason.to_string() })
+            .collect(),
     });
     DiagnosisFields {
         search: SearchFields::new(scenario, &diagnosis.graph),
         tests: tests.collect(),
+        stray_seed: diagnosis.stray.as_ref().map(|(seed, _)| *seed),
     }
 }
 
-fn cause<'a>(input: &'a Loaded, cause: &'a Cause) -> CauseFields<'a> {
+fn cause<'a>(input: &'a Loaded, finding: &Finding, cause: &'a Cause) -> CauseFields<'a> {
     let scenario = &**input;
     CauseFields {
         kinds: words(&cause.kinds),
@@ -82,8 +131,18 @@ fn cause<'a>(input: &'a Loaded, cause: &'a Cause) -> CauseFields<'a> {
         experiments: experiments(&cause.experiments),
         masked_by: words(&cause.masked_by),
         hidden_by: words(&cause.hidden_by),
-        cure: crate::lab::diagnose::text::cure(cause),
+        cure: finding.cure.as_ref().map_or_else(|| text::no_cure(finding), |it| it.summary.clone()),
+        explanation: &cause.explanation,
+        code: cause.code.as_deref(),
+        evidence: cause.evidence.iter().map(|one| evidence(input, one)).collect(),
     }
+}
+
+fn evidence<'a>(input: &Loaded, evidence: &'a Evidence) -> EvidenceFields<'a> {
+    let (ended, tried) = evidence.ended.unzip();
+    let Evidence { fact, explanation, change, control, .. } = evidence;
+    let control = control.as_ref().map(|plan| plan.arguments(input));
+    EvidenceFields { fact: fact.to_string(), explanation, change, ended, tried, control }
 }
 
 fn experiments(experiments: &[Experiment]) -> Vec<ExperimentFields> {

@@ -1,17 +1,29 @@
-//! The triage that an engineer does by hand, as experiments on a scenario.
+//! Why each test fails and what cures it, both found by experiment. Take this test:
 //!
-//! The [`Graph`] says which other tests bear on a test. The traces of its failures alone say what
-//! it does to itself. Each cause then gets a smallest run, which is varied one setting at a time.
+//! ```toml
+//! saves = "spawn { work uniform(1ms, 9ms); write done = true }; sleep 4ms; expect done"
+//! ```
+//!
+//! 1. The [`Graph`] says that no other test bears on it, and has a run in which it fails alone.
+//! 2. `case` gathers more seeds at which it fails in the same step.
+//! 3. `facts` runs those again with one thing changed. All pass with a faster `work`, so the task is
+//!    too late. The two records of one seed show that `write done` must come before `expect done`.
+//! 4. `cures` proposes patches for that fact, such as a `wait` in place of the `sleep`. Each is made in
+//!    the file's text, loaded again and simulated, until one passes the judge.
+//! 5. `experiments` varies the runner's settings, to say what only hides the flake.
 
+mod case;
 mod causes;
-
+mod cures;
 mod experiments;
-mod json;
+mod facts;
+pub(super) mod json;
 mod model;
-mod symptom;
-mod text;
+mod outline;
+pub(super) mod text;
 mod tool;
 
+pub(crate) use cures::{Proposal, Trials};
 pub use model::*;
 
 use super::{
@@ -24,7 +36,7 @@ use crate::{
     render::Output,
     runners::Profile,
     scenario::{
-        Input, Loaded, RunnerValue, Scenario, Setting, TestId, Type, analysis::Footprint,
+        Document, Input, Loaded, RunnerValue, Scenario, Setting, TestId, Type, analysis::Footprint,
         from_number, to_number,
     },
 };
@@ -41,6 +53,10 @@ pub(crate) const RETRIES: u32 = 2;
 
 /// The executions that one experiment may take, summed over all findings.
 const WORK: u64 = 4_000_000;
+/// Those that the search for all facts may take. One test gets at most `WORK`.
+const WORK_FOR_FACTS: u64 = 40_000_000;
+/// The runs that the judge gets for each patch.
+const REVIEW_RUNS: u64 = 2_000;
 /// The tests that may be compiled to find real tools' commands, summed over all causes.
 const TOOL_WORK: usize = 5_000_000;
 
@@ -48,19 +64,26 @@ impl Diagnosis {
     /// Diagnoses the shown tests of `input`.
     ///
     /// ```
-    /// use flakesim::lab::{Options, diagnose::{Diagnosis, Kind}};
+    /// use flakesim::lab::{Options, diagnose::{Diagnosis, Fact}};
     ///
     /// let input = r#"tests.die = "expect uniform(1, 6) != 6""#.parse()?;
     /// let diagnosis = Diagnosis::of(input, &Options::default())?;
     ///
-    /// assert_eq!(diagnosis.findings[0].kinds(), [Kind::Chance].into());
+    /// assert_eq!(diagnosis.findings[0].facts(), [Fact::Draw]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn of(input: Input, options: &Options) -> super::Result<Self> {
-        let input = input.load()?;
+        let (document, input) = (input.document()?, input.load()?);
         let shown = input.shown(&options.show)?;
-        Self::search(&input, options, shown.as_deref())
-            .map_err(|fault| Error::in_probe(&input, *fault))
+        let mut diagnosis = Self::search(&input, &document, options, shown.as_deref())
+            .map_err(|fault| Error::in_probe(&input, *fault))?;
+        let mut trials = Trials::new(&input, &document, options.sampling, REVIEW_RUNS);
+        options.progress.begin(diagnosis.findings.len() as u64, "tests to cure");
+        for finding in &mut diagnosis.findings {
+            trials.cure(finding);
+            options.progress.advance(1);
+        }
+        Ok(diagnosis)
     }
 
     /// The graph that it started from, as far as that touches the shown tests.
@@ -74,6 +97,7 @@ impl Diagnosis {
 
     fn search(
         input: &Loaded,
+        document: &Document,
         &Options { sampling, progress, .. }: &Options,
         shown: Option<&[TestId]>,
     ) -> Result<Self, Box<ProbeError>> {
@@ -102,9 +126,11 @@ impl Diagnosis {
         let failing_tests: Vec<_> = failing_tests.filter(FailingTest::can_fail).collect();
         let (examined, mut findings) = (chosen.len(), Vec::new());
         if !failing_tests.is_empty() {
-            findings = examine(&harness, &failing_tests, &Batches::run(&harness, sampling))?;
+            findings =
+                examine(&harness, document, &failing_tests, &Batches::run(&harness, sampling))?;
         }
-        Ok(Self { input: input.clone(), shown: shown.map(Vec::from), graph, examined, findings })
+        let (shown, stray) = (shown.map(Vec::from), experiments::stray_failure(&harness, sampling));
+        Ok(Self { input: input.clone(), shown, graph, examined, findings, stray })
     }
 }
 
@@ -114,8 +140,9 @@ impl Output for Diagnosis {
     }
 }
 
-fn examine(
-    harness: &Harness,
+fn examine<'a>(
+    harness: &'a Harness<'a>,
+    document: &'a Document,
     failing_tests: &[FailingTest],
     batches: &Batches,
 ) -> crate::experiment::Result<Vec<Finding>> {
@@ -125,11 +152,13 @@ fn examine(
         Profile::Generic => 0,
         _ => TOOL_WORK / scenario.tests.len(),
     };
-    let mut findings = Vec::new();
+    let (mut findings, mut for_facts) = (Vec::new(), WORK_FOR_FACTS);
     for failing in failing_tests {
         let test = failing.node.test;
-        harness.budget.allow(work);
-        let mut causes = failing.causes(harness)?;
+        let allowed = for_facts.min(WORK);
+        harness.budget.allow(allowed);
+        let mut causes = failing.causes(harness, document)?;
+        for_facts -= allowed - harness.budget.left();
         for cause in &mut causes {
             cause.experiments = experiments::vary(harness, cause, test, failing.edges[0], work)?;
             [cause.masked_by, cause.hidden_by] =
@@ -140,7 +169,15 @@ fn examine(
         }
         if !causes.is_empty() {
             let experiments = batches.experiments(harness, test, work)?;
-            findings.push(Finding { test, experiments, causes });
+            let (cure, rejected) = (None, Vec::new());
+            findings.push(Finding {
+                test,
+                experiments,
+                causes,
+                cure,
+                rejected,
+                is_cut_short: false,
+            });
         }
     }
     Ok(findings)

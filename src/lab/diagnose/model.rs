@@ -1,11 +1,12 @@
 //! What the triage of a scenario found.
 
+use super::Proposal;
 use crate::{
     estimate::Rate,
     experiment::Plan,
-    lab::graph::{Graph, Source},
+    lab::graph::{GapKind, Graph, Source},
     scenario::{Loaded, ResourceId, TestId},
-    sim::Failure,
+    sim::{Event, Failure, Seed},
 };
 use std::collections::BTreeSet;
 use strum::Display;
@@ -22,6 +23,22 @@ pub struct Diagnosis {
     pub examined: usize,
     /// The tests that can fail, masked ones included, in declared order.
     pub findings: Vec<Finding>,
+    /// The seed of a run that a task fails after its test has passed, and that failure.
+    pub stray: Option<(Seed, Event)>,
+}
+
+impl Diagnosis {
+    /// The shown tests that were seen to fail among others, and have no finding.
+    pub fn unexplained(&self) -> Vec<TestId> {
+        let is_open = |kind| matches!(kind, GapKind::Unexplained | GapKind::Retries);
+        let gaps = self.graph.gaps.iter().filter(|gap| is_open(gap.kind));
+        let tests: BTreeSet<_> = gaps.flat_map(|gap| gap.tests.iter().copied()).collect();
+        let is_left = |test: &TestId| {
+            self.shown.as_ref().is_none_or(|shown| shown.contains(test))
+                && self.findings.binary_search_by_key(test, |it| it.test).is_err()
+        };
+        tests.into_iter().filter(is_left).collect()
+    }
 }
 
 /// A test that can fail.
@@ -33,9 +50,31 @@ pub struct Finding {
     pub experiments: Vec<Experiment>,
     /// At least one; those that the scenario's own settings allow come first.
     pub causes: Vec<Cause>,
+    /// The best patch that ends its flake.
+    pub cure: Option<Cure>,
+    /// The patches that were tried and are no cure.
+    pub rejected: Vec<Rejected>,
+    /// Whether the work ran out before all patches were tried.
+    pub is_cut_short: bool,
 }
 
 impl Finding {
+    /// The facts of all its causes, best first.
+    pub fn facts(&self) -> Vec<Fact> {
+        let all = self.causes.iter().flat_map(|cause| &cause.evidence).map(|it| it.fact);
+        indexmap::IndexSet::<_>::from_iter(all).into_iter().collect()
+    }
+
+    /// Whether it fails only under settings that the scenario does not have.
+    pub fn is_latent(&self) -> bool {
+        self.causes.iter().all(Cause::is_latent)
+    }
+
+    /// The causes that a cure must end.
+    pub(super) fn causes_to_cure(&self) -> Vec<&Cause> {
+        self.causes.iter().filter(|cause| self.is_latent() || !cause.is_latent()).collect()
+    }
+
     /// The kinds of all its causes.
     pub fn kinds(&self) -> BTreeSet<Kind> {
         self.causes.iter().flat_map(|cause| cause.kinds.iter().copied()).collect()
@@ -51,6 +90,14 @@ impl Finding {
 /// One way in which a test fails.
 #[derive(Clone, Debug)]
 pub struct Cause {
+    /// Why the test fails, in the scenario's own words.
+    pub explanation: String,
+    /// The facts that hold, best first, each with what shows it. There is at least one.
+    pub evidence: Vec<Evidence>,
+    /// The key of the code under test that has the deciding steps, such as `code.save`.
+    pub code: Option<String>,
+    /// Whether the scenario's exercise says that the fault lies in that code.
+    pub is_code_at_fault: bool,
     /// How it comes about.
     pub mechanism: Mechanism,
     /// What it counts as; the mechanism's own kind comes first.
@@ -71,6 +118,110 @@ pub struct Cause {
     pub masked_by: Vec<Mask>,
     /// What would make it rarer and leave the fault in place.
     pub hidden_by: Vec<Mask>,
+    /// Some seeds at which the reproducer fails this way.
+    pub(super) seeds: Vec<Seed>,
+    pub(super) proposals: Vec<Proposal>,
+}
+
+impl Cause {
+    fn is_latent(&self) -> bool {
+        self.masked_by.iter().any(|mask| !matches!(mask, Mask::Retries | Mask::FixedOrder))
+    }
+}
+
+/// What decides whether a test fails. `docs/diagnose.md` has the change that shows each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Fact {
+    /// A task outlives its test.
+    Leak,
+    /// Tests or tasks run at the same time.
+    Overlap,
+    /// Other tests run before it.
+    Order,
+    /// Something that it needs is not set up, or no longer.
+    Setup,
+    /// It takes longer than a limit allows.
+    TooSlow,
+    /// Tasks wait for each other in a circle.
+    Hang,
+    /// It waits for something that has come and gone, or that at another speed would have come.
+    Missed,
+    /// It waits for something that comes at no speed.
+    Never,
+    /// A task is too late.
+    TooLate,
+    /// A task is too early.
+    TooEarly,
+    /// The time of day.
+    Clock,
+    /// A random value.
+    Draw,
+    /// Nothing: it fails in every run.
+    AlwaysFails,
+    /// No change that was tried.
+    Unknown,
+}
+
+/// A fact, and the change that shows it.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    /// The fact.
+    pub fact: Fact,
+    /// What it means here.
+    pub explanation: String,
+    /// With a control, what was changed, as in "with no time limit". Without one, what was seen.
+    pub change: String,
+    /// How many failing runs the change made pass, and of how many.
+    pub ended: Option<(usize, usize)>,
+    /// One such run, with the change.
+    pub control: Option<Plan>,
+}
+
+/// A patch that was loaded, simulated and passed by the judge.
+#[derive(Clone, Debug)]
+pub struct Cure {
+    /// What it does, as an instruction.
+    pub summary: String,
+    /// The patched file, with the input's overrides written in. Its claims are the old ones.
+    pub text: String,
+    /// What the patch changes in it, as the hunks of a unified diff.
+    pub diff: String,
+    /// The tests that it cures.
+    pub cured: Vec<TestId>,
+    /// The mean simulated seconds of a run, before and after.
+    pub seconds: Option<(f64, f64)>,
+    /// The weaknesses that the judge saw and does not hold against it.
+    pub notes: Vec<String>,
+    pub(crate) patch: Proposal,
+}
+
+/// A patch that is no cure.
+#[derive(Clone, Debug)]
+pub struct Rejected {
+    /// What it does, as an instruction.
+    pub summary: String,
+    /// Why it is none.
+    pub reason: Refusal,
+}
+
+/// Why a patch is no cure.
+#[derive(Clone, Debug, PartialEq, Eq, Display)]
+pub enum Refusal {
+    /// The test fails as before.
+    #[strum(to_string = "The test still fails.")]
+    StillFails,
+    /// It ends one cause, and another has no cure.
+    #[strum(to_string = "That ends one cause, and the test still fails for another.")]
+    OtherCause,
+    /// It raises a limit, to less than ten times the slowest run.
+    #[strum(
+        to_string = "Some runs take over a tenth of that, so the test would only fail less often."
+    )]
+    NoRoom,
+    /// The judge has this objection.
+    #[strum(to_string = "{0}")]
+    Judge(String),
 }
 
 /// The broad kinds of flake.
@@ -93,9 +244,11 @@ pub enum Kind {
     Hang,
     /// It always fails.
     Broken,
+    /// Nothing shows why it fails.
+    Unknown,
 }
 
-/// The ways to fail that have cures of their own.
+/// The ways to fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
 #[strum(serialize_all = "snake_case")]
 pub enum Mechanism {
@@ -131,6 +284,8 @@ pub enum Mechanism {
     Hang,
     /// It fails every time.
     Broken,
+    /// Nothing shows how it fails.
+    Unknown,
 }
 
 impl Mechanism {
@@ -147,6 +302,7 @@ impl Mechanism {
             Self::Draw | Self::Clock => Kind::Chance,
             Self::Hang => Kind::Hang,
             Self::Broken => Kind::Broken,
+            Self::Unknown => Kind::Unknown,
         }
     }
 }
@@ -195,7 +351,7 @@ pub enum Condition {
 }
 
 /// Something that keeps a fault from showing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
 #[strum(serialize_all = "snake_case")]
 #[allow(missing_docs)]
 pub enum Mask {
@@ -205,6 +361,7 @@ pub enum Mask {
     OneProcess,
     OnePass,
     IdleMachine,
+    TimeOfDay,
     LongerSleep,
 }
 

@@ -3,16 +3,22 @@
 use super::Report;
 use crate::{
     estimate::Sampling,
-    lab::{Options, compare::Comparison, run::Chart},
+    lab::{
+        Options,
+        compare::Comparison,
+        diagnose::{self, Finding},
+        run::Chart,
+    },
     render::{
         Output,
         figure::Figure,
         format,
         page::{Block, Page},
-        text::plain,
+        text::{MOST_ROWS, plain},
     },
     scenario::Input,
 };
+use indexmap::IndexMap;
 
 /// A longer file is left out of its page.
 const MOST_SOURCE_LINES: usize = 300;
@@ -26,6 +32,7 @@ pub(super) fn of(report: &Report, input: &Input, name: &str, options: &Options) 
     writer.rates();
     writer.failure();
     writer.dependencies();
+    writer.cures();
     if let Some(comparison) = &report.comparison {
         writer.variants(comparison);
     }
@@ -43,13 +50,20 @@ fn flowing(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Text for a terminal as a paragraph, with quotation marks around its steps.
+fn prose(text: &str) -> String {
+    let text = flowing(text);
+    let parts = text.split('`').zip(["", "“"].into_iter().chain(["”", "“"].into_iter().cycle()));
+    parts.flat_map(|(part, mark)| [mark, part]).collect()
+}
+
 struct Writer<'a> {
     report: &'a Report,
     options: &'a Options<'a>,
     blocks: Vec<Block>,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     fn rates(&mut self) {
         let run = &self.report.run;
         self.heading("How often it fails");
@@ -82,12 +96,51 @@ impl Writer<'_> {
         let dependencies = diagnosis.dependencies();
         let (figure, graph) = (dependencies.figure(), &dependencies.graph);
         self.heading("What is to blame");
-        if graph.edges.is_empty() && graph.latent.is_empty() {
+        let cause = |finding: &Finding| {
+            (
+                diagnosis.input[finding.test].name.clone(),
+                prose(&diagnose::text::why(finding).join(" ")),
+            )
+        };
+        if diagnosis.findings.is_empty() {
             self.blocks.push(Block::Paragraph(format!("{}.", figure.title)));
         } else {
+            self.blocks.push(Block::Terms(self.findings().iter().map(cause).collect()));
+        }
+        if !(graph.edges.is_empty() && graph.latent.is_empty()) {
             self.figure("graph", figure, "graph", &self.sampling());
         }
         self.output("The diagnosis, and the experiments behind it", diagnosis);
+    }
+
+    /// Each different cure once, with the tests that it was found for.
+    fn cures(&mut self) {
+        let mut alike = IndexMap::<_, Vec<_>>::new();
+        for finding in self.findings() {
+            let key = finding
+                .cure
+                .as_ref()
+                .map_or_else(|| diagnose::text::no_cure(finding), |it| it.diff.clone());
+            alike.entry(key).or_default().push(finding);
+        }
+        if !alike.is_empty() {
+            self.heading("The cure");
+        }
+        for (key, findings) in alike {
+            let names = findings.iter().map(|it| self.report.run.input[it.test].name.clone());
+            let (names, cure) = (format::list(names, "and"), findings[0].cure.as_ref());
+            let advice = cure.map_or(&key, |cure| &cure.summary);
+            self.blocks.push(Block::Terms(vec![(names, prose(advice))]));
+            if let Some(cure) = cure {
+                self.blocks.push(Block::Code { summary: None, language: "diff", text: key });
+                self.blocks.push(Block::Paragraph(prose(&diagnose::text::cost(cure))));
+            }
+        }
+    }
+
+    fn findings(&self) -> &'a [Finding] {
+        let all = &self.report.diagnosis.findings;
+        &all[..all.len().min(MOST_ROWS)]
     }
 
     fn variants(&mut self, comparison: &Comparison) {

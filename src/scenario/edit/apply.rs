@@ -122,6 +122,14 @@ impl Editor<'_> {
                 Edit::Stretch(_, pace) => pace.apply(&mut step.action),
                 Edit::Plant(_, Fault::Drop) => times = 0,
                 Edit::Plant(_, Fault::Double) => times *= 2,
+                Edit::Plant(_, Fault::Late(low, high)) => {
+                    let time = draw(Distribution::Uniform, Type::Duration, &[*low, *high]);
+                    let text = "(planted delay)".into();
+                    // A sleep on a fake clock would last until the test moved it.
+                    let is_fake = site.context.fake_timers;
+                    let action = if is_fake { Action::Work(time) } else { Action::Sleep(time) };
+                    out.push(Step { action, span: step.span, text });
+                }
                 Edit::Plant(_, Fault::FirstWrite { resource, key, value }) => {
                     let text = super::spell::write(scenario, *resource, *key, value);
                     let key = key.map(|key| Expr::known(Type::Integer, key).into());
@@ -207,7 +215,12 @@ impl Pace {
     fn apply(&self, delay: &mut Action) {
         let time = delay.parts().expressions.pop().expect("a delay has a length");
         let factor = draw(Distribution::Pick, Type::Number, &self.factors);
-        time.kind = ExprKind::Binary(Binary::Scale, [time.clone(), factor].into());
+        // A loop that only sleeps runs as a poll if its time stays a constant.
+        let known = time.constant().zip(factor.constant());
+        time.kind = match known.and_then(|(time, factor)| Binary::Scale.apply(time, factor).ok()) {
+            Some(scaled) => ExprKind::Const(scaled),
+            None => ExprKind::Binary(Binary::Scale, [time.clone(), factor].into()),
+        };
         if self.extra != (0, 0) {
             let extra = draw(Distribution::Uniform, Type::Duration, &[self.extra.0, self.extra.1]);
             *time = arithmetic(Arithmetic::Add, time.clone(), extra);

@@ -79,6 +79,8 @@ pub enum Fault {
     Lower,
     /// Its value is this.
     ChangeTo(Value),
+    /// It begins later, by a time that is drawn from the first to the second.
+    Late(Nanos, Nanos),
     /// A stray write comes just before it.
     FirstWrite {
         /// What is written.

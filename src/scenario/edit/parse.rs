@@ -91,13 +91,16 @@ impl<'a> Reader<'a> {
             let value = value(text.trim(), self.0[resource].initial.ty)?;
             return Ok(Fault::FirstWrite { resource, key, value });
         }
+        if let Some((low, high)) = text.strip_prefix("late by ").and_then(times) {
+            return Ok(Fault::Late(low, high));
+        }
         match text {
             "drop" => Ok(Fault::Drop),
             "double" => Ok(Fault::Double),
             "change" => Ok(Fault::Change),
             "lower" => Ok(Fault::Lower),
             _ => Err(expected(
-                "`drop`, `double`, `change`, `lower`, `change to VALUE` or `first write NAME = VALUE`",
+                "`drop`, `double`, `change`, `lower`, `change to VALUE`, `late by TIME` or `first write NAME = VALUE`",
                 text,
             )),
         }
@@ -191,17 +194,19 @@ fn value(text: &str, ty: Type) -> Parsed<Value> {
     word.map(|word| Value::Word(ty, word)).ok_or_else(|| expected(ty.with_article(), text))
 }
 
+/// A time, or the ends of a range.
+fn times(text: &str) -> Option<(Nanos, Nanos)> {
+    let (low, high) = text.split_once("..").unwrap_or((text, text));
+    let (low, high) = (parse_duration(low.trim()).ok()?, parse_duration(high.trim()).ok()?);
+    (0 <= low && low <= high).then_some((low, high))
+}
+
 fn pace(text: &str) -> Parsed<Pace> {
     let factor = |text: &str| {
         let factor: f64 = text.trim().strip_suffix('x')?.parse().ok()?;
         (factor.is_finite() && factor >= 0.0).then_some(factor)
     };
     let factors = |text: &str| text.split(" or ").map(factor).collect::<Option<Vec<_>>>();
-    let times = |text: &str| -> Option<(Nanos, Nanos)> {
-        let (low, high) = text.split_once("..").unwrap_or((text, text));
-        let (low, high) = (parse_duration(low.trim()).ok()?, parse_duration(high.trim()).ok()?);
-        (0 <= low && low <= high).then_some((low, high))
-    };
     let parts = match text.split_once('+') {
         Some((left, right)) => factors(left).zip(times(right)),
         None => factors(text).zip(Some((0, 0))).or(Some(vec![0.0]).zip(times(text))),

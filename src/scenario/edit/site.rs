@@ -141,8 +141,8 @@ impl<'a> Site<'a> {
         let ty = self.value().map(|value| value.ty);
         match fault {
             // A local that is not set has no value to use.
-            Fault::Drop => self.step.action.behaviour().sets.is_none(),
-            Fault::Double | Fault::FirstWrite { .. } => !self.context.is_case,
+            Fault::Drop => self.context.is_case || self.step.action.behaviour().sets.is_none(),
+            Fault::Double | Fault::Late(..) | Fault::FirstWrite { .. } => !self.context.is_case,
             Fault::Change => ty.is_some(),
             Fault::Lower => matches!(ty, Some(Type::Integer | Type::Number | Type::Duration)),
             Fault::ChangeTo(value) => ty == Some(value.ty()),

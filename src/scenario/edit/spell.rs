@@ -110,6 +110,7 @@ impl Fault {
             Self::Double => "double".into(),
             Self::Change => "change".into(),
             Self::Lower => "lower".into(),
+            Self::Late(low, high) => format!("late by {}", Pace::times(0.0).plus(*low, *high)),
             Self::ChangeTo(value) => format!("change to {value}"),
             Self::FirstWrite { resource, key, value } => {
                 format!("first {}", write(scenario, *resource, *key, value))

@@ -18,8 +18,8 @@ mod typing;
 pub(super) use calls::FUNCTIONS;
 pub(super) use code::{Routine, check_uncalled};
 pub(super) use lexer::names_in;
-pub(super) use names::{KEYWORDS, Meaning, Names, QueueUse, check_name};
 pub(crate) use lexer::tokens;
+pub(super) use names::{KEYWORDS, Meaning, Names, QueueUse, check_name};
 pub(super) use queues::infer_item_types;
 pub(super) use text::Text;
 

@@ -34,6 +34,8 @@ pub struct Trace {
     pub scenario: Arc<Scenario>,
     /// The seed that it was run with.
     pub seed: Seed,
+    /// What `now` was when it began.
+    pub clock: Nanos,
     /// How long it took.
     pub took: Nanos,
     /// What a real runner would report.
@@ -98,7 +100,16 @@ impl Trace {
         let took = simulator.run_with(tests, seed, &mut Sampled, &mut recorder)?;
         let Recorder { results, events, omitted, failures, .. } = recorder;
         let scenario = simulator.program.scenario.clone();
-        Ok(Self { scenario, seed, took, results, events, omitted, failures })
+        Ok(Self {
+            scenario,
+            seed,
+            clock: simulator.state.clock,
+            took,
+            results,
+            events,
+            omitted,
+            failures,
+        })
     }
 
     /// What each job and task was doing when, in order of beginning.

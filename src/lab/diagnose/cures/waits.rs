@@ -1,0 +1,396 @@
+//! Patches that make one step wait for another.
+
+use super::{Proposal, Proposer};
+use crate::{
+    lab::diagnose::{
+        facts::{Flip, Shown},
+        outline::{read_by, reads, touches, writes},
+    },
+    scenario::{
+        Action, Change, ResourceId, TextEdit, Type,
+        analysis::{Pause, sorted_set},
+        edit::Edit,
+        tokens,
+    },
+};
+
+impl Proposer<'_> {
+    pub(super) fn for_late_task(&self, shown: &Shown) -> Vec<Proposal> {
+        let (outline, mut proposals) = (self.outline, Vec::new());
+        proposals.extend(shown.flip.and_then(|flip| self.capture(flip)));
+        let needy = shown.flip.map(|flip| flip.second).or_else(|| self.last_step_that_needs_time());
+        let Some(needy) = needy else {
+            return proposals;
+        };
+        proposals.extend(
+            shown.flip.into_iter().flat_map(|it| self.for_lost_signal(it.first, it.second)),
+        );
+        if let Some(task) = outline.task(needy) {
+            // A task that sleeps and then looks is a timer, and to hold that back would defeat it.
+            let is_timer = self.timer_before(needy).is_some();
+            let flip = shown.flip.filter(|flip| !is_timer && self.is_read_after(*flip));
+            let ready = flip.and_then(|flip| self.written_condition(flip.first));
+            let place =
+                if Some(needy) == self.case.check { Some(needy) } else { self.changeable(task) };
+            if let Some((ready, place)) = ready.zip(place) {
+                proposals.extend(self.waiting(place, &ready));
+            }
+            proposals.extend(self.fake_timers(needy, shown.flip));
+            return proposals;
+        }
+        if self.ends_in_a_race(needy) {
+            return proposals;
+        }
+        let Some(place) = self.changeable(needy) else {
+            return proposals;
+        };
+        let condition = self.operand(needy);
+        match outline.step(needy).action {
+            Action::Expect { .. } => {
+                let own = self.waiting(place, condition);
+                let later = outline
+                    .siblings(place)
+                    .into_iter()
+                    .filter(|&step| step > place && self.checks_a_task(step));
+                let wait =
+                    |step| TextEdit::Before(outline.span(step), self.wait_for(self.operand(step)));
+                let later = Proposal::new(
+                    "Do the same for the checks that follow.",
+                    later.map(wait).collect(),
+                );
+                proposals.extend(
+                    own.iter().take(1).filter(|_| !later.edits.is_empty()).map(|it| it.and(&later)),
+                );
+                proposals.extend(own);
+            }
+            Action::If { .. } => {
+                let opposite = condition
+                    .strip_prefix("not ")
+                    .map_or_else(|| format!("not ({condition})"), Into::into);
+                proposals.extend(
+                    // A sleep before a guarded action is seldom there only to wait for the guard.
+                    [condition, &opposite].into_iter().flat_map(|it| self.waiting(place, it).pop()),
+                );
+            }
+            Action::Advance(_) => {
+                let before_timer =
+                    shown.flip.and_then(|it| outline.earlier(it.first).first().copied());
+                let started = before_timer.and_then(|step| self.written_condition(step));
+                proposals.extend(started.into_iter().flat_map(|it| self.waiting(place, &it)));
+            }
+            _ => {}
+        }
+        let flip = shown.flip.filter(|flip| self.is_read_after(*flip));
+        let ready = flip.and_then(|flip| self.written_condition(flip.first));
+        proposals.extend(ready.into_iter().flat_map(|it| self.waiting(place, &it)));
+        let name = shown.step.and_then(|step| outline.task_name(outline.task(step)?));
+        let (join, who) =
+            name.map_or(("join".into(), "the test's tasks"), |name| (format!("join {name}"), name));
+        let summary = format!("Wait for {who} to end before {}", outline.quote(place));
+        proposals.extend(self.instead_of_guessing(place, &join, &summary));
+        proposals.extend(
+            shown.flip.and_then(|flip| self.handshake(flip.first, place)).into_iter().flatten(),
+        );
+        proposals.extend(self.join_in_code(shown.step));
+        proposals
+    }
+
+    pub(super) fn for_early_task(&self, shown: &Shown, is_missed: bool) -> Vec<Proposal> {
+        let (outline, mut proposals) = (self.outline, Vec::new());
+        let Some(Flip { first: late, second: early }) = shown.flip else {
+            proposals.extend(self.case.check.and_then(|check| self.watch_instead_of_poll(check)));
+            let ends = outline.spawns().into_iter().map(|spawn| outline.tree(spawn).end - 1);
+            proposals.extend(ends.flat_map(|step| self.fake_timers(step, None)));
+            return proposals;
+        };
+        proposals.extend(self.for_lost_signal(late, early));
+        proposals.extend(self.watch_instead_of_poll(late));
+        let moved = self.before_spawn(late, early);
+        if is_missed || outline.does(late).sets.is_some() {
+            proposals.extend(moved.clone());
+        }
+        proposals.extend(self.fake_timers(early, shown.flip));
+        if outline.task(late).is_none()
+            && outline.in_loop(early).is_none()
+            && outline.in_loop(late).is_none()
+        {
+            proposals.extend(self.hold_task(late, early).into_iter().flatten());
+        }
+        proposals.extend(moved);
+        proposals
+    }
+
+    /// Whether the test goes on failing in some runs, but not all, once every task has had its time
+    /// before `step`. The tasks then race each other, and a wait would only catch a passing moment.
+    fn ends_in_a_race(&self, step: usize) -> bool {
+        let case = self.case;
+        let setup = case.plan.setup.with(Edit::NoLimits).with(case.hold(&[step], case.ample));
+        let seeds = case.failing.iter().chain(&case.passing);
+        let gone = case.under(&setup, |prober| {
+            seeds.map(|&seed| case.is_gone(prober, seed)).collect::<Result<Vec<_>, _>>()
+        });
+        Some(step) == case.check
+            && gone.is_some_and(|gone| gone.contains(&true) && gone.contains(&false))
+    }
+
+    fn last_step_that_needs_time(&self) -> Option<usize> {
+        let (case, outline) = (self.case, &self.case.outline);
+        let uses_state = |&step: &usize| {
+            outline.task(step).is_none()
+                && self.task_state().iter().any(|&id| touches(&outline.does(step), id))
+        };
+        let mut steps = outline.written().into_iter().rev().filter(uses_state);
+        steps.find(|&step| {
+            case.is_ended_by(
+                &case.plan.setup.with(Edit::NoLimits).with(case.hold(&[step], case.ample)),
+            )
+        })
+    }
+
+    /// The resources that tasks read or write.
+    fn task_state(&self) -> Vec<ResourceId> {
+        let outline = self.outline;
+        let steps = outline
+            .spawns()
+            .into_iter()
+            .flat_map(|spawn| outline.tree(spawn))
+            .map(|step| outline.does(step));
+        sorted_set(steps.flat_map(|it| {
+            read_by(&it).into_iter().chain(it.writes.map(|(place, _)| place.resource))
+        }))
+    }
+
+    fn checks_a_task(&self, step: usize) -> bool {
+        let outline = self.outline;
+        let is_written =
+            |id| outline.spawns().into_iter().any(|it| outline.has(it, |it| writes(it, id)));
+        matches!(&outline.step(step).action, Action::Expect { condition, .. } if condition.resources().into_iter().any(is_written))
+    }
+
+    fn is_read_after(&self, Flip { first, second }: Flip) -> bool {
+        let written = self.outline.does(first).writes;
+        written.is_some_and(|(place, _)| reads(&self.outline.does(second), place.resource))
+    }
+
+    /// The `sleep` of a fixed length that a task takes before `step`.
+    pub(super) fn timer_before(&self, step: usize) -> Option<usize> {
+        let outline = self.outline;
+        let task = outline.task(step)?;
+        let is_timer = |&step: &usize| {
+            matches!(&outline.step(step).action, Action::Sleep(time) if !time.is_volatile())
+                && outline.task(step) == Some(task)
+        };
+        (task..=step).rfind(is_timer)
+    }
+
+    /// What holds once `step` has run, if it writes a constant.
+    pub(super) fn written_condition(&self, step: usize) -> Option<String> {
+        let Action::Write { place, change: Change::Set, value } = &self.outline.step(step).action
+        else {
+            return None;
+        };
+        let (name, word) =
+            (self.name(place.resource), value.constant().filter(|_| place.key.is_none())?);
+        Some(match (value.ty, word) {
+            (Type::Bool, 0) => format!("not {name}"),
+            (Type::Bool, _) => name.into(),
+            _ => format!("{name} == {}", self.scenario().show_value(value.ty, word)),
+        })
+    }
+
+    fn waiting(&self, place: usize, condition: &str) -> Vec<Proposal> {
+        self.instead_of_guessing(
+            place,
+            &self.wait_for(condition),
+            &format!("Wait until `{condition}` holds"),
+        )
+    }
+
+    /// Puts `steps` before `place`: in place of the sleeps that guess at a task's time, or after them.
+    fn instead_of_guessing(&self, place: usize, steps: &str, summary: &str) -> Vec<Proposal> {
+        let outline = self.outline;
+        let only_sleeps = |step: usize| {
+            let does_more = |step: usize| {
+                let step = outline.step(step);
+                !matches!(
+                    step.action,
+                    Action::Sleep(_)
+                        | Action::Read { .. }
+                        | Action::If { .. }
+                        | Action::While { .. }
+                        | Action::Repeat { .. }
+                )
+            };
+            // A sleep of a random length stands for something that the test does, and is no guess.
+            let is_guess =
+                |it| matches!(&outline.step(it).action, Action::Sleep(time) if !time.is_volatile());
+            outline.tree(step).any(is_guess) && !outline.tree(step).any(does_more)
+        };
+        let passive = |&step: &usize| !outline.has(step, |it| it.spawns() || it.writes.is_some());
+        let guesses = outline
+            .earlier(place)
+            .into_iter()
+            .take_while(passive)
+            .filter(|&step| only_sleeps(step));
+        let wait = TextEdit::Before(outline.span(place), steps.into());
+        let counter = |step: usize| {
+            let before = *outline.earlier(step).first().filter(|_| outline.tree(step).len() > 1)?;
+            matches!(&outline.step(before).action, Action::Read { value, .. } if value.constant().is_some()).then_some(before)
+        };
+        let removed = guesses.flat_map(|step| counter(step).into_iter().chain([step]));
+        let mut edits: Vec<_> = removed.map(|step| TextEdit::Remove(outline.span(step))).collect();
+        let kept = Proposal::new(format!("{summary}."), vec![wait.clone()]);
+        if edits.is_empty() {
+            return vec![kept];
+        }
+        edits.push(wait);
+        vec![Proposal::new(format!("{summary}, instead of sleeping."), edits), kept]
+    }
+
+    /// The code that starts the late task waits for it, where the exercise lets it change.
+    fn join_in_code(&self, late: Option<usize>) -> Option<Proposal> {
+        let spawn = self.outline.task(late?)?;
+        let code = self.code_at(self.outline.span(spawn))?;
+        let edit = TextEdit::After(
+            self.outline.span(*self.outline.siblings(spawn).last()?),
+            "join".into(),
+        );
+        Some(Proposal::new(
+            format!("Make `{}` wait for its task before it returns.", code[1]),
+            vec![edit],
+        ))
+    }
+
+    /// The task says when it has got past `step`, and the test waits for that before `place`.
+    fn handshake(&self, step: usize, place: usize) -> Option<Vec<Proposal>> {
+        self.outline.task(step)?;
+        let (flag, declaration) = self.new_flag("task_ready");
+        let summary = format!(
+            "Let the task say when it has run {}, and wait for that",
+            self.outline.quote(step)
+        );
+        let mut proposals = self.instead_of_guessing(place, &self.wait_for(&flag), &summary);
+        let signal = TextEdit::After(self.outline.span(step), format!("write {flag} = true"));
+        proposals.iter_mut().for_each(|it| it.edits.extend([declaration.clone(), signal.clone()]));
+        Some(proposals)
+    }
+
+    /// A task that is started in a loop gets its own copy of a value that the loop goes on to change.
+    fn capture(&self, Flip { first: reader, second: writer }: Flip) -> Option<Proposal> {
+        let outline = self.outline;
+        let (spawn, (place, _)) = (outline.task(reader)?, outline.does(writer).writes?);
+        let (id, the_loop) = (place.resource, outline.in_loop(spawn)?);
+        let is_variable =
+            outline.tree(the_loop).contains(&writer) && outline.task(writer) == outline.task(spawn);
+        if !is_variable || place.key.is_some() || outline.has(spawn, |it| writes(it, id)) {
+            return None;
+        }
+        let (name, step) = (self.name(id), outline.span(spawn));
+        let own = self.new_name(&format!("own_{name}"));
+        let edits = vec![
+            TextEdit::Before(step, format!("read {own} = {name}")),
+            TextEdit::Rename { step, from: name.into(), to: own },
+        ];
+        Some(Proposal::new(
+            format!("Give each task its own copy of `{name}` when it is started."),
+            edits,
+        ))
+    }
+
+    /// For a `wait for` that begins after its `notify`: a listener that is there first, or a flag.
+    fn for_lost_signal(&self, wait: usize, notify: usize) -> Vec<Proposal> {
+        let outline = self.outline;
+        let Some(Pause::Signal(_)) = outline.does(wait).pause else {
+            return Vec::new();
+        };
+        let text = &outline.step(wait).text;
+        let limit =
+            tokens(text, 0).find(|(_, word)| *word == "timeout").map_or(text.len(), |(at, _)| at);
+        let ((flag, declaration), (listen, limit)) =
+            (self.new_flag("signalled"), text.split_at(limit));
+        let waits =
+            TextEdit::Replace(outline.span(wait), format!("wait {flag} {limit}").trim_end().into());
+        let with = |summary: &str, edit| {
+            Proposal::new(summary, vec![declaration.clone(), waits.clone(), edit])
+        };
+
+        let start =
+            outline.earlier(wait).into_iter().find(|&step| outline.tree(step).contains(&notify));
+        let listener = format!("spawn {{ {}; write {flag} = true }}", listen.trim_end());
+        let first = start.map(|start| {
+            with(
+                "Listen for the signal before starting what gives it.",
+                TextEdit::Before(outline.span(start), listener),
+            )
+        });
+        let kept = TextEdit::After(outline.span(notify), format!("write {flag} = true"));
+        first
+            .into_iter()
+            .chain([with(
+                "Keep the signal in a flag, which cannot be missed, and wait for that.",
+                kept,
+            )])
+            .collect()
+    }
+
+    fn watch_instead_of_poll(&self, step: usize) -> Option<Proposal> {
+        let text = &self.outline.step(step).text;
+        matches!(self.outline.does(step).pause, Some(Pause::Poll(_))).then_some(())?;
+        let mut rest = tokens(text, 0).skip_while(|(_, word)| *word != "every");
+        let start = rest.next()?.0;
+        let end = rest
+            .find(|(_, word)| *word == "timeout" || word.starts_with(['"', '\'']))
+            .map_or(text.len(), |(at, _)| at);
+        let edit = TextEdit::Replace(
+            self.outline.span(step),
+            format!("{}{}", &text[..start], &text[end..]).trim_end().into(),
+        );
+        Some(Proposal::new("Wait for the change itself, as a poll can miss it.", vec![edit]))
+    }
+
+    /// The test takes step `late` before it starts the task that has step `early`.
+    fn before_spawn(&self, late: usize, early: usize) -> Option<Proposal> {
+        let (outline, late) = (self.outline, self.changeable(late)?);
+        let spawn =
+            outline.earlier(late).into_iter().find(|&step| outline.tree(step).contains(&early))?;
+        if outline.has(late, |it| it.checks || it.waits()) {
+            return None;
+        }
+        let edits = vec![
+            TextEdit::Before(outline.span(spawn), self.document.whole_step(outline.span(late))?),
+            TextEdit::Remove(outline.span(late)),
+        ];
+        Some(Proposal::new(
+            format!("Run {} before the task is started.", outline.quote(late)),
+            edits,
+        ))
+    }
+
+    /// The task stops before step `early` until the test has taken step `late`.
+    fn hold_task(&self, late: usize, early: usize) -> Option<Vec<Proposal>> {
+        let (outline, (gate, declaration)) = (self.outline, self.new_flag("may_go_on"));
+        let summary = format!(
+            "Hold the task before {} until the test has run {}.",
+            outline.quote(early),
+            outline.quote(late)
+        );
+        let place = self.changeable(late)?;
+        let open = TextEdit::After(outline.span(place), format!("write {gate} = true"));
+        let held = Proposal::new(
+            summary,
+            vec![declaration, TextEdit::Before(outline.span(early), format!("wait {gate}")), open],
+        );
+        let waits = if self.checks_a_task(late) {
+            self.waiting(place, self.operand(late))
+        } else {
+            Vec::new()
+        };
+        // What the task does after the gate, the test must then wait for.
+        let check = self.case.check.filter(|&check| check != late && self.checks_a_task(check));
+        let joins = check
+            .and_then(|it| self.changeable(it))
+            .map(|it| self.instead_of_guessing(it, "join", "Wait for it to end"));
+        let more = waits.iter().chain(joins.iter().flatten()).map(|it| held.and(it));
+        Some([held.clone()].into_iter().chain(more).collect())
+    }
+}

@@ -1,0 +1,131 @@
+//! `fix`: one patch for all the flaky tests of a scenario.
+
+mod claims;
+mod json;
+mod text;
+
+use super::{
+    Options,
+    diagnose::{Cure, Diagnosis, Finding, Proposal, Trials},
+};
+use crate::{
+    render::Output,
+    scenario::{Input, Loaded, TestId},
+};
+
+/// The cures of a diagnosis, made together and judged together.
+#[derive(Clone, Debug)]
+pub struct Fix {
+    /// Why each test fails.
+    pub diagnosis: Diagnosis,
+    /// The patch; none if no test has a cure.
+    pub cure: Option<Cure>,
+    /// The patched file, with the input's overrides written in and its claims made true.
+    pub text: String,
+    /// The tests that it cures.
+    pub cured: Vec<TestId>,
+    /// Those that can still fail under the scenario's own settings.
+    pub left: Vec<TestId>,
+    /// Whether a run of the patched scenario was seen to fail though no test did.
+    pub run_still_fails: bool,
+    /// The file that the text was written to.
+    pub written: Option<String>,
+}
+
+impl Fix {
+    /// Patches `input`, for its shown tests.
+    ///
+    /// ```
+    /// use flakesim::{lab::{Options, fix::Fix}, scenario::Input};
+    ///
+    /// let fix = Fix::of(Input::lesson("sleep-vs-poll")?, &Options::default())?;
+    ///
+    /// assert!(fix.left.is_empty());
+    /// assert!(fix.text.contains("wait done timeout 30s"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn of(input: Input, options: &Options) -> super::Result<Self> {
+        let document = input.document()?;
+        let diagnosis = Diagnosis::of(input, options)?;
+        let flaky: Vec<_> = diagnosis.findings.iter().filter(|it| !it.is_latent()).collect();
+        let mut trials = Trials::new(&diagnosis.input, &document, options.sampling, u64::MAX);
+        let (cure, cured) = combine(&diagnosis.input, &flaky, &mut trials);
+
+        let mut left: Vec<_> =
+            flaky.iter().map(|it| it.test).chain(diagnosis.unexplained()).collect();
+        left.retain(|test| !cured.contains(test));
+        left.sort_unstable();
+        let unpatched = document.rewritten(&[]).unwrap_or_else(|| document.text().to_owned());
+        let patched = cure.as_ref().map_or(&unpatched, |cure| &cure.text);
+        let restated = claims::made_true(patched, document.text(), options.sampling)?;
+        let run_still_fails = left.is_empty() && options.show.is_empty() && restated.run_fails;
+        Ok(Self {
+            text: restated.text,
+            diagnosis,
+            cure,
+            cured,
+            left,
+            run_still_fails,
+            written: None,
+        })
+    }
+
+    /// Writes the patched file at `path`.
+    #[cfg(feature = "real")]
+    pub fn save(&mut self, path: &std::path::Path) -> Result<(), crate::os::files::Error> {
+        use crate::os::update::{Proof, Update};
+        let file = (path.into(), self.text.clone().into_bytes(), Proof::Named);
+        Update::new([file], "choose another --out").apply()?;
+        self.written = Some(path.display().to_string());
+        Ok(())
+    }
+}
+
+impl Output for Fix {
+    fn styled(&self) -> String {
+        text::fix(self)
+    }
+
+    fn holds(&self) -> bool {
+        self.left.is_empty() && !self.run_still_fails
+    }
+}
+
+/// The cures of `flaky` as one, and the tests that it cures. A cure is left out if an earlier one
+/// already does its job, or if the two do not go together.
+fn combine(input: &Loaded, flaky: &[&Finding], trials: &mut Trials) -> (Option<Cure>, Vec<TestId>) {
+    let mut cures: Vec<_> =
+        flaky.iter().filter_map(|it| Some((it.test, it.cure.as_ref()?))).collect();
+    cures.sort_by_key(|(_, cure)| std::cmp::Reverse(cure.cured.len()));
+    let (mut needed, mut covered) = (Vec::<&Cure>::new(), Vec::new());
+    for (test, cure) in cures {
+        if !covered.contains(&test) {
+            covered.extend(&cure.cured);
+            needed.push(cure);
+        }
+    }
+    let among_flaky = |tests: &[TestId]| {
+        Vec::from_iter(flaky.iter().map(|it| it.test).filter(|it| tests.contains(it)))
+    };
+    let mut attempt = |cures: &[&Cure]| {
+        let wanted =
+            among_flaky(&Vec::from_iter(cures.iter().flat_map(|it| it.cured.iter().copied())));
+        let reviewed =
+            trials.review(&cures.iter().fold(Proposal::default(), |all, it| all.and(&it.patch)))?;
+        let holds = wanted.iter().all(|&test| reviewed.objection(&input[test].name).is_none());
+        holds.then(|| {
+            (reviewed.cure.clone(), among_flaky(&[&wanted[..], &reviewed.cure.cured].concat()))
+        })
+    };
+    let mut best = if needed.is_empty() { None } else { attempt(&needed) };
+    if best.is_none() {
+        let mut kept = Vec::new();
+        for cure in needed {
+            if let Some(more) = attempt(&[&kept[..], &[cure]].concat()) {
+                kept.push(cure);
+                best = Some(more);
+            }
+        }
+    }
+    best.map_or((None, Vec::new()), |(cure, cured)| (Some(cure), cured))
+}
