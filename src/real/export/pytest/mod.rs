@@ -1,5 +1,6 @@
 //! Python modules for pytest and pytest-randomly.
 
+mod closures;
 mod expression;
 mod layout;
 mod module;

@@ -1,6 +1,6 @@
 //! Steps as the body of a Python function.
 
-use super::module::{Module, type_name};
+use super::module::Module;
 use crate::{
     real::export::{
         calls::{Call, Functions},
@@ -10,8 +10,7 @@ use crate::{
         needs_tasks, split_actors,
     },
     scenario::{
-        Action, Expr, Local, LocalId, Nanos, Script, Step, TaskName, Timers, Type,
-        analysis::{Locals, any},
+        Action, Expr, Local, LocalId, Nanos, Script, Step, TaskName, Timers, Type, analysis::any,
     },
 };
 use std::collections::BTreeSet;
@@ -28,9 +27,9 @@ pub(super) struct Body<'m, 's, 'a> {
     /// Whether it runs once for each test, and so may ask for a test's fixtures.
     per_test: bool,
     /// The locals that have a value in the enclosing functions.
-    assigned: BTreeSet<usize>,
+    pub assigned: BTreeSet<usize>,
     namer: Namer,
-    functions: Functions,
+    pub functions: Functions,
     /// Whether the current steps belong to `[background]`.
     in_actor: bool,
 }
@@ -276,27 +275,6 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
         format!("{}.{method}({})", self.tasks(), name.unwrap_or_default())
     }
 
-    fn call(&mut self, call: &Call) -> String {
-        let function = self.functions.find(call, ()).unwrap_or_else(|| {
-            let takes = BTreeSet::from_iter(call.arguments.iter().map(|(it, _)| it.0 as usize));
-            let parameters = takes.iter().map(|&local| {
-                let Local { name, ty } = &self.locals[local];
-                format!("{name}: {}", type_name(*ty))
-            });
-            let parameters = Vec::from_iter(parameters).join(", ");
-            let name = self.function_name(call.name);
-            let function = self.define(name, &parameters, takes, None, call.body);
-            self.functions.define(call, (), &function);
-            function
-        });
-        let arguments = Vec::from_iter(call.arguments.iter().map(|(_, it)| self.expression(it)));
-        Code::call(&function, arguments).in_words()
-    }
-
-    fn function_name(&mut self, wanted: &str) -> String {
-        self.unique(&names::variable(names::snake(wanted)))
-    }
-
     fn tasks(&mut self) -> &'static str {
         if self.in_actor {
             return "background";
@@ -308,47 +286,5 @@ impl<'m, 's, 'a> Body<'m, 's, 'a> {
     fn finalizer(&mut self, function: &str) {
         self.fixtures.insert(("request", "pytest.FixtureRequest"));
         self.out.line(format!("request.addfinalizer({function})"));
-    }
-
-    /// Defines a function that gets copies of the locals that it reads, and returns its name.
-    fn task(&mut self, name: &str, body: &[Step]) -> String {
-        let copied = &Locals::of(body).read & &self.assigned;
-        let parameters = copied.iter().map(|&local| {
-            let Local { name, ty } = &self.locals[local];
-            format!("{name}: {} = {name}", type_name(*ty))
-        });
-        let parameters = parameters.collect::<Vec<_>>().join(", ");
-        let name = self.function_name(name);
-        self.define(name, &parameters, copied, None, body)
-    }
-
-    /// Defines a function that shares the locals around it, and returns its name.
-    fn nested(&mut self, name: &str, body: &[Step]) -> String {
-        let set = Locals::of(body).set;
-        let shared: Vec<_> =
-            set.intersection(&self.assigned).map(|&it| &*self.locals[it].name).collect();
-        let opening = (!shared.is_empty()).then(|| format!("nonlocal {}", shared.join(", ")));
-        let name = self.function_name(name);
-        self.define(name, "", self.assigned.clone(), opening, body)
-    }
-
-    fn define(
-        &mut self,
-        name: String,
-        parameters: &str,
-        assigned: BTreeSet<usize>,
-        opening: Option<String>,
-        body: &[Step],
-    ) -> String {
-        if !self.out.text.is_empty() && !self.out.text.ends_with(":\n") {
-            self.out.line("");
-        }
-        self.out.open(format!("def {name}({parameters}) -> None:"));
-        opening.into_iter().for_each(|line| self.out.line(line));
-        let outer = std::mem::replace(&mut self.assigned, assigned);
-        self.block(body);
-        self.assigned = outer;
-        self.out.close("");
-        name
     }
 }

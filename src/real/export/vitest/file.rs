@@ -10,7 +10,7 @@ use crate::{
         code::{Code, Lines, Operator},
         language::Language,
         names::{self, Namer},
-        needs_tasks, scripts_in, split_actors,
+        needs_tasks, scripts_in,
         variables::Variables,
     },
     scenario::{
@@ -104,7 +104,7 @@ impl<'a> TestFile<'a> {
         name
     }
 
-    fn gap(&mut self) {
+    pub fn gap(&mut self) {
         if !self.out.text.is_empty() && !self.out.text.ends_with("{\n") {
             self.out.line("");
         }
@@ -128,7 +128,7 @@ impl<'a> TestFile<'a> {
     }
 
     /// Declares the resources in `uses` that a test owns, or else those that it does not.
-    fn declare_resources(&mut self, uses: &Variables, owned: bool) {
+    pub fn declare_resources(&mut self, uses: &Variables, owned: bool) {
         let scenario = self.scenario;
         let wanted = |id: &ResourceId| (scenario[*id].scope == Scope::Test) == owned;
         for id in uses.values.iter().copied().filter(wanted) {
@@ -223,7 +223,7 @@ impl<'a> TestFile<'a> {
         self.in_test = false;
     }
 
-    fn declare_tasks(&mut self, scripts: &[&Script]) -> bool {
+    pub fn declare_tasks(&mut self, scripts: &[&Script]) -> bool {
         let is_needed = scripts.iter().any(|script| needs_tasks(script));
         if is_needed {
             let tasks = self.import("timing", "Tasks");
@@ -231,80 +231,8 @@ impl<'a> TestFile<'a> {
         }
         is_needed
     }
-
-    /// Vitest runs `afterAll` hooks last first, as the lab does with teardown.
-    fn hooks(&mut self, groups: &[GroupId]) {
-        let scenario = self.scenario;
-        for hooks in groups.iter().map(|&group| &scenario[group].hooks) {
-            let once = [&hooks.before_all, &hooks.after_all];
-            let uses = Variables::of(&once);
-            let has_variables = uses.footprint.names().any(|id| scenario[id].scope == Scope::Test)
-                || once.into_iter().any(needs_tasks)
-                || has(&once, |step| step.postpones());
-            if has_variables {
-                self.gap();
-                self.out.open("{");
-                self.declare_resources(&uses, true);
-            }
-            if self.declare_tasks(&once) {
-                self.after_all("tasks.finish()");
-            }
-            // Those of `after_all` itself are registered too late for the stack below.
-            if has(&once[1..], |step| step.runs == Runs::AsCleanup) {
-                self.out.open("{");
-                self.stack("cleanups");
-                self.hook("afterAll", &hooks.after_all);
-                self.out.close("}");
-            } else {
-                self.hook("afterAll", &hooks.after_all);
-            }
-            for (name, runs) in [("cleanups", Runs::AsCleanup), ("deferred", Runs::AsDefer)] {
-                if has(&once[..1], |step| step.runs == runs) {
-                    self.gap();
-                    self.stack(name);
-                }
-            }
-            self.hook("beforeAll", &hooks.before_all);
-            if has_variables {
-                self.out.close("}");
-            }
-            self.hook("beforeEach", &hooks.before_each);
-            self.hook("afterEach", &hooks.after_each);
-        }
-    }
-
-    fn stack(&mut self, name: &str) {
-        self.out.line(format!("const {name} = new AsyncDisposableStack();"));
-        self.after_all(&format!("{name}.disposeAsync()"));
-    }
-
-    fn after_all(&mut self, call: &str) {
-        let hook = self.import("vitest", "afterAll");
-        self.out.line(format!("{hook}(() => {call}, 0);"));
-    }
-
-    /// A group's hooks have no time limit.
-    fn hook(&mut self, name: &str, script: &Script) {
-        if script.steps.is_empty() {
-            return;
-        }
-        self.gap();
-        self.name_locals(script);
-        let head = format!("{}(", self.import("vitest", name));
-        self.open_function(&head, "", &script.steps);
-        let (actors, steps) = split_actors(script);
-        if !actors.is_empty() {
-            let tasks = self.import("timing", "Tasks");
-            self.out.line(format!("const background = {tasks}.background();"));
-            self.in_actor = true;
-            self.block(actors);
-            self.in_actor = false;
-        }
-        self.block(steps);
-        self.out.close(if any(steps, |step| step.pause.is_some()) { "}, 0);" } else { "});" });
-    }
 }
 
-fn has(scripts: &[&Script], wanted: impl Fn(&Behaviour) -> bool) -> bool {
+pub(super) fn has(scripts: &[&Script], wanted: impl Fn(&Behaviour) -> bool) -> bool {
     scripts.iter().any(|script| any(&script.steps, &wanted))
 }

@@ -1,7 +1,9 @@
 //! TypeScript files for Vitest.
 
+mod assertions;
 mod expression;
 mod file;
+mod hooks;
 mod layout;
 mod steps;
 mod waiting;

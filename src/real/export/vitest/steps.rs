@@ -1,9 +1,6 @@
 //! Steps as TypeScript statements.
 
-use super::{
-    expression::{sorted_if, string},
-    file::TestFile,
-};
+use super::{expression::string, file::TestFile};
 use crate::{
     real::export::{
         calls::Call,
@@ -13,7 +10,7 @@ use crate::{
         names::{self, Namer},
     },
     scenario::{
-        Action, Change, Comparison, Expr, ExprKind, Place, Script, Step, TaskName, Type,
+        Action, Change, Expr, Place, Script, Step, TaskName, Type,
         analysis::{Locals, Runs},
         walk,
     },
@@ -213,41 +210,6 @@ impl TestFile<'_> {
         }
     }
 
-    pub fn actual(&mut self, value: Code, message: Option<&str>) -> Code {
-        let message = message.map(|text| Code::Atom(string(text)));
-        self.helper("vitest", "expect", Vec::from_iter([value].into_iter().chain(message)))
-    }
-
-    /// A comparison gets its own matcher, so that a failure shows both values.
-    fn expect(&mut self, condition: &Expr, message: Option<&str>) {
-        if let ExprKind::SameItems { lists, any_order } = &condition.kind
-            && !self.has_products
-        {
-            let [actual, expected] =
-                lists.each_ref().map(|it| sorted_if(*any_order, self.expression(it)));
-            let assertion = self.actual(actual, message).method("toEqual", [expected]);
-            return self.statement(assertion);
-        }
-        let may_be_minus_zero = |it: &Expr| {
-            !matches!(it.ty, Type::Bool | Type::Label) && it.constant().is_none_or(|word| word == 0)
-        };
-        let is_plain = !(self.has_products
-            && matches!(condition.kind, ExprKind::Binary(..))
-            && condition.operands().iter().all(may_be_minus_zero));
-        let (actual, matcher, expected) = match self.expression(condition) {
-            Code::Infix(Operator::Compare(comparison), pair)
-                if is_plain || !matches!(comparison, Comparison::Equal | Comparison::Unequal) =>
-            {
-                let [actual, expected] = *pair;
-                (actual, matcher(comparison), expected)
-            }
-            Code::Not(inner) => (*inner, "toBe", Code::atom(false)),
-            other => (other, "toBe", Code::atom(true)),
-        };
-        let assertion = self.actual(actual, message).method(matcher, [expected]);
-        self.statement(assertion);
-    }
-
     /// A task gets copies of the locals that it names, unless they never change.
     fn spawn(&mut self, name: Option<TaskName>, body: &[Step]) {
         let named = Locals::of(body).all().into_iter().map(|local| &self.locals[local]);
@@ -303,17 +265,6 @@ fn awaits(steps: &[Step]) -> bool {
             || step.defers()
             || is_inline && step.blocks.iter().any(|block| awaits(block))
     })
-}
-
-fn matcher(comparison: Comparison) -> &'static str {
-    match comparison {
-        Comparison::Equal => "toBe",
-        Comparison::Unequal => "not.toBe",
-        Comparison::Less => "toBeLessThan",
-        Comparison::AtMost => "toBeLessThanOrEqual",
-        Comparison::Greater => "toBeGreaterThan",
-        Comparison::AtLeast => "toBeGreaterThanOrEqual",
-    }
 }
 
 pub(super) fn type_name(ty: Type) -> &'static str {
