@@ -14,14 +14,15 @@ use super::File;
 use crate::scenario::{GroupId, Scenario};
 use std::collections::BTreeSet;
 
-/// Each helper's name, its source, and the helper that it imports.
-const HELPERS: [(&str, &str, Option<&str>); 6] = [
+/// Each helper's name, its source, and the later helper that it imports.
+const HELPERS: [(&str, &str, Option<&str>); 7] = [
     ("locks", include_str!("helpers/locks.ts"), Some("timing")),
     ("numbers", include_str!("helpers/numbers.ts"), None),
     ("queues", include_str!("helpers/queues.ts"), Some("timing")),
     ("signals", include_str!("helpers/signals.ts"), Some("timing")),
     ("tables", include_str!("helpers/tables.ts"), None),
-    ("timing", include_str!("helpers/timing.ts"), None),
+    ("timing", include_str!("helpers/timing.ts"), Some("timers")),
+    ("timers", include_str!("helpers/timers.ts"), None),
 ];
 
 /// The source of a scenario that [`plan`] has arranged.

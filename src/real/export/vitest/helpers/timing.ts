@@ -4,23 +4,16 @@
 
 import { ok } from "node:assert";
 import { AsyncLocalStorage } from "node:async_hooks";
+import { installedClock, realClock, type Clock } from "./timers.ts";
 
-/** `setTimeout` fires at once if it is given more than this. */
-const LONGEST_TIMER = 2 ** 31 - 1;
-
-interface Timers {
-  setTimeout: typeof setTimeout;
-  clearTimeout: typeof clearTimeout;
-}
+/** A real deadline is this late, so that timers meant for the same instant go first. */
+const GRACE = 0.25;
 
 interface Task {
   name: string;
   controller: AbortController;
-  timers: () => Timers;
+  clock: () => Clock;
 }
-
-/** Kept from before any test calls `vi.useFakeTimers`. */
-const REAL = { setTimeout, clearTimeout, setImmediate };
 
 const current = new AsyncLocalStorage<Task>();
 const waiting = new Set<() => void>();
@@ -36,19 +29,6 @@ function schedule(resume: () => void): void {
       }),
     );
   if (due.push(resume) === 1) takeTurn();
-}
-
-/** Calls `action` after `duration`, unless the function that it returns is called first. */
-function setTimer(timers: Timers, duration: number, action: () => void): () => void {
-  const { setTimeout, clearTimeout } = timers;
-  let timer: NodeJS.Timeout | undefined;
-  const arm = (left: number): void => {
-    const next = left > LONGEST_TIMER ? () => arm(left - LONGEST_TIMER) : action;
-    timer = setTimeout(next, Math.min(left, LONGEST_TIMER));
-  };
-  // Fake timers would cut off a fraction, and so fire before their time.
-  if (duration < Infinity) arm(setTimeout === REAL.setTimeout ? duration : Math.ceil(duration));
-  return () => clearTimeout(timer);
 }
 
 /** Calls `action` as soon as this task is cancelled, unless the result is called first. */
@@ -71,17 +51,17 @@ async function pause(arm: (wake: () => void) => () => void): Promise<void> {
 }
 
 /** Fake timers are for the test that asked for them, and its own tasks. */
-function ownTimers(): Timers {
-  return current.getStore()?.timers() ?? globalThis;
+function ownClock(): Clock {
+  return current.getStore()?.clock() ?? installedClock();
 }
 
 export function sleep(duration: number): Promise<void> {
-  return pause((wake) => setTimer(ownTimers(), duration, wake));
+  return pause((wake) => ownClock()(duration, wake));
 }
 
 /** Takes real time, also under fake timers. */
 export function work(duration: number): Promise<void> {
-  return pause((wake) => setTimer(REAL, duration, wake));
+  return pause((wake) => realClock(duration, wake));
 }
 
 /** Has everyone in `until` look again. */
@@ -101,23 +81,20 @@ export interface Patience {
 /** Tells whether `ready` held in time. */
 export async function until(ready: () => boolean, patience: Patience = {}): Promise<boolean> {
   const { every, timeout = Infinity, after } = patience;
-  const timers = after === undefined ? REAL : ownTimers();
+  const clock = after === undefined ? realClock : ownClock();
   let late = false;
   let resume = (): void => {};
-  const giveUp = (): void => {
+  const limit = (after ?? timeout) + (clock === realClock ? GRACE : 0);
+  const stopTimer = clock(limit, () => {
     late = true;
     resume();
-  };
-  // The other real timers of the same instant go first.
-  const isReal = timers.setTimeout === REAL.setTimeout;
-  const expire = isReal ? () => REAL.setImmediate(giveUp) : giveUp;
-  const stopTimer = setTimer(timers, after ?? timeout, expire);
+  });
   try {
     while (!ready()) {
       if (late) return false;
       await pause((wake) => {
         resume = wake;
-        if (every !== undefined) return setTimer(REAL, every, wake);
+        if (every !== undefined) return realClock(every, wake);
         waiting.add(wake);
         return () => waiting.delete(wake);
       });
@@ -134,7 +111,7 @@ type Body<Copies extends unknown[]> = (...copies: Copies) => unknown;
 export class Tasks {
   readonly #live = new Set<Task>();
   readonly #failures: unknown[] = [];
-  #timers: Timers = { setTimeout, clearTimeout };
+  #clock = installedClock();
   #finished = false;
 
   /** Tasks that belong to no test, so that each failure is an unhandled rejection. */
@@ -150,7 +127,7 @@ export class Tasks {
   }
 
   spawnAs<Copies extends unknown[]>(name: string, body: Body<Copies>, ...copies: Copies): void {
-    const task = { name, controller: new AbortController(), timers: () => this.#timers };
+    const task = { name, controller: new AbortController(), clock: () => this.#clock };
     const { signal } = task.controller;
     this.#live.add(task);
     void current.run(task, async () => {
@@ -188,7 +165,7 @@ export class Tasks {
     do await new Promise<void>(schedule);
     while (due.length > 0);
     this.#finished = true;
-    this.#timers = REAL;
+    this.#clock = realClock;
     if (this.#failures.length > 0) throw this.#failures[0];
     ok(!forbidLeaks || this.#live.size === 0, "a task outlives the test");
   }
