@@ -63,12 +63,8 @@ impl Overrides {
     pub(crate) fn summary(&self) -> Vec<String> {
         let variants = self.variants.iter().map(|name| format!("variant {name}"));
         let settings = self.set.iter().filter(|set| !set.starts_with("runner."));
-        variants.chain(settings.cloned()).chain(self.edit_summary()).collect()
-    }
-
-    /// Each edit, as its flag and its value.
-    pub(crate) fn edit_summary(&self) -> impl Iterator<Item = String> {
-        self.edits.iter().map(|(flag, value)| flag.words(value).join(" "))
+        let edits = self.edits.iter().map(|(flag, value)| flag.words(value).join(" "));
+        variants.chain(settings.cloned()).chain(edits).collect()
     }
 
     /// The arguments that make these changes in a command.

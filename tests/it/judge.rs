@@ -108,6 +108,35 @@ fn a_virtual_clock_fixes_a_debounce_and_a_wider_window_does_not() {
 }
 
 #[test]
+fn fake_timers_fix_a_debounce_and_empty_a_bound_on_elapsed_time() {
+    let debounce = std::fs::read_to_string(data("verdicts/debounce.toml")).unwrap();
+    let steps = debounce.split("'''").nth(1).unwrap().replace("sleep window +", "advance window +");
+    let test = r#"[variants.fix.tests."search.test.ts::searches once"]"#;
+    let review = review_of(&format!("{debounce}{test}\ntimers = 'fake'\nsteps = '''{steps}'''"));
+    assert_eq!(review["verdict"], "fixes");
+
+    let review = review_of(
+        "tests.t = 'read t0 = now; work lognormal(60ms, 0.4); expect now - t0 < 100ms'\n\
+         variants.fix.tests.t.timers = 'fake'",
+    );
+    assert_eq!(review["verdict"], "checks_less");
+}
+
+#[test]
+fn a_flake_outside_any_test_is_judged_too() {
+    let with = |end: &str| {
+        let task = "spawn { sleep uniform(1ms, 9ms); expect up }; work 7ms";
+        review_of(&format!(
+            "runner.profile = 'vitest'\nresources.up = {{ initial = true, scope = 'test' }}\n\
+             tests = {{ a = '{task}; write up = false', b = 'work 5ms' }}\n\
+             variants.fix.tests.a = '{task}; {end}; write up = false'"
+        ))["verdict"]
+            .clone()
+    };
+    assert_eq!([with("join"), with("sleep 5ms")], ["fixes", "hides"]);
+}
+
+#[test]
 fn awaiting_a_promise_fixes_it() {
     let (review, _) = compared("promise");
     assert_eq!(review("awaited")["verdict"], "fixes");

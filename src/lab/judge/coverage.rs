@@ -163,7 +163,7 @@ fn missed(
         let own = plantings(new, &[], new);
         let can_fail = |it: &Planting| now.misses(&it.in_original, 1.0).len() < now.seeds.len();
         if !own.iter().take(MOST_FAULTS).any(can_fail) {
-            missed = Some((first.bug.clone(), now.evidence(&[], now.seeds[0])));
+            return Some((Reason::CannotFail(first.bug.clone()), now.evidence(&[], now.seeds[0])));
         }
     }
     missed.map(|(bug, evidence)| (Reason::Misses { bug, catches_others }, evidence))

@@ -48,7 +48,7 @@ fn kind(reason: &Reason) -> &'static str {
         Reason::Idle(Lapse::Check(_)) => "dropped",
         Reason::Idle(Lapse::Repeat(_)) | Reason::Misses { catches_others: true, .. } => "weakened",
         Reason::Idle(_) => "idle",
-        Reason::Misses { .. } => "blind",
+        Reason::Misses { .. } | Reason::CannotFail(_) => "blind",
         Reason::Broken(_) => "broken",
         Reason::StillFails => "still_fails",
         Reason::Hidden(_) => "hidden",

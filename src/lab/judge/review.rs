@@ -76,6 +76,8 @@ pub enum Reason {
         /// Whether it catches any other.
         catches_others: bool,
     },
+    /// The test has no step left for this bug, which it caught, and catches none in those that it has.
+    CannotFail(Bug),
     /// The test was healthy, and now fails: as written, or under this condition.
     Broken(Option<Condition>),
     /// The test fails as the fix is written.
@@ -126,9 +128,11 @@ impl Reason {
     pub fn verdict(&self) -> Verdict {
         match self {
             Self::ChangedCode(_) => Verdict::ChangesCode,
-            Self::Removed | Self::Skipped | Self::Idle(_) | Self::Misses { .. } => {
-                Verdict::ChecksLess
-            }
+            Self::Removed
+            | Self::Skipped
+            | Self::Idle(_)
+            | Self::Misses { .. }
+            | Self::CannotFail(_) => Verdict::ChecksLess,
             Self::Broken(_) => Verdict::Breaks,
             Self::StillFails => Verdict::StillFails,
             Self::Hidden(_) | Self::Fragile(_) | Self::CodeAtFault(_) => Verdict::Hides,

@@ -98,6 +98,10 @@ impl Objection {
                     bug.words()
                 )
             }
+            Reason::CannotFail(bug) => format!(
+                "{test} now passes with every bug that was planted in it. The original failed if {}.",
+                bug.words()
+            ),
             Reason::Broken(None) => format!("It breaks {test}, which now fails in {often}."),
             Reason::Broken(Some(condition)) => {
                 format!("It breaks {test}, which now fails in {often} {}.", condition.words())
@@ -154,8 +158,7 @@ impl Note {
                     Condition::Threads | Condition::Processes | Condition::Repeats => {
                         "The original did not run that way."
                     }
-                    Condition::Load => "That only reaches a time limit.",
-                    _ => "That is a separate weakness.",
+                    _ => "That is not the flake that was to be fixed.",
                 };
                 format!("{}, {test} fails in {often}. {why}", condition.words())
             }

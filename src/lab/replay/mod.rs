@@ -13,8 +13,8 @@ pub use moments::{Holding, Moment};
 use super::Result;
 use crate::{
     program::Program,
-    render::{Output, figure::Figure},
-    scenario::{Input, Loaded, TestId},
+    render::{Output, figure::Figure, format},
+    scenario::{Input, Loaded, TestId, edit::EditFlag},
     sim::{Seed, Simulator, Trace},
 };
 use blame::Blame;
@@ -72,7 +72,9 @@ impl Output for Replay {
     }
 
     fn notes(&self) -> Vec<String> {
-        let edits = self.input.overrides.edit_summary();
-        edits.map(|edit| format!("this run was changed by {edit}")).collect()
+        let note = |(flag, value): &(EditFlag, String)| {
+            format!("this run was changed by {}", format::command(flag.words(value)))
+        };
+        self.input.overrides.edits.iter().map(note).collect()
     }
 }
