@@ -211,6 +211,22 @@ fn review_of(text: &str) -> Value {
 }
 
 #[test]
+fn a_large_suite_has_its_rewritten_tests_examined_and_a_few_others() {
+    let others: String = (0..80).map(|n| format!("t{n} = 'work {n}ms'\n")).collect();
+    let with = |fix: &str| {
+        review_of(&format!(
+            "runner.order = 'shuffle'\nresources.x = 0\n[tests]\n{others}\
+             p = 'write x = 1; expect x == 1'\nv = 'expect x == 0'\n\
+             [variants.fix]\nhooks.after_each = 'reset x'\n{fix}"
+        ))
+    };
+    let review = with("");
+    assert_eq!(review["verdict"], "fixes");
+    assert!(review["notes"][0]["message"].as_str().unwrap().contains("72 further tests"));
+    assert_eq!(with("tests.p = 'write x = 1; expect x >= 0'")["verdict"], "checks_less");
+}
+
+#[test]
 fn a_flake_too_rare_to_measure_gets_no_verdict() {
     // One failure is expected in the 40,000 runs that a rare flake gets, and this seed has some.
     let review = review_of(

@@ -14,8 +14,10 @@ use crate::{
     scenario::{Owner, RunnerValue, Scenario, TestId},
 };
 
-/// The most changed tests that are looked into.
-const MOST_TESTS: usize = 100;
+/// The most tests of a large suite that are examined for a change to their own steps, and for one to
+/// a hook or a resource, which does much the same to every test.
+const MOST_REWRITTEN: usize = 100;
+const MOST_AFFECTED: usize = 10;
 /// A test that misses a fault in no more than this share of runs catches it.
 const RARELY: f64 = 0.05;
 /// The most faults that are planted in one test.
@@ -23,21 +25,11 @@ const MOST_FAULTS: usize = 200;
 
 impl Hearing<'_> {
     pub fn check_coverage(&mut self) {
-        let mut changed = self.changed.clone();
-        if changed.len() > MOST_TESTS {
-            let body = |scenario: &Scenario, test| -> Vec<_> {
-                let sites = scenario.sites(Owner::Test(test));
-                sites.iter().map(|site| site.step.text.clone()).collect()
-            };
-            // A change to a hook or a resource does much the same to every test.
-            changed.sort_by_cached_key(|&(old, new)| {
-                let is_kept = body(self.original.scenario, old) == body(self.fix.scenario, new);
-                (is_kept, !self.was_flaky(Some(new)))
-            });
-            self.notes.push(Note::Unexamined(changed.len() - MOST_TESTS));
-            changed.truncate(MOST_TESTS);
+        let examined = self.to_examine();
+        if examined.len() < self.changed.len() {
+            self.notes.push(Note::Unexamined(self.changed.len() - examined.len()));
         }
-        for (old, new) in changed {
+        for (old, new) in examined {
             if let Some((reason, evidence)) = self.loss(old, new) {
                 let (test, evidence) = (self.fix.name(Some(new)), Some(evidence));
                 self.objections.push(Objection { test, reason, evidence });
@@ -45,6 +37,24 @@ impl Hearing<'_> {
                 self.check_locking(old, new);
             }
         }
+    }
+
+    /// The changed tests or, in a large suite, some of them, the flaky ones first.
+    fn to_examine(&self) -> Vec<(TestId, TestId)> {
+        let mut changed = self.changed.clone();
+        if self.trials.is_small() {
+            return changed;
+        }
+        changed.sort_by_key(|&(_, new)| !self.was_flaky(Some(new)));
+        let body = |scenario: &Scenario, test| -> Vec<_> {
+            scenario.sites(Owner::Test(test)).iter().map(|site| site.step.text.clone()).collect()
+        };
+        let (affected, rewritten): (Vec<_>, Vec<_>) =
+            changed.into_iter().partition(|&(old, new)| {
+                body(self.original.scenario, old) == body(self.fix.scenario, new)
+            });
+        let rewritten = rewritten.into_iter().take(MOST_REWRITTEN);
+        rewritten.chain(affected.into_iter().take(MOST_AFFECTED)).collect()
     }
 
     /// Objects to a data race in a test that has lost a lock.
