@@ -100,6 +100,21 @@ fn overrides_are_part_of_what_is_written() {
 }
 
 #[test]
+fn a_task_is_waited_for_where_it_is_started_and_by_what_it_shows() {
+    let flags = "[resources]\nup = { initial = false, scope = 'test' }\nstop = { initial = false, scope = 'test' }\n";
+    let cases = [
+        "[hooks]\nbefore_each = 'spawn { work uniform(1ms, 9ms); write up = true }; sleep 5ms'
+         [tests]\na = 'expect up'\nb = 'work 1ms; expect up'",
+        "[tests]\nt = 'spawn { work uniform(1ms, 9ms); if not stop { write up = true; wait stop } }; \
+         sleep 5ms; write stop = true; join; expect up'",
+    ];
+    for tests in cases {
+        let text = format!("{flags}{tests}");
+        assert_eq!(fix(&text, &[]).2, text.replace("sleep 5ms", "wait up timeout 30s"));
+    }
+}
+
+#[test]
 fn code_is_patched_only_where_the_exercise_blames_it() {
     let text = "resources.stored = { initial = false, scope = 'test' }
                 code.save = 'spawn { work uniform(0ms, 10ms); write stored = true }; work 8ms'

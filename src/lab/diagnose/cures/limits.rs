@@ -4,14 +4,15 @@ use super::{Proposal, Proposer, path};
 use crate::{
     lab::diagnose::{facts::Shown, outline::writes},
     scenario::{
-        Action, Distribution, ExprKind, Hook, Nanos, ResourceId, SECOND, Step, TextEdit, Type,
-        format_duration, parse_duration, tokens,
+        Action, DEFAULT_TIMEOUT, Distribution, ExprKind, Hook, Nanos, ResourceId, SECOND, Step,
+        TextEdit, Type, format_duration, parse_duration, tokens,
     },
     sim::Cause,
 };
 
-/// How many times as long a raised limit is.
+/// How many times as long a raised limit is: at first, and as a last resort.
 const RAISE: Nanos = 30;
+const RAISE_MORE: Nanos = 300;
 
 impl Proposer<'_> {
     pub(super) fn for_limit(&self, shown: &Shown) -> Vec<Proposal> {
@@ -20,8 +21,9 @@ impl Proposer<'_> {
         }
         let proposals = [
             shown.step.and_then(|slow| self.warm_up(slow)),
-            self.higher_limit(),
+            self.higher_limit(RAISE),
             shown.step.and_then(|slow| self.fake(slow)),
+            self.higher_limit(RAISE_MORE),
         ];
         proposals.into_iter().flatten().collect()
     }
@@ -49,18 +51,18 @@ impl Proposer<'_> {
         ))
     }
 
-    fn higher_limit(&self) -> Option<Proposal> {
+    fn higher_limit(&self, times: Nanos) -> Option<Proposal> {
         let (case, scenario) = (self.case, self.scenario());
         match case.cause()? {
             Cause::Timeout => {
                 let key = self.test_key(case.test, "timeout")?;
                 let edit = |limit: &str| TextEdit::set_text(key.clone(), limit);
-                raised(scenario[case.test].timeout?, "the test's time limit", &edit)
+                raised(times, scenario[case.test].timeout?, "the test's time limit", &edit)
             }
             Cause::ProcessTimeout => {
                 let edit =
                     |limit: &str| TextEdit::set_text(path(["runner", "process_timeout"]), limit);
-                raised(scenario.runner.process_timeout?, "the process's time limit", &edit)
+                raised(times, scenario.runner.process_timeout?, "the process's time limit", &edit)
             }
             _ => {
                 let Step { text, span, .. } = self.outline.step(case.check?);
@@ -72,7 +74,7 @@ impl Proposer<'_> {
                 let edit = |limit: &str| {
                     TextEdit::Replace(*span, format!("{}{limit}{}", &text[..start], &text[end..]))
                 };
-                raised(old, "the timeout", &edit)
+                raised(times, old, "the timeout", &edit)
             }
         }
     }
@@ -86,7 +88,7 @@ impl Proposer<'_> {
         );
         let text = self.document.whole_step(step)?;
         let (_, from) = tokens(&text, 0).skip_while(|(_, word)| *word != "after").nth(1)?;
-        raised(old, "the time of `after`", &|to| TextEdit::Rename {
+        raised(RAISE, old, "the time of `after`", &|to| TextEdit::Rename {
             step,
             from: from.into(),
             to: to.into(),
@@ -134,9 +136,17 @@ impl Proposer<'_> {
     }
 }
 
-/// A higher limit than `old`, which `edit` writes.
-fn raised(old: Nanos, what: &str, edit: &dyn Fn(&str) -> TextEdit) -> Option<Proposal> {
-    let new = old.checked_mul(RAISE)?.max(30 * SECOND);
+/// A limit that is so many `times` as high as `old`, or as a second, and that `edit` writes.
+fn raised(
+    times: Nanos,
+    old: Nanos,
+    what: &str,
+    edit: &dyn Fn(&str) -> TextEdit,
+) -> Option<Proposal> {
+    let new = old.max(SECOND).checked_mul(times)?;
+    if times > RAISE && new > DEFAULT_TIMEOUT {
+        return None;
+    }
     let [new, tenth] = [new, new / 10].map(format_duration);
     let summary = format!(
         "Raise {what} to {new}: a limit is there to end a hang, and costs nothing in a run that passes."

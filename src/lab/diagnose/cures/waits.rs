@@ -44,6 +44,7 @@ impl Proposer<'_> {
         let Some(place) = self.changeable(needy) else {
             return proposals;
         };
+        proposals.extend(shown.flip.and_then(|flip| self.wait_in_hook(flip)));
         let condition = self.operand(needy);
         match outline.step(needy).action {
             Action::Expect { .. } => {
@@ -80,8 +81,16 @@ impl Proposer<'_> {
             }
             _ => {}
         }
-        let flip = shown.flip.filter(|flip| self.is_read_after(*flip));
-        let ready = flip.and_then(|flip| self.written_condition(flip.first));
+        let ready = shown.flip.and_then(|flip| {
+            // A task that had to look first shows that it has by its next write.
+            let is_next = outline.tree(flip.first).len() > 1;
+            let write = if self.is_read_after(flip) {
+                Some(flip.first)
+            } else {
+                is_next.then_some(flip.first + 1)
+            };
+            self.written_condition(write?)
+        });
         proposals.extend(ready.into_iter().flat_map(|it| self.waiting(place, &it)));
         let name = shown.step.and_then(|step| outline.task_name(outline.task(step)?));
         let (join, who) =
@@ -247,6 +256,18 @@ impl Proposer<'_> {
         vec![Proposal::new(format!("{summary}, instead of sleeping."), edits), kept]
     }
 
+    /// A hook that starts the task and then sleeps waits instead, for all its tests.
+    fn wait_in_hook(&self, flip: Flip) -> Option<Proposal> {
+        let outline = self.outline;
+        let [hook, needy] = [flip.first, flip.second].map(|step| outline.sites[step].id.owner);
+        let last = *outline.top(hook).last().filter(|_| hook != needy && hook.test().is_none())?;
+        let ready = self.written_condition(flip.first).filter(|_| self.is_read_after(flip))?;
+        let summary = format!("Wait in the set-up until `{ready}` holds, instead of sleeping.");
+        let edit = TextEdit::Replace(outline.span(last), self.wait_for(&ready));
+        matches!(outline.step(last).action, Action::Sleep(_))
+            .then(|| Proposal::new(summary, vec![edit]))
+    }
+
     /// The code that starts the late task waits for it, where the exercise lets it change.
     fn join_in_code(&self, late: Option<usize>) -> Option<Proposal> {
         let spawn = self.outline.task(late?)?;
@@ -270,7 +291,13 @@ impl Proposer<'_> {
             self.outline.quote(step)
         );
         let mut proposals = self.instead_of_guessing(place, &self.wait_for(&flag), &summary);
-        let signal = TextEdit::After(self.outline.span(step), format!("write {flag} = true"));
+        // The block of an `if` may itself wait for the test.
+        let signal = if self.outline.has(step, |it| it.waits()) && self.outline.tree(step).len() > 1
+        {
+            TextEdit::Before(self.outline.span(step + 1), format!("write {flag} = true"))
+        } else {
+            TextEdit::After(self.outline.span(step), format!("write {flag} = true"))
+        };
         proposals.iter_mut().for_each(|it| it.edits.extend([declaration.clone(), signal.clone()]));
         Some(proposals)
     }

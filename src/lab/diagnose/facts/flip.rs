@@ -125,7 +125,9 @@ impl Flip {
                 && cancelled.contains(&second.event.actor)
                 && case.outline.in_loop(second.step()).is_none();
             let flip = Self {
-                first: cancel.filter(|_| is_stopped).unwrap_or(first.step()),
+                first: cancel
+                    .filter(|&cancel| is_stopped && cancel < first.step())
+                    .unwrap_or(first.step()),
                 second: second.step(),
             };
             (changes_a_value || overwrites).then_some((rank, flip))
