@@ -19,8 +19,10 @@ mod plot;
 mod replay;
 mod report;
 mod run;
+mod scan;
 mod schema;
 mod show;
+mod suite;
 mod sweep;
 mod terminal;
 
@@ -97,6 +99,8 @@ commands! {
     Import(import::Args),
     /// Find the tests that make another one fail, in a real suite
     Hunt(hunt::Args),
+    /// Find every order-dependent test of a real suite, with its causes
+    Scan(scan::Args),
 }
 
 /// How a command ended.

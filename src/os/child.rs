@@ -1,7 +1,7 @@
 //! Child processes that never outlive their use.
 //!
 //! Each child leads a process group, so that its descendants die with it: on drop, at a timeout,
-//! and on Ctrl-C, SIGQUIT, SIGTERM or SIGHUP. From the first [`Child::spawn`] on, such a signal does not end
+//! and on Ctrl-C, SIGTERM, SIGHUP and the like. From the first [`Child::spawn`] on, such a signal does not end
 //! this process. It makes every wait and spawn return [`ChildError::Interrupted`], so that the
 //! caller can report what it knows. A second signal exits at once.
 
@@ -73,11 +73,38 @@ impl Child {
     /// Closes its input and waits up to `timeout` for it to exit.
     pub fn wait(mut self, timeout: Duration) -> Result<ExitStatus, ChildError> {
         self.stdin = None;
+        self.poll(timeout)?.ok_or(ChildError::TimedOut)
+    }
+
+    /// Waits up to `timeout` for it to exit, and leaves it running if it does not.
+    pub fn poll(&mut self, timeout: Duration) -> Result<Option<ExitStatus>, ChildError> {
         match self.exit.recv_timeout(timeout) {
             _ if interrupted() => Err(ChildError::Interrupted),
-            Ok(status) => Ok(status?),
-            Err(_) => Err(ChildError::TimedOut),
+            Ok(status) => Ok(Some(status?)),
+            Err(_) => Ok(None),
         }
+    }
+}
+
+/// A process group that a child has started. It is killed as a child's own is.
+#[derive(Debug)]
+pub(crate) struct Group(u32);
+
+impl Group {
+    pub fn adopt(leader: u32) -> Self {
+        let mut family = family();
+        if family.interrupted {
+            kill_group(leader);
+        } else {
+            family.children.push(leader);
+        }
+        Self(leader)
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        end(self.0);
     }
 }
 
@@ -121,7 +148,9 @@ pub(crate) fn catch_interrupts() {
 #[cfg(unix)]
 fn on_signal(handle: fn()) {
     use signal_hook::{consts::*, iterator::Signals};
-    if let Ok(mut signals) = Signals::new([SIGINT, SIGQUIT, SIGTERM, SIGHUP]) {
+    if let Ok(mut signals) =
+        Signals::new([SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU])
+    {
         thread::spawn(move || signals.forever().for_each(|_| handle()));
     }
 }

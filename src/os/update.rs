@@ -111,11 +111,16 @@ impl Update {
         self.writes.iter().map(|(path, _)| path).chain(&self.removals)
     }
 
+    /// Refuses if a file is in the way.
+    pub fn check(&self) -> Result<(), Error> {
+        self.obstacle
+            .as_ref()
+            .map_or(Ok(()), |path| Err(Error::InTheWay(path.clone(), self.advice)))
+    }
+
     /// Makes all the changes, or refuses before it makes any.
     pub fn apply(&self) -> Result<(), Error> {
-        if let Some(path) = &self.obstacle {
-            return Err(Error::InTheWay(path.clone(), self.advice));
-        }
+        self.check()?;
         let writes = self.writes.iter().map(|(path, bytes)| (path.as_path(), &bytes[..]));
         let drafts = files::Drafts::write(writes)?;
         for path in &self.removals {

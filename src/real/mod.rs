@@ -3,3 +3,4 @@
 pub mod export;
 pub mod hunt;
 pub mod import;
+pub mod scan;

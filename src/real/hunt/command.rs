@@ -1,6 +1,10 @@
 //! Any runner, through a command that is given the order in a file.
 
-use super::{HuntError, RealSuite, Reproduction, Trial, launch::Launcher, listed_names, through};
+use super::{
+    HuntError, RealSuite, Reproduction, Rules, Trial,
+    launch::{Ending, Launcher},
+    listed_names, through,
+};
 use crate::detect::{Outcome, Test};
 use std::{fs, process::Command, time::Duration};
 
@@ -43,7 +47,7 @@ impl RealSuite for OrderCommand {
     fn run(&mut self, order: &[Test], victim: Option<Test>) -> Result<Trial, HuntError> {
         let Some(victim) = victim else {
             return Err(HuntError::Unusable(
-                "an exit status names no test, so name the victim".into(),
+                "an exit status names no test, so name one with --victim".into(),
             ));
         };
         let order = through(order, Some(victim));
@@ -53,14 +57,23 @@ impl RealSuite for OrderCommand {
             order.iter().map(|test| format!("{}\n", self.names[test.index()])).collect::<String>(),
         )?;
         let words = self.words_for(&path.to_string_lossy());
-        let status = self.launcher.probe(Command::new(&words[0]).args(&words[1..]))?;
-        let mut outcome = Outcome::default();
-        match status.and_then(|status| status.code()) {
-            Some(0) => {}
-            Some(1) => outcome.failed.push(victim),
+        let ending = self.launcher.probe(Command::new(&words[0]).args(&words[1..]), None)?;
+        let mut outcome = Outcome { failed: Vec::new(), not_run: order[..order.len() - 1].into() };
+        match ending {
+            Ending::Exited(Some(0)) => {}
+            Ending::Exited(Some(1)) => outcome.failed.push(victim),
             _ => outcome.not_run.push(victim),
         }
-        Ok(Trial { order: order.into(), outcome, ending: self.launcher.ending(status) })
+        let ending = self.launcher.describe(ending);
+        Ok(Trial { order: order.into(), outcome, ending, ..Trial::default() })
+    }
+
+    fn reports_every_test(&self) -> bool {
+        false
+    }
+
+    fn set_rules(&mut self, rules: Rules) {
+        self.launcher.rules = rules;
     }
 
     fn reproduction(&mut self, order: &[Test]) -> Reproduction {

@@ -1,8 +1,8 @@
 //! Running a real runner once, and making an outcome of what it reported.
 
-use super::{HuntError, Trial};
+use super::{HuntError, Rules, Trial};
 use crate::{
-    detect::{Outcome, Test, Verdict},
+    detect::{Test, Verdict},
     os::child::{Child, ChildError},
 };
 use rustc_hash::FxHashMap;
@@ -10,26 +10,59 @@ use std::{
     fs::{self, File},
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
     path::{Path, PathBuf},
-    process::{Command, ExitStatus, Stdio},
-    time::Duration,
+    process::{Command, Stdio},
+    time::{Duration, Instant},
 };
 use tempfile::TempDir;
 
 /// How much of a runner's last output an error quotes.
 const TAIL_BYTES: u64 = 4000;
 const TAIL_LINES: usize = 15;
+/// The most characters kept of a failure's message.
+const MESSAGE_LENGTH: usize = 200;
+/// How often a run's limits are looked at.
+const TICK: Duration = Duration::from_millis(100);
 
-/// Runs commands with a time limit, and keeps the output of the last in a temporary folder.
+/// Runs commands within limits, and keeps the output of the last in a temporary folder.
 #[derive(Debug)]
 pub(super) struct Launcher {
     folder: TempDir,
     timeout: Duration,
+    pub rules: Rules,
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ending {
+    /// With this status, or by a signal.
+    Exited(Option<i32>),
+    TimedOut,
+    /// It was stopped after so long a silence within a test.
+    Hung(Duration),
+}
+
+/// What a runner has said of a test that began.
+#[derive(Clone, Default)]
+pub(super) struct Reported {
+    /// None while it is in progress.
+    pub verdict: Option<Verdict>,
+    pub seconds: Option<f64>,
+    pub message: String,
+}
+
+pub(super) type Results = FxHashMap<Test, Reported>;
+
+/// The file to which a runner writes as tests begin and end, and how to read it.
+#[derive(Clone, Copy)]
+pub(super) struct Journal<'a> {
+    pub path: &'a Path,
+    pub read: &'a dyn Fn() -> io::Result<Results>,
 }
 
 impl Launcher {
     pub fn new(timeout: Duration) -> io::Result<Self> {
         let folder = tempfile::Builder::new().prefix("flakesim-hunt-").tempdir()?;
-        Ok(Self { folder, timeout })
+        Ok(Self { folder, timeout, rules: Rules::default() })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -40,41 +73,108 @@ impl Launcher {
         self.path("output")
     }
 
-    /// The exit status, or none if the command ran out of time.
-    pub fn probe(&self, command: &mut Command) -> Result<Option<ExitStatus>, HuntError> {
-        self.run(command, self.timeout)
+    /// Empties the output, and opens it. A runner that has it open already goes on at its start.
+    pub fn clear_output(&self) -> io::Result<File> {
+        fs::write(self.output(), "")?;
+        File::options().append(true).open(self.output())
     }
 
-    /// Builds or lists tests. That may take longer than a probe, and has to succeed.
+    /// The limit on building or listing tests, which may take longer than a probe.
+    pub fn time_to_prepare(&self) -> Duration {
+        self.timeout.max(Duration::from_secs(600))
+    }
+
+    /// Runs a command that has to succeed.
     pub fn prepare(&self, command: &mut Command, failure: &str) -> Result<(), HuntError> {
-        match self.run(command, self.timeout.max(Duration::from_secs(600)))? {
-            Some(status) if status.success() => Ok(()),
-            status => Err(HuntError::Unusable(format!("{failure}: {}", self.ending(status)))),
+        match self.run(command, self.time_to_prepare(), None)? {
+            Ending::Exited(Some(0)) => Ok(()),
+            ending => Err(HuntError::Unusable(format!("{failure}: {}", self.describe(ending)))),
         }
+    }
+
+    /// Runs the user's command for clearing up, if there is one.
+    pub fn reset(&self) -> Result<(), HuntError> {
+        let Some(line) = &self.rules.reset else {
+            return Ok(());
+        };
+        let [shell, option] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
+        self.prepare(Command::new(shell).args([option, line]), "the --reset command failed")
+    }
+
+    /// Runs tests in a fresh process.
+    pub fn probe(
+        &self,
+        command: &mut Command,
+        journal: Option<Journal>,
+    ) -> Result<Ending, HuntError> {
+        self.reset()?;
+        self.run(command, self.timeout, journal)
     }
 
     fn run(
         &self,
         command: &mut Command,
         timeout: Duration,
-    ) -> Result<Option<ExitStatus>, HuntError> {
-        let output = File::create(self.output())?;
+        journal: Option<Journal>,
+    ) -> Result<Ending, HuntError> {
+        let output = self.clear_output()?;
         command.stdin(Stdio::null()).stderr(output.try_clone()?).stdout(output);
-        match Child::spawn(command).and_then(|child| child.wait(timeout)) {
-            Ok(status) => Ok(Some(status)),
-            Err(ChildError::TimedOut) => Ok(None),
-            Err(ChildError::Interrupted) => Err(HuntError::Interrupted),
-            Err(ChildError::Io(cause)) => {
-                Err(HuntError::Launch(command.get_program().display().to_string(), cause))
+        let mut child = Child::spawn(command).map_err(|error| failure(error, command))?;
+        self.supervise(Some(timeout), journal, |tick| match child.poll(tick) {
+            Ok(status) => Ok(status.map(|status| Ending::Exited(status.code()))),
+            Err(error) => Err(failure(error, command)),
+        })
+    }
+
+    /// Calls `wait` until it gives the end of a run, or the run passes a limit: by default, a probe's.
+    pub fn supervise(
+        &self,
+        timeout: Option<Duration>,
+        journal: Option<Journal>,
+        mut wait: impl FnMut(Duration) -> Result<Option<Ending>, HuntError>,
+    ) -> Result<Ending, HuntError> {
+        let (start, timeout) = (Instant::now(), timeout.unwrap_or(self.timeout));
+        loop {
+            if let Some(ending) = wait(TICK.min(timeout))? {
+                return Ok(ending);
+            }
+            if self.rules.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                return Err(HuntError::Spent);
+            }
+            let is_late = start.elapsed() >= timeout;
+            if let Some(journal) = journal {
+                let modified = fs::metadata(journal.path)?.modified()?;
+                let silence = modified.elapsed().unwrap_or_default().min(start.elapsed());
+                // A run that had news lately was just slow.
+                if (is_late && silence > timeout / 2) || self.is_hung(journal, silence)? {
+                    return Ok(Ending::Hung(silence));
+                }
+            }
+            if is_late {
+                return Ok(Ending::TimedOut);
             }
         }
     }
 
+    /// Whether some tests are in progress, and `silence` is past the limit of each.
+    fn is_hung(&self, journal: Journal, silence: Duration) -> io::Result<bool> {
+        let is_past = |limit: &Option<Duration>| limit.is_some_and(|limit| silence >= limit);
+        if !self.rules.hang_after.iter().any(is_past) {
+            return Ok(false);
+        }
+        let results = (journal.read)()?;
+        let mut open = results.iter().filter(|(_, it)| it.verdict.is_none()).peekable();
+        Ok(open.peek().is_some()
+            && open.all(|(test, _)| self.rules.hang_after.get(test.index()).is_some_and(is_past)))
+    }
+
     /// How the last command ended, and what it said last.
-    pub fn ending(&self, status: Option<ExitStatus>) -> String {
-        let how = status.map_or("it ran out of time (see --timeout)".into(), |status| {
-            format!("it ended with {status}")
-        });
+    pub fn describe(&self, ending: Ending) -> String {
+        let how = match ending {
+            Ending::Exited(Some(status)) => format!("it ended with exit status {status}"),
+            Ending::Exited(None) => "it was ended by a signal".into(),
+            Ending::TimedOut | Ending::Hung(_) => "it ran out of time (see --timeout)".into(),
+        };
         let tail = tail(&self.output()).unwrap_or_default();
         let lines: Vec<_> = tail.trim_end().lines().rev().take(TAIL_LINES).collect();
         let lines = lines.iter().rev().map(|line| {
@@ -83,34 +183,52 @@ impl Launcher {
         how + &lines.collect::<String>()
     }
 
-    /// Completes what a runner wrote to `log` as it ran `order`.
-    ///
-    /// A test that was in progress when the runner died has crashed. When time ran out it has hung,
-    /// but only if the log had been silent for half of that time: else the run was just slow.
-    pub fn trial(
-        &self,
-        order: Vec<Test>,
-        results: &Results,
-        status: Option<ExitStatus>,
-        log: &Path,
-    ) -> Trial {
-        let silence = || fs::metadata(log).ok()?.modified().ok()?.elapsed().ok();
-        let fatal = status.is_some() || silence().is_some_and(|it| it > self.timeout / 2);
-        let mut outcome = Outcome::default();
+    /// Completes what a runner reported as it ran `order`. A test that was in progress when the
+    /// runner died has crashed.
+    pub fn trial(&self, order: Vec<Test>, mut results: Results, ending: Ending) -> Trial {
+        let mut trial = Trial { ending: self.describe(ending), ..Trial::default() };
         for &test in &order {
-            match results.get(&test) {
-                Some(Some(Verdict::Passed)) => {}
-                Some(Some(Verdict::Failed)) => outcome.failed.push(test),
-                Some(None) if fatal => outcome.failed.push(test),
-                _ => outcome.not_run.push(test),
+            let Some(Reported { verdict, seconds, message }) = results.remove(&test) else {
+                trial.outcome.not_run.push(test);
+                continue;
+            };
+            trial.seconds.extend(seconds.map(|seconds| (test, seconds)));
+            match (verdict, ending) {
+                (Some(Verdict::Passed), _) => {}
+                (Some(Verdict::NotRun), _) | (None, Ending::TimedOut) => {
+                    trial.outcome.not_run.push(test)
+                }
+                (None, Ending::Hung(silence)) => {
+                    trial.outcome.failed.push(test);
+                    trial.hung.push((test, silence.as_secs_f64()));
+                }
+                (Some(Verdict::Failed), _) | (None, Ending::Exited(_)) => {
+                    trial.outcome.failed.push(test);
+                    match message.trim().lines().next() {
+                        Some(line) => trial
+                            .messages
+                            .push((test, crate::scenario::shorten(line, MESSAGE_LENGTH))),
+                        None if verdict.is_none() => {
+                            trial.messages.push((test, "the process died".into()))
+                        }
+                        None => {}
+                    }
+                }
             }
         }
-        Trial { order, outcome, ending: self.ending(status) }
+        Trial { order, ..trial }
     }
 }
 
-/// The verdict of each test that began; none while it is in progress.
-pub(super) type Results = FxHashMap<Test, Option<Verdict>>;
+/// Why `command` could not be run, as a hunt says it.
+pub(super) fn failure(error: ChildError, command: &Command) -> HuntError {
+    let cause = match error {
+        ChildError::Interrupted => return HuntError::Interrupted,
+        ChildError::TimedOut => io::ErrorKind::TimedOut.into(),
+        ChildError::Io(cause) => cause,
+    };
+    HuntError::Launch(command.get_program().display().to_string(), cause)
+}
 
 /// Calls `visit` on each line of a file.
 pub(super) fn for_each_line(path: &Path, mut visit: impl FnMut(&str)) -> io::Result<()> {

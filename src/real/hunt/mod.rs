@@ -12,57 +12,30 @@
 //! # Ok::<(), flakesim::real::hunt::HuntError>(())
 //! ```
 
+pub(super) mod checks;
 mod command;
+pub(super) mod failure;
 mod go;
 mod launch;
 mod pytest;
 mod report;
 mod search;
-mod seeds;
+pub(super) mod session;
+mod suite;
 #[cfg(test)]
 mod tests;
-mod text;
+pub(super) mod text;
+pub(super) mod verdict;
 
 pub use command::OrderCommand;
 pub use go::GoPackage;
 pub use pytest::PytestSuite;
-pub use report::{Conclusion, Cut, Evidence, HuntReport, NamedSuspect, Reproduction};
-pub use search::{Hunt, Progress};
+pub use report::{Conclusion, Cut, Evidence, Hang, HuntReport, NamedSuspect, Reproduction};
+pub use search::{Hunt, Phase, Progress};
+pub use session::Setting;
+pub use suite::{Contrast, RealSuite, Rules, State, StateKind, Trial};
 
-use crate::detect::{Outcome, Test};
-
-/// Tests that a real runner can be made to run in a chosen order.
-pub trait RealSuite {
-    /// The name of each [`Test`].
-    fn names(&self) -> &[String];
-
-    /// The order that the user says fails. Without one, the hunt looks for such an order.
-    fn failing_order(&mut self) -> Option<Vec<Test>> {
-        None
-    }
-
-    /// The test that the user calls `name`, whose result the runs are then to report.
-    fn victim(&mut self, name: &str) -> Option<Test> {
-        position(self.names(), name)
-    }
-
-    /// Runs tests from a fresh state. Those after `victim` may be left out.
-    fn run(&mut self, order: &[Test], victim: Option<Test>) -> Result<Trial, HuntError>;
-
-    /// The command with which a user runs `order`.
-    fn reproduction(&mut self, order: &[Test]) -> Reproduction;
-}
-
-/// One run of a real suite.
-#[derive(Clone, Debug, Default)]
-pub struct Trial {
-    /// The order in which the tests were run, which is the one asked for if the runner can give it.
-    pub order: Vec<Test>,
-    /// How they fared.
-    pub outcome: Outcome,
-    /// How the runner ended and its last words, to explain a missing result.
-    pub ending: String,
-}
+use crate::detect::Test;
 
 /// Why a hunt could not go on.
 #[derive(Debug, thiserror::Error)]
@@ -83,10 +56,9 @@ pub enum HuntError {
     /// The user asked to stop.
     #[error("interrupted")]
     Interrupted,
-}
-
-fn position(names: &[String], name: &str) -> Option<Test> {
-    names.iter().position(|it| it == name).map(|index| Test(index as u32))
+    /// The probes or the time that the user allowed are used up.
+    #[error("the budget is spent")]
+    Spent,
 }
 
 /// `order` up to and including the victim.

@@ -1,5 +1,6 @@
 //! What a hunt found.
 
+use super::{HuntError, State};
 use crate::detect::{Effect, Test};
 use serde::Serialize;
 
@@ -17,6 +18,12 @@ pub struct HuntReport {
     pub alternatives: Option<Vec<Vec<String>>>,
     /// Whether there seem to be more of those.
     pub more_alternatives: bool,
+    /// The culprits that themselves fail on the way, and did no harm where they passed.
+    pub failing_culprits: Vec<String>,
+    /// What the culprits leave changed; none if the runner cannot tell.
+    pub state: Option<Vec<State>>,
+    /// What the victim said when it last failed.
+    pub message: Option<String>,
     /// What kind of answer that is.
     pub conclusion: Conclusion,
     /// The probability of the answer under the finder's own model, if it has one.
@@ -29,6 +36,12 @@ pub struct HuntReport {
     pub with_culprits: Evidence,
     /// Its results by itself.
     pub alone: Evidence,
+    /// Whether it has passed in any run.
+    pub has_passed: bool,
+    /// The tests that were stopped in some run, the victim or not.
+    pub hangs: Vec<Hang>,
+    /// The command that came before each run.
+    pub reset: Option<String>,
     /// A command that makes it fail.
     pub reproduce: Option<Reproduction>,
     /// How many tests the suite has.
@@ -39,6 +52,8 @@ pub struct HuntReport {
     pub probes: u64,
     /// The probes in which the victim had no result. They count as neither a pass nor a failure.
     pub probes_without_result: u64,
+    /// The runs that looked for alternatives.
+    pub alternative_probes: u64,
     /// The tests executed in all runs.
     pub test_executions: u64,
     /// Why it ended early, if it did.
@@ -58,6 +73,12 @@ pub enum Conclusion {
     NeedsSetup,
     /// Many tests each make it a little likelier to fail. The culprits are all that were run for that.
     AddUp,
+    /// It fails once the culprits, which are modules, have been imported.
+    Import,
+    /// It fails unless they have been.
+    NeedsImport,
+    /// Its result changed for good during the hunt, so some state outlives the process.
+    OutlivesProcess,
     /// No other test is to blame.
     Nobody,
     /// The finder could not tell.
@@ -74,6 +95,25 @@ pub enum Cut {
     Interrupted,
     /// The suite could no longer be run, for this reason.
     Broken(String),
+}
+
+impl From<HuntError> for Cut {
+    fn from(error: HuntError) -> Self {
+        match error {
+            HuntError::Spent => Self::Budget,
+            HuntError::Interrupted => Self::Interrupted,
+            error => Self::Broken(error.to_string()),
+        }
+    }
+}
+
+/// A test that did not end.
+#[derive(Clone, Debug, Serialize)]
+pub struct Hang {
+    /// Its name.
+    pub name: String,
+    /// The longest that it was given.
+    pub seconds: f64,
 }
 
 /// A test that has not been cleared.

@@ -1,24 +1,20 @@
-//! The course of a hunt: see the victim fail, then let a finder ask why.
+//! The course of a hunt: see the victim fail, let a finder ask why, and check its answer.
 
-use super::{Conclusion, Cut, Evidence, HuntError, HuntReport, NamedSuspect, RealSuite, Trial};
+use super::{
+    Conclusion, Cut, Evidence, HuntError, HuntReport, NamedSuspect, RealSuite, Setting, Trial,
+    checks::{self, Alone},
+    session::{FIRST_SILENCE, Session},
+};
 use crate::{
     detect::{Answer, FindTask, Finder, Finding, Known, Oracle, Outcome, Stop, Test, Verdict},
-    runners::GoOrders,
     scenario::did_you_mean,
 };
-use indexmap::IndexMap;
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::rc::Rc;
+use indexmap::IndexSet;
 
 /// After so many runs in a row without a result, the suite is taken to be broken.
 const MOST_WITHOUT_RESULT: u32 = 5;
-
-/// With no victim named, a test that fails in every run is taken after so many. Until then, one
-/// that has also passed is the better choice.
-const RUNS_FOR_A_BETTER_VICTIM: u64 = 8;
-
-/// A real runner takes about as long to start as a hundred quick tests do to run.
-const LAUNCH: f64 = 100.0 * Known::INSTANT;
+/// The most runs in which to look for other causes.
+const MOST_FOR_ALTERNATIVES: u64 = 150;
 
 /// The settings of a hunt.
 #[derive(Clone, Debug)]
@@ -29,19 +25,36 @@ pub struct Hunt {
     pub attempts: u64,
     /// The most probes after that.
     pub budget: u64,
+    /// Whether to go on to look for other causes.
+    pub alternatives: bool,
+    /// Logs, and what surrounds each run.
+    pub setting: Setting,
 }
 
 impl Default for Hunt {
     fn default() -> Self {
-        Self { victim: None, attempts: 50, budget: 1000 }
+        let setting = Setting::default();
+        Self { victim: None, attempts: 200, budget: 1000, alternatives: true, setting }
     }
+}
+
+/// What a run is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Phase {
+    /// To see a failure.
+    Search,
+    /// To find its cause.
+    Probe,
+    /// To find other causes.
+    Alternative,
 }
 
 /// A run that has just ended.
 #[derive(Clone, Copy, Debug)]
 pub struct Progress<'a> {
-    /// Whether the hunt is still looking for a failure.
-    pub searching: bool,
+    /// What it was for.
+    pub phase: Phase,
     /// Its number among the runs of that phase, from 1.
     pub number: u64,
     /// How many tests it held.
@@ -58,11 +71,10 @@ impl Hunt {
         finder: &mut dyn Finder,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<HuntReport, HuntError> {
-        let victim = self
-            .victim
-            .as_deref()
-            .map(|name| suite.victim(name).ok_or_else(|| unknown(name, suite.names())));
-        let mut session = Session {
+        let named = self.victim.as_deref();
+        let victim =
+            named.map(|name| suite.victim(name).ok_or_else(|| unknown(name, suite.names())));
+        let mut search = Search {
             report: HuntReport {
                 finder: finder.name(),
                 victim: self.victim.clone(),
@@ -70,33 +82,23 @@ impl Hunt {
                 ..HuntReport::default()
             },
             victim: victim.transpose()?,
-            suite,
+            session: Session::new(suite, &self.setting)?,
+            hunt: self,
             progress,
-            budget: self.budget,
-            searching: true,
+            phase: Phase::Search,
             without_result: 0,
-            evidence: FxHashMap::default(),
-            shortest_failure: Vec::new(),
-            known: Known { launch: LAUNCH, ..Known::NOTHING.clone() },
         };
-        match session.find_failure(self.attempts) {
-            Ok(Some(task)) => {
-                session.searching = false;
-                let finding = finder.find(&task, &mut session);
-                let others = finder.alternatives(&task, &finding.answer, &mut session);
-                session.conclude(finding, task.victim);
-                if let Some(others) = others {
-                    let name = |test: &Test| session.suite.names()[test.index()].clone();
-                    let sets = others.sets.iter().map(|set| set.iter().map(name).collect());
-                    session.report.alternatives = Some(sets.collect());
-                    session.report.more_alternatives = others.more;
-                }
-            }
-            Ok(None) => {}
-            Err(HuntError::Interrupted) => session.report.cut_short = Some(Cut::Interrupted),
-            Err(error) => return Err(error),
+        match search.run(finder) {
+            Ok(()) => {}
+            Err(error @ HuntError::Interrupted) => search.report.cut_short = Some(error.into()),
+            Err(error) if search.phase == Phase::Search => return Err(error),
+            Err(error) => search.report.cut_short = Some(error.into()),
         }
-        Ok(session.report)
+        let Search { mut report, session, .. } = search;
+        report.test_executions += session.test_executions;
+        report.hangs = session.hangs.keys().filter_map(|&test| session.hang(test)).collect();
+        report.reset = self.setting.reset.clone();
+        Ok(report)
     }
 }
 
@@ -111,152 +113,145 @@ fn unknown(name: &str, names: &[String]) -> HuntError {
     HuntError::UnknownVictim { name: name.escape_debug().to_string(), advice }
 }
 
-struct Session<'a> {
-    suite: &'a mut dyn RealSuite,
+pub(super) struct Search<'a> {
+    pub session: Session<'a>,
+    pub victim: Option<Test>,
+    pub phase: Phase,
+    pub report: HuntReport,
+    hunt: &'a Hunt,
     progress: &'a mut dyn FnMut(Progress),
-    report: HuntReport,
-    victim: Option<Test>,
-    budget: u64,
-    searching: bool,
     /// How many runs in a row have had no result.
     without_result: u32,
-    /// The victim's results after each list of tests.
-    evidence: FxHashMap<Vec<Test>, Evidence>,
-    /// The shortest order that has ended in its failure.
-    shortest_failure: Vec<Test>,
-    /// Every run so far.
-    known: Known,
 }
 
-impl Session<'_> {
-    fn find_failure(&mut self, attempts: u64) -> Result<Option<FindTask>, HuntError> {
-        let given = self.suite.failing_order();
-        if let (Some(order), Some(victim)) = (&given, self.victim)
-            && !order.contains(&victim)
-        {
-            return Err(HuntError::Unusable("the victim is not in the order given".into()));
-        }
-        let mut passed = FxHashSet::default();
-        // Each test that has failed, with the first order in which it did.
-        let mut failures = IndexMap::<Test, Rc<[Test]>>::new();
-        for attempt in 0..attempts {
-            let order = given.clone().unwrap_or_else(|| self.candidate(attempt));
-            let Trial { order, outcome, .. } = self.trial(&order)?;
-            let order = Rc::<[Test]>::from(order);
-            for &test in
-                outcome.failed.iter().filter(|&&test| self.victim.is_none_or(|it| it == test))
+impl Search<'_> {
+    fn run(&mut self, finder: &mut dyn Finder) -> Result<(), HuntError> {
+        let Some(victim) = self.find_failure(self.hunt.attempts)? else {
+            // It may still fail in a run that loads only its own module.
+            if let Some(victim) = self.victim
+                && let Some(found) = checks::hunt_imports(&mut self.session, victim)?
             {
-                failures.entry(test).or_insert_with(|| order.clone());
+                self.adopt(found);
             }
-            let not_passed: FxHashSet<_> = outcome.failed.iter().chain(&outcome.not_run).collect();
-            passed.extend(order.iter().copied().filter(|test| !not_passed.contains(test)));
-            let settled =
-                self.victim.is_some() || attempt + 1 >= RUNS_FOR_A_BETTER_VICTIM.min(attempts);
-            let flaky = failures.iter().find(|(test, _)| passed.contains(*test));
-            if let Some((&victim, order)) =
-                flaky.or(failures.first().filter(|_| settled || given.is_some()))
-            {
-                return Ok(Some(self.task(victim, order, given)));
-            }
-        }
-        Ok(None)
-    }
-
-    /// The orders to try: as declared; with the victim last, which any polluter precedes; the victim
-    /// alone, which no setter does; and then shuffles, since a cleaner may have stood in the way.
-    fn candidate(&self, attempt: u64) -> Vec<Test> {
-        let tests = self.suite.names().len();
-        let mut order: Vec<_> = match (attempt, self.victim) {
-            (0, _) | (1, Some(_)) => Test::all(tests).collect(),
-            (_, Some(victim)) if attempt % 4 == 2 => vec![victim],
-            _ => GoOrders::new().of(attempt as i64, tests).iter().copied().map(Test).collect(),
+            return Ok(());
         };
-        if attempt % 2 == 1 {
-            order.sort_by_key(|&test| Some(test) == self.victim);
-        }
-        order
-    }
+        (self.victim, self.phase) = (Some(victim), Phase::Probe);
+        self.report.victim.get_or_insert_with(|| self.session.name(victim));
+        self.conclude(&Finding::default(), victim);
 
-    fn task(&mut self, victim: Test, failing: &[Test], given: Option<Vec<Test>>) -> FindTask {
-        let failing = super::through(failing, Some(victim));
-        if self.victim.replace(victim).is_none() {
-            self.report.victim = Some(self.suite.names()[victim.index()].clone());
-            self.record(failing, true);
-        }
-        let mut seen: FxHashSet<_> = failing.iter().copied().collect();
-        let all = given.into_iter().flatten().chain(Test::all(self.suite.names().len()));
-        let after = all.filter(|&test| seen.insert(test)).collect();
-        FindTask { order: failing[..failing.len() - 1].into(), victim, after, budget: self.budget }
-    }
-
-    fn trial(&mut self, order: &[Test]) -> Result<Trial, HuntError> {
-        let trial = self.suite.run(order, self.victim)?;
-        self.known.runs.push((trial.order.clone(), trial.outcome.clone()));
-        let report = &mut self.report;
-        let count = if self.searching { &mut report.search_runs } else { &mut report.probes };
-        *count += 1;
-        let number = *count;
-        let executed = trial.order.len().saturating_sub(trial.outcome.not_run.len());
-        report.test_executions += executed as u64;
-        let verdict = self.victim.map(|victim| trial.outcome.verdict(victim));
-        let victim = report.victim.as_deref().zip(verdict);
-        (self.progress)(Progress {
-            searching: self.searching,
-            number,
-            tests: trial.order.len(),
-            victim,
-        });
-
-        if verdict.map_or(executed == 0, |verdict| verdict == Verdict::NotRun) {
-            report.probes_without_result += u64::from(!self.searching);
-            self.without_result += 1;
-            if self.without_result == MOST_WITHOUT_RESULT {
-                let who = report.victim.as_deref().unwrap_or("the suite");
-                let what = format!(
-                    "{who} had no result in {MOST_WITHOUT_RESULT} runs in a row. In the last, {}",
-                    trial.ending
-                );
-                return Err(HuntError::Unusable(what));
-            }
-        } else {
-            self.without_result = 0;
-            if let Some(verdict) = verdict {
-                self.record(super::through(&trial.order, self.victim), verdict == Verdict::Failed);
+        if self.session.suite.imports(victim).is_some() && self.fails_alone(victim) {
+            match checks::why_alone(&mut self.session, victim)? {
+                Alone::Imports(found) => {
+                    self.adopt(*found);
+                    return Ok(());
+                }
+                Alone::Forking if self.session.start_afresh() => return self.run_again(finder),
+                Alone::Forking | Alone::Unexplained => {}
             }
         }
-        Ok(trial)
-    }
-
-    /// `order` ends with the victim.
-    fn record(&mut self, order: &[Test], failed: bool) {
-        let evidence = self.evidence.entry(order[..order.len() - 1].into()).or_default();
-        evidence.runs += 1;
-        evidence.failed += u64::from(failed);
-        if failed && (self.shortest_failure.is_empty() || order.len() < self.shortest_failure.len())
-        {
-            self.shortest_failure = order.into();
-        }
-    }
-
-    fn conclude(&mut self, finding: Finding, victim: Test) {
-        let culprits = finding.answer.culprits();
+        let task = self.task(victim);
+        let finding = finder.find(&task, self);
+        let culprits = finding.answer.culprits().unwrap_or_default();
         // A classic finder may blame a test without having tried the victim alone, or after just it.
-        for before in [&[], culprits.unwrap_or_default()] {
-            if culprits.is_some_and(|it| !it.is_empty())
-                && !self.evidence.contains_key(before)
-                && self.report.probes < self.budget
+        for before in [&[], culprits] {
+            if !culprits.is_empty()
+                && self.session.evidence(before, victim).runs == 0
+                && self.report.probes < self.hunt.budget
             {
                 let _ = self.probe(before, victim);
             }
         }
-        let failing = match &finding.answer {
-            Answer::Polluters(tests) => [tests, &[victim][..]].concat(),
-            _ => self.shortest_failure.clone(),
+        self.conclude(&finding, victim);
+        if matches!(self.report.cut_short, Some(Cut::Interrupted | Cut::Broken(_))) {
+            return Ok(());
+        }
+        if !self.check(&finding.answer, victim)? && self.session.start_afresh() {
+            return self.run_again(finder);
+        }
+        if self.hunt.alternatives && self.report.conclusion != Conclusion::OutlivesProcess {
+            // These runs hold tests that no run has had yet, and are not worth a long wait.
+            (self.phase, self.session.first_silence) = (Phase::Alternative, Some(FIRST_SILENCE));
+            if let Some(others) = finder.alternatives(&task, &finding.answer, self) {
+                let sets = others.sets.iter().map(|set| self.session.names(set));
+                self.report.alternatives = Some(sets.collect());
+                self.report.more_alternatives = others.more;
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts again, with only the counts of what has been done.
+    fn run_again(&mut self, finder: &mut dyn Finder) -> Result<(), HuntError> {
+        let HuntReport { finder: name, victim, tests, search_runs, probes, .. } =
+            std::mem::take(&mut self.report);
+        self.report =
+            HuntReport { finder: name, victim, tests, search_runs, probes, ..Default::default() };
+        self.run(finder)
+    }
+
+    fn fails_alone(&mut self, victim: Test) -> bool {
+        if self.session.evidence(&[], victim).runs == 0 {
+            let _ = self.probe(&[], victim);
+        }
+        self.session.evidence(&[], victim).failed > 0
+    }
+
+    fn task(&self, victim: Test) -> FindTask {
+        let failure = self.session.turns(victim).find(|turn| turn.failed);
+        let (run, order) = failure.map(|turn| (turn.run, turn.before)).expect("it has failed");
+        let ran = self.session.known.runs[run].0.iter().copied();
+        let all: IndexSet<_> = ran.chain(self.session.tests()).collect();
+        let after = all.into_iter().skip(order.len() + 1).collect();
+        FindTask { order: order.into(), victim, after, budget: self.hunt.budget }
+    }
+
+    /// Takes the answer of a hunt among the suite's modules.
+    fn adopt(&mut self, found: HuntReport) {
+        let own = std::mem::take(&mut self.report);
+        self.report = HuntReport {
+            victim: own.victim,
+            tests: own.tests,
+            message: own.message,
+            search_runs: own.search_runs,
+            probes: own.probes + found.search_runs + found.probes,
+            ..found
         };
+    }
+
+    pub fn trial(&mut self, order: &[Test]) -> Result<Trial, HuntError> {
+        let trial = self.session.trial(order, self.victim)?;
         let report = &mut self.report;
-        report.reproduce = Some(self.suite.reproduction(&failing));
-        let name = |test: &Test| self.suite.names()[test.index()].clone();
-        let evidence = |before: &[Test]| self.evidence.get(before).copied().unwrap_or_default();
+        let count = match self.phase {
+            Phase::Search => &mut report.search_runs,
+            Phase::Probe => &mut report.probes,
+            Phase::Alternative => &mut report.alternative_probes,
+        };
+        *count += 1;
+        let (number, tests) = (*count, trial.order.len());
+        let verdict = self.victim.map(|victim| trial.outcome.verdict(victim));
+        let victim = report.victim.as_deref().zip(verdict);
+        (self.progress)(Progress { phase: self.phase, number, tests, victim });
+
+        if !verdict.map_or(trial.outcome.not_run.len() >= tests, |it| it == Verdict::NotRun) {
+            self.without_result = 0;
+            return Ok(trial);
+        }
+        report.probes_without_result += u64::from(self.phase == Phase::Probe);
+        self.without_result += 1;
+        if self.without_result < MOST_WITHOUT_RESULT {
+            return Ok(trial);
+        }
+        let who = report.victim.as_deref().unwrap_or("the suite");
+        Err(HuntError::Unusable(format!(
+            "{who} had no result in {MOST_WITHOUT_RESULT} runs in a row. In the last, {}",
+            trial.ending
+        )))
+    }
+
+    /// Puts a finding in the report, with what the runs say of it.
+    fn conclude(&mut self, finding: &Finding, victim: Test) {
+        let (report, session) = (&mut self.report, &mut self.session);
+        let culprits = finding.answer.culprits();
         report.conclusion = match finding.answer {
             Answer::Polluters(_) => Conclusion::Polluted,
             Answer::Setters(_) => Conclusion::NeedsSetup,
@@ -264,35 +259,45 @@ impl Session<'_> {
             Answer::Nobody => Conclusion::Nobody,
             Answer::Undecided => Conclusion::Undecided,
         };
-        report.culprits = culprits.map(|tests| tests.iter().map(name).collect());
+        report.culprits = culprits.map(|tests| session.names(tests));
+        let with = culprits.filter(|tests| !tests.is_empty());
         report.with_culprits =
-            culprits.filter(|tests| !tests.is_empty()).map(evidence).unwrap_or_default();
-        report.alone = evidence(&[]);
+            with.map(|tests| session.evidence(tests, victim)).unwrap_or_default();
+        report.alone = session.evidence(&[], victim);
+        report.has_passed = Evidence::of(session.turns(victim)).passed() > 0;
         (report.confidence, report.ruled_out) = (finding.confidence, finding.ruled_out);
-        report.suspects = finding
-            .suspects
-            .iter()
-            .map(|it| NamedSuspect { name: name(&it.test), blame: it.blame })
+        let suspects = finding.suspects.iter();
+        report.suspects = suspects
+            .map(|it| NamedSuspect { name: session.name(it.test), blame: it.blame })
             .collect();
+        report.message = session.messages.get(&victim).cloned();
+        let failing =
+            [super::verdict::failing_order(session, &finding.answer, victim), vec![victim]];
+        report.reproduce = Some(session.suite.reproduction(&failing.concat()));
     }
 }
 
-impl Oracle for Session<'_> {
+impl Oracle for Search<'_> {
     fn run(&mut self, order: &[Test]) -> Result<Outcome, Stop> {
-        let cut = match self.report.cut_short.take() {
-            Some(cut) => cut,
-            None if self.report.probes == self.budget => Cut::Budget,
-            None => match self.trial(order) {
-                Ok(trial) => return Ok(trial.outcome),
-                Err(HuntError::Interrupted) => Cut::Interrupted,
-                Err(error) => Cut::Broken(error.to_string()),
-            },
-        };
-        self.report.cut_short = Some(cut);
-        Err(Stop)
+        let HuntReport { probes, alternative_probes, .. } = self.report;
+        let is_spent = probes + alternative_probes >= self.hunt.budget;
+        // The answer stands without its alternatives.
+        if self.report.cut_short.is_some()
+            || (self.phase == Phase::Alternative
+                && (is_spent || alternative_probes == MOST_FOR_ALTERNATIVES))
+        {
+            return Err(Stop);
+        }
+        let trial = if is_spent { Err(HuntError::Spent) } else { self.trial(order) };
+        trial.map(|trial| trial.outcome).map_err(|error| {
+            if self.phase != Phase::Alternative || matches!(error, HuntError::Interrupted) {
+                self.report.cut_short = Some(error.into());
+            }
+            Stop
+        })
     }
 
     fn known(&self) -> &Known {
-        &self.known
+        &self.session.known
     }
 }

@@ -1,5 +1,5 @@
-use super::{seeds::Seeds, *};
-use crate::detect::{NamedFinder, Verdict};
+use super::*;
+use crate::detect::{NamedFinder, Outcome, Verdict};
 
 /// A suite of `t0` to `t19` in which a function decides how `t9` fares after some tests.
 struct Pretend<F>(Vec<String>, F);
@@ -16,7 +16,12 @@ impl<F: FnMut(&[Test]) -> Result<Verdict, HuntError>> RealSuite for Pretend<F> {
             Verdict::Failed => outcome.failed.push(Test(9)),
             Verdict::NotRun => outcome.not_run.push(Test(9)),
         }
-        Ok(Trial { order: order.into(), outcome, ending: "it was pretended".into() })
+        Ok(Trial {
+            order: order.into(),
+            outcome,
+            ending: "it was pretended".into(),
+            ..Trial::default()
+        })
     }
 
     fn reproduction(&mut self, order: &[Test]) -> Reproduction {
@@ -90,21 +95,4 @@ fn an_early_end_still_reports_the_suspects() {
         assert_eq!((report.cut_short, report.culprits, report.probes), (Some(cut), None, 2));
         assert!(report.suspects.iter().any(|suspect| suspect.name == "t4"));
     }
-}
-
-#[test]
-fn a_seed_is_found_for_any_short_order_and_kept_for_a_part_of_its_own() {
-    let mut seeds = Seeds::new(200, Some(16));
-    let part: Vec<_> = seeds.order(Some(16)).into_iter().step_by(3).collect();
-    assert_eq!(seeds.find(&part), Some(16));
-
-    let wanted = [150, 3, 77, 199, 0, 42].map(Test);
-    let shuffle = seeds.find(&wanted);
-    let mut order = seeds.order(shuffle);
-    order.retain(|test| wanted.contains(test));
-    assert_eq!(order, wanted);
-
-    let backwards: Vec<_> = (0..200).rev().map(Test).collect();
-    let shuffle = seeds.find(&backwards);
-    assert_eq!(seeds.order(shuffle).last(), Some(&Test(0)));
 }

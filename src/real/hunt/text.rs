@@ -1,6 +1,8 @@
 //! A hunt in a real suite: its progress and its end.
 
-use super::{Conclusion, Cut, Evidence, HuntReport, Progress, Reproduction};
+use super::{
+    Conclusion, Cut, Evidence, Hang, HuntReport, Progress, Reproduction, State, StateKind,
+};
 use crate::{
     arena::bisect::text::{alternatives, ruled_out},
     detect::Verdict,
@@ -16,7 +18,7 @@ const MOST_SUSPECTS: usize = 10;
 impl Progress<'_> {
     /// One line, with ANSI styles for a terminal.
     pub fn styled(&self) -> String {
-        let phase = if self.searching { "search" } else { "probe" };
+        let phase = self.phase;
         let result = self.victim.map(|(name, verdict)| {
             let verdict = match verdict {
                 Verdict::Passed => "passed",
@@ -55,7 +57,12 @@ fn report(report: &HuntReport) -> String {
         format!("{BOLD}{}{BOLD:#}", format::inert(report.victim.as_deref().unwrap_or("The suite")));
     let runs = format::plural(report.search_runs, "run");
     let culprits = report.culprits.as_deref().unwrap_or_default();
-    let these = if culprits.len() == 1 { "this test" } else { "these tests" };
+    let these = match (report.conclusion, culprits.len()) {
+        (Conclusion::Import | Conclusion::NeedsImport, 1) => "the import of this module",
+        (Conclusion::Import | Conclusion::NeedsImport, _) => "the import of these modules",
+        (_, 1) => "this test",
+        _ => "these tests",
+    };
     let together = if culprits.len() > 1 { " together" } else { "" };
     match report.conclusion {
         Conclusion::NoFailure => {
@@ -63,15 +70,29 @@ fn report(report: &HuntReport) -> String {
                 out,
                 "{victim} did not fail in {runs}. Give a failing seed or order, or raise --attempts."
             );
+            report.hangs.iter().for_each(|it| say!(out, "{}", hang(it)));
             return out;
         }
-        Conclusion::Polluted => say!(out, "{victim} fails after {these}{together}:"),
-        Conclusion::NeedsSetup => {
+        Conclusion::Polluted | Conclusion::Import => {
+            say!(out, "{victim} fails after {these}{together}:")
+        }
+        Conclusion::NeedsSetup | Conclusion::NeedsImport => {
             say!(out, "{victim} fails unless it runs after {these}{together}:")
         }
         Conclusion::AddUp => say!(
             out,
             "The more tests run before {victim}, the more often it fails; no one test stands out."
+        ),
+        Conclusion::OutlivesProcess => say!(
+            out,
+            "The result of {victim} changed during the hunt and stayed so, even in the same order.\n\
+             Some state outlives the process, such as a file or a database row. Clear it, and hunt \
+             again with a --reset COMMAND that does so."
+        ),
+        Conclusion::Nobody if !report.has_passed => say!(
+            out,
+            "{victim} failed in every order tried. If it can pass, an earlier run may have left a \
+             file behind; see --reset."
         ),
         Conclusion::Nobody => say!(out, "No other test is to blame for the failures of {victim}."),
         Conclusion::Undecided => say!(out, "Could not tell why {victim} fails."),
@@ -83,9 +104,16 @@ fn report(report: &HuntReport) -> String {
         let sets: Vec<_> = sets.iter().map(|set| set.join(" + ")).collect();
         say!(out, "{}", format::inert(&alternatives(&sets, report.more_alternatives)));
     }
+    for name in &report.failing_culprits {
+        say!(out, "{}", leaks(name));
+    }
+    report.state.iter().for_each(|it| say!(out, "{}", state(it)));
     suspects(&mut out, report);
 
     say!(out);
+    if let Some(message) = &report.message {
+        say!(out, "It failed with: {}", format::inert(message));
+    }
     let share = |Evidence { failed, runs }| format!("{failed} of {}", format::plural(runs, "run"));
     match (report.with_culprits.runs, report.alone.runs) {
         (0, 0) => {}
@@ -123,13 +151,49 @@ fn report(report: &HuntReport) -> String {
         void => format!(", {void} of them without a result"),
     };
     let tests = format::plural(report.tests as u64, "test");
+    let further = match report.alternative_probes {
+        0 => String::new(),
+        runs => format!(", and {runs} more to look for other causes"),
+    };
     say!(
         out,
-        "Searched {tests}: {runs} to see a failure, then {}{void}.",
+        "Searched {tests}: {runs} to see a failure, then {}{void}{further}.",
         format::plural(report.probes, "probe")
     );
-    report.reproduce.iter().for_each(|it| reproduction(&mut out, it));
+    report.hangs.iter().for_each(|it| say!(out, "{}", hang(it)));
+    if let Some(command) = &report.reproduce {
+        say!(out, "\nReproduce the failure:");
+        out += &reproduction(command, report.reset.as_deref(), "  ");
+    }
     out
+}
+
+fn hang(Hang { name, seconds }: &Hang) -> String {
+    let (name, limit) = (format::inert(name), format::seconds(seconds.floor().max(1.0)));
+    format!(
+        "{BAD}{name} hung{BAD:#} in some run: it was stopped after {limit} without a sign of life."
+    )
+}
+
+pub(in crate::real) fn leaks(culprit: &str) -> String {
+    format!(
+        "{} itself fails there, and did no harm where it passed: it leaks because it fails.",
+        format::inert(culprit)
+    )
+}
+
+/// What some tests leave changed, as a sentence.
+pub(in crate::real) fn state(state: &[State]) -> String {
+    let names = state.iter().map(|State { kind, name }| match kind {
+        StateKind::Environment => format!("the environment variable {name}"),
+        StateKind::Global | StateKind::Directory => name.clone(),
+    });
+    match state {
+        [] => {
+            "No change showed in module globals, the environment or the working directory.".into()
+        }
+        _ => format!("Left changed: {}.", format::list(names, "and")),
+    }
 }
 
 fn suspects(out: &mut String, report: &HuntReport) {
@@ -144,13 +208,19 @@ fn suspects(out: &mut String, report: &HuntReport) {
     }
 }
 
-fn reproduction(out: &mut String, reproduction: &Reproduction) {
-    say!(out, "\nReproduce the failure:");
-    if let Some(file) = &reproduction.order_file {
-        let words =
-            ["printf", r"%s\n"].into_iter().chain(reproduction.order.iter().map(String::as_str));
-        say!(out, "  {} > {file}", format::command(words));
+/// The lines to type, and what to know about them.
+pub(in crate::real) fn reproduction(
+    it: &Reproduction,
+    reset: Option<&str>,
+    indent: &str,
+) -> String {
+    let mut out = String::new();
+    reset.iter().for_each(|line| say!(out, "{indent}{}", format::command(["sh", "-c", line])));
+    if let Some(file) = &it.order_file {
+        let words = ["printf", r"%s\n"].into_iter().chain(it.order.iter().map(String::as_str));
+        say!(out, "{indent}{} > {file}", format::command(words));
     }
-    say!(out, "  {}", format::command(&reproduction.command));
-    reproduction.caveat.iter().for_each(|caveat| say!(out, "{}", format::inert(caveat)));
+    say!(out, "{indent}{}", format::command(&it.command));
+    it.caveat.iter().for_each(|caveat| say!(out, "{}{}", &indent[2..], format::inert(caveat)));
+    out
 }

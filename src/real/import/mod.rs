@@ -27,6 +27,7 @@ mod order;
 mod position;
 mod project;
 mod reporters;
+mod runs;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -35,6 +36,7 @@ mod text;
 pub use fit::Fit;
 pub use logs::Logs;
 pub use position::{Side, Suspect};
+pub use runs::LoggedRun;
 pub use summary::{Import, ObservedTest};
 
 use crate::os::update::Update;
@@ -76,6 +78,9 @@ pub enum ImportError {
     /// No test appears in any file. The notes may say why.
     #[error("the logs hold no test{}", .0.iter().map(|note| format!("\n  {note}")).collect::<String>())]
     NoTests(Vec<String>),
+    /// No run has an order that can be read from its log.
+    #[error("the logs do not show the order in which their tests ran")]
+    NoOrder,
     /// The logs name too many different tests.
     #[error("{0} takes the logs past the limit of {MOST_TESTS} different tests or {mebibytes} MiB of names", mebibytes = MOST_NAME_BYTES >> 20)]
     TooManyTests(String),

@@ -18,12 +18,16 @@ const CONDITIONS: [(&[(usize, &str)], &str); 5] = [
     (&[], "expect chance(70%)"),
 ];
 
-fn hunt(folder: &Path, arguments: &[&str]) -> Ran {
+pub(super) fn hunt(folder: &Path, arguments: &[&str]) -> Ran {
     run_in(folder, &[&[env!("CARGO_BIN_EXE_flakesim"), "hunt", "--json"], arguments].concat())
 }
 
-fn write(folder: &Path, files: &[(&str, &str)]) {
-    files.iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
+pub(super) fn write(folder: &Path, files: &[(&str, &str)]) {
+    for (name, text) in files {
+        let path = folder.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
 }
 
 /// Replaces the exported `chance` by one that gives the same sequence in every hunt.
@@ -176,5 +180,33 @@ mod command {
         let report: Value = serde_json::from_slice(&output.stdout).unwrap();
         assert_eq!((output.status.code(), &report["culprits"]), (Some(130), &Value::Null));
         assert!(!report["suspects"].as_array().unwrap().is_empty());
+    }
+}
+
+#[test]
+#[ignore = "needs Vitest, TypeScript and oxlint"]
+fn the_recipe_for_vitest_finds_a_polluter() {
+    let folder = super::export::vitest::installed();
+    let tests = "import { describe, expect, test } from 'vitest';
+        const cart = [];
+        describe('cart', () => { test('is empty', () => expect(cart).toEqual([])); test('idles', () => {}) });
+        test('adds', () => void cart.push(1));";
+    let recipe = ("vitest-order.ts", include_str!("../../../examples/vitest-order.ts"));
+    write(
+        folder.path(),
+        &[recipe, ("a.test.js", tests), ("package.json", r#"{"type": "module"}"#)],
+    );
+    write(folder.path(), &[("order.txt", &run_in(folder.path(), &["vitest", "list"]).stdout)]);
+    let options =
+        ["--order=order.txt", "--victim=a.test.js > cart > is empty", "--algorithm=halving"];
+    let line = [&["command"], &options[..], &["--", "node", recipe.0, "{}"]].concat();
+    assert_eq!(strings(&hunt(folder.path(), &line).json()["culprits"]), ["a.test.js > adds"]);
+
+    for line in [
+        "tsc --noEmit --strict --skipLibCheck --module nodenext --target esnext --types node",
+        "oxlint --deny-warnings",
+    ] {
+        let ran = run_in(folder.path(), &Vec::from_iter(line.split(' ').chain([recipe.0])));
+        assert_eq!(ran.status, 0, "{ran:?}");
     }
 }

@@ -2,7 +2,9 @@
 
 mod export;
 mod hunt;
+mod hunt_faults;
 mod import;
+mod scan;
 
 use crate::support::{Ran, flakesim};
 use std::{path::Path, process::Command};

@@ -1,7 +1,7 @@
 //! An exported suite does what its scenario predicts.
 
 mod tasks;
-mod vitest;
+pub(super) mod vitest;
 
 use super::{export, run_in, strings, text};
 use crate::support::flakesim;
