@@ -14,8 +14,12 @@ const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 /// The engines take turns this often and the best of each counts, as noise only ever slows one.
 const ROUNDS: usize = 7;
 /// Each workload, and enough runs for flakesim to take about a second.
-const WORKLOADS: [(&str, u64); 3] =
-    [("sleep", 12_000_000), ("order-stepped", 3_000_000), ("parallel", 600_000)];
+const WORKLOADS: [(&str, u64); 4] = [
+    ("sleep", 12_000_000),
+    ("order-stepped", 3_000_000),
+    ("parallel", 600_000),
+    ("queue", 600_000),
+];
 
 fn flakesim(scenario: &Path, runs: u64, jobs: u32) -> (Value, f64, f64) {
     let options = ["--json", "--runs", &runs.to_string(), "--jobs", &jobs.to_string()];
@@ -81,6 +85,9 @@ fn main() {
                 two_cores / one_core
             );
         }
-        println!("| {layout} | geometric mean | | {:.2} | | |", product.cbrt());
+        println!(
+            "| {layout} | geometric mean | | {:.2} | | |",
+            f64::powf(product, 1.0 / WORKLOADS.len() as f64)
+        );
     }
 }

@@ -15,7 +15,7 @@ pub(crate) use distribution::{ConstDistribution, ScaledDraw};
 pub(crate) use layout::Layout;
 pub use op::Origin;
 pub(crate) use op::*;
-pub(crate) use range_check::RangeCheck;
+pub(crate) use range_check::{Range, RangeCheck};
 pub(crate) use tracked::{TrackedGroup, TrackedId};
 pub(crate) use zero_time::ZeroTimeTest;
 

@@ -1,6 +1,6 @@
 //! The instruction set.
 
-use super::{ConstDistribution, RangeCheck, ScaledDraw};
+use super::{ConstDistribution, Range, RangeCheck, ScaledDraw};
 use crate::scenario::{
     Change, Expr, Nanos, Place, ResourceId, Scope, Span, TaskName, Timers, Word,
 };
@@ -114,6 +114,8 @@ pub(crate) enum Op {
     Set(Cell, Word),
     Add(Cell, Word),
     Check(RangeCheck),
+    /// The same for a local.
+    CheckLocal(u32, Range),
 
     /// Gives a test-scoped resource its start value, where a `Set` will not do.
     Begin(ResourceId),
@@ -201,6 +203,12 @@ pub(crate) enum Op {
     },
     /// Jumps back, and counts `steps` towards the limits.
     Loop {
+        to: Pc,
+        steps: u32,
+    },
+    /// Ends a turn of a `repeat`: a `Loop` and then a `Next`, where `to` is just past that `Next`.
+    Again {
+        counter: u32,
         to: Pc,
         steps: u32,
     },

@@ -134,10 +134,17 @@ fn constant_write(step: &Step) -> Option<(ResourceId, Word)> {
 
 /// `condition` as a comparison of a plain resource with a constant.
 pub(super) fn simple_comparison(condition: &Expr) -> Option<(ResourceId, Comparison, Word)> {
-    let plain = |expr: &Expr| {
+    comparison_of(condition, |expr| {
         resource_read_by(expr)
             .filter(|_| matches!(expr.kind, ExprKind::Resource(Place { key: None, .. })))
-    };
+    })
+}
+
+/// `condition` as a comparison of something that `plain` accepts with a constant.
+pub(super) fn comparison_of<T>(
+    condition: &Expr,
+    plain: impl Fn(&Expr) -> Option<T>,
+) -> Option<(T, Comparison, Word)> {
     if let ExprKind::Binary(Binary::CompareWhole(comparison), pair) = &condition.kind {
         Some((plain(&pair[0])?, *comparison, pair[1].constant()?))
     } else if let ExprKind::Unary(Unary::Not, operand) = &condition.kind {

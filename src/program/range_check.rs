@@ -1,19 +1,24 @@
-//! A resource compared with a constant.
+//! A resource or a local compared with a constant.
 
 use super::Cell;
 use crate::scenario::{Comparison, Word};
 
-/// The values that pass: those from `low` up, wrapping around. Any comparison is one subtraction.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RangeCheck {
     pub cell: Cell,
+    pub range: Range,
+}
+
+/// The values that pass: those from `low` up, wrapping around. Any comparison is one subtraction.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Range {
     low: Word,
     span: u64,
 }
 
-impl RangeCheck {
+impl Range {
     /// None if no value passes.
-    pub fn new(cell: Cell, comparison: Comparison, value: Word) -> Option<Self> {
+    pub fn new(comparison: Comparison, value: Word) -> Option<Self> {
         let (low, high) = match comparison {
             Comparison::Less => (Word::MIN, value.checked_sub(1)?),
             Comparison::AtMost => (Word::MIN, value),
@@ -22,7 +27,7 @@ impl RangeCheck {
             Comparison::AtLeast => (value, Word::MAX),
             Comparison::Greater => (value.checked_add(1)?, Word::MAX),
         };
-        Some(Self { cell, low, span: high.wrapping_sub(low) as u64 })
+        Some(Self { low, span: high.wrapping_sub(low) as u64 })
     }
 
     #[inline(always)]
@@ -34,17 +39,14 @@ impl RangeCheck {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scenario::Scope;
     use Comparison::*;
 
     #[test]
     fn it_agrees_with_the_comparison_at_the_extremes() {
-        let cell = Cell { slot: 0, scope: Scope::Process };
         let words = [Word::MIN, Word::MIN + 1, -1, 0, 1, Word::MAX - 1, Word::MAX];
         for (word, value) in words.iter().flat_map(|&word| words.map(|value| (word, value))) {
             for comparison in [Less, AtMost, Equal, Unequal, AtLeast, Greater] {
-                let admits =
-                    RangeCheck::new(cell, comparison, value).is_some_and(|it| it.admits(word));
+                let admits = Range::new(comparison, value).is_some_and(|it| it.admits(word));
                 assert_eq!(admits, comparison.holds(word, value), "{word} {comparison} {value}");
             }
         }

@@ -50,6 +50,14 @@ impl Describe<'_> {
         }
     }
 
+    /// Whether `actor` runs process hooks that the user never wrote, to start `[background]`.
+    pub fn only_starts_actors(self, actor: Actor) -> bool {
+        let hooks = &self.0[GroupId::ROOT].hooks;
+        (actor.subject, actor.task) == (Subject::Group(GroupId::ROOT), 0)
+            && hooks.after_all.steps.is_empty()
+            && hooks.before_all.steps.iter().all(|step| step.action.starts_actor())
+    }
+
     pub fn is_background(self, actor: Actor) -> bool {
         actor.name.is_some_and(|name| self.0.is_background(name))
     }
@@ -94,6 +102,11 @@ impl Describe<'_> {
             EventKind::Finish { outcome: ended, retrying } => {
                 outcome(*ended) + if *retrying { ", and will be retried" } else { "" }
             }
+            EventKind::HookStart { .. }
+                if event.actor.is_some_and(|it| self.only_starts_actors(it)) =>
+            {
+                return None;
+            }
             EventKind::HookStart { teardown: false } => "set-up starts".into(),
             EventKind::HookStart { teardown: true } => "teardown starts".into(),
             EventKind::HookFailed { test, outcome: ended } => {
@@ -123,6 +136,10 @@ impl Describe<'_> {
             EventKind::Receive { location, value, local } => {
                 let name = local.as_ref().map(|(_, name)| format!("{name} = ")).unwrap_or_default();
                 with(name + &self.value_at(*location, *value))
+            }
+            EventKind::Select { ready: 1 } => with("one case is ready".into()),
+            EventKind::Select { ready } => {
+                with(format!("{ready} cases are ready, so chance decides"))
             }
             EventKind::After => with("no case is ready in time, so `after` runs".into()),
             EventKind::Advance { elapsed, fires: true } => {

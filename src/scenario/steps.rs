@@ -133,6 +133,13 @@ pub enum Action {
     },
 }
 
+impl Action {
+    /// Whether it stands for an entry of `[background]`.
+    pub fn starts_actor(&self) -> bool {
+        matches!(self, Self::Spawn { scope, .. } if *scope != Scope::Test)
+    }
+}
+
 /// What a `wait` waits for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Until {

@@ -163,6 +163,10 @@ pub enum EventKind {
         value: Word,
         local: Option<(u32, Arc<str>)>,
     },
+    /// A `select` found so many cases ready, and takes one.
+    Select {
+        ready: u32,
+    },
     /// A `select` took its `after`.
     After,
     /// A fake clock moved to this time since its attempt began: to fire a timer, or to stay.

@@ -15,7 +15,7 @@ pub(crate) trait Steering {
         value
     }
 
-    /// Whether a `write` or a `reset` takes place.
+    /// Whether a `write`, a `reset`, a `send` or a `receive` takes place. The last has the key 0.
     fn allows_write(&mut self, actor: Actor, location: Location) -> bool {
         true
     }

@@ -174,7 +174,11 @@ fn acts_late(trace: &Trace, test: TestId, resources: &BTreeSet<ResourceId>) -> b
         let late = ended.contains(&actor.job);
         match event.kind {
             EventKind::Finish { .. } => _ = ended.insert(actor.job),
-            EventKind::Write { location, .. } | EventKind::Reset { location }
+            EventKind::Write { location, .. }
+            | EventKind::Reset { location }
+            | EventKind::Send { location, .. }
+            | EventKind::Receive { location, .. }
+            | EventKind::Notify { location, .. }
                 if late && resources.contains(&location.resource) =>
             {
                 return true;

@@ -162,7 +162,14 @@ impl Blame {
                 others => format!(", and {}", plural(others, "other change")),
             };
             let branch = branch.map(|branch| format!(": {branch}")).unwrap_or_default();
-            return Some(format!("{branch} after {who} changed {cell}{others}"));
+            let deed = match write.kind {
+                EventKind::Send { .. } => format!("sent to {cell}"),
+                EventKind::Receive { location, .. } => {
+                    format!("received from {}", describe.location(location))
+                }
+                _ => format!("changed {cell}"),
+            };
+            return Some(format!("{branch} after {who} {deed}{others}"));
         }
         let when = match write.time - events[self.shown.branch.unwrap_or(self.step)].time {
             ..=0 => "only afterwards".into(),

@@ -83,7 +83,12 @@ impl<'a> Trials<'a> {
         let target = Target { step, actor, test, execution, retried: failure.retried };
 
         let reads = failure.evidence.iter().filter_map(|evidence| evidence.source.as_deref());
-        let reads = reads.filter(|source| matches!(source.kind, EventKind::Read { .. }));
+        let reads = reads.filter(|source| {
+            matches!(
+                source.kind,
+                EventKind::Read { .. } | EventKind::Receive { local: Some(_), .. }
+            )
+        });
         let checks: Vec<_> =
             [&failure.event].into_iter().chain(reads).chain(&failure.blocked).collect();
         let writes = self.guilty_writes(target);
@@ -106,6 +111,13 @@ impl<'a> Trials<'a> {
     /// not blamed for either half of that.
     fn guilty_writes(&mut self, target: Target) -> Vec<usize> {
         let suspects = suspects(&self.trace.events[..=target.step], target.actor);
+        // Without all its sends, a writer that also receives would hang or starve others.
+        let events = &self.trace.events;
+        let senders =
+            suspects.iter().filter(|it| matches!(events[it.last].kind, EventKind::Send { .. }));
+        if let Some(last) = self.guilty_last_write(target, senders) {
+            return vec![last];
+        }
         let (mut culprits, mut rest) = (Vec::new(), &suspects[..]);
         while culprits.len() < MOST_CULPRITS {
             let mut passes_without = |others: &[Suspect]| {
@@ -124,11 +136,20 @@ impl<'a> Trials<'a> {
             rest = &rest[first + 1..];
         }
         // A writer may both give the test what it needs and take that away too soon.
-        let mut repeated = suspects.iter().rev().filter(|it| it.writes > 1).take(MOST_SUSPECTS);
+        self.guilty_last_write(target, suspects.iter()).into_iter().collect()
+    }
+
+    /// The last of some suspect's several writes, if the test passes without just that one.
+    fn guilty_last_write<'s>(
+        &mut self,
+        target: Target,
+        suspects: impl DoubleEndedIterator<Item = &'s Suspect>,
+    ) -> Option<usize> {
+        let mut repeated = suspects.rev().filter(|it| it.writes > 1).take(MOST_SUSPECTS);
         let undoes = |it: &&Suspect| {
             self.passes(target, &mut Without([(it.writer, it.writes - 1)].into_iter().collect()))
         };
-        repeated.find(undoes).map(|suspect| suspect.last).into_iter().collect()
+        repeated.find(undoes).map(|suspect| suspect.last)
     }
 
     /// The last branch of the failing job that went by some value, and could have saved the test.
@@ -184,10 +205,13 @@ impl<'a> Trials<'a> {
     }
 }
 
-/// The cell that `event` changes.
+/// The cell that `event` changes. For a `receive` that is the first item of its queue.
 pub(super) fn written(event: &Event) -> Option<Location> {
     match event.kind {
-        EventKind::Write { location, .. } | EventKind::Reset { location } => Some(location),
+        EventKind::Write { location, .. }
+        | EventKind::Reset { location }
+        | EventKind::Send { location, .. } => Some(location),
+        EventKind::Receive { location, .. } => Some(Location { key: Some(0), ..location }),
         _ => None,
     }
 }

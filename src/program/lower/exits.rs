@@ -39,20 +39,20 @@ impl Lowering<'_> {
         self.emit(Op::End, origin) + 1
     }
 
-    /// Lowers the body of a loop that begins at `head`, and returns what follows. A turn counts as
-    /// the loop's own step and all that are written in its body.
+    /// Lowers the body of a loop, and returns what follows. `back` ends a turn, given how many steps
+    /// that counts as: the loop's own, and all that are written in its body.
     pub(super) fn loop_body(
         &mut self,
         body: &[Step],
         frame: &mut Frame,
-        head: Pc,
+        back: impl FnOnce(u32) -> Op,
         origin: Option<&Origin>,
     ) -> Pc {
         frame.exits.push(Exit { kind: ExitKind::Break, locks: frame.locks, jumps: Vec::new() });
         self.block(body, frame);
         let mut steps = 1;
         walk(body, &mut |_| steps += 1);
-        self.emit(Op::Loop { to: head, steps }, origin);
+        self.emit(back(steps), origin);
         self.close_exit(frame);
         self.here()
     }

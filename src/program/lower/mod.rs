@@ -4,9 +4,9 @@ mod blocking;
 mod exits;
 
 use super::{
-    Amount, Condition, ConstDistribution, Direction, Layout, Op, Origin, Pc, RangeCheck,
+    Amount, Condition, ConstDistribution, Direction, Layout, Op, Origin, Pc, Range, RangeCheck,
     ScaledDraw, ShortCuts, UNWIND, Write,
-    prune::{Pruner, simple_comparison},
+    prune::{Pruner, comparison_of, simple_comparison},
 };
 use crate::scenario::{
     Action, Change, Expr, ExprKind, GroupId, LocalId, Place, Scenario, Scope, Script, Step, TestId,
@@ -225,6 +225,11 @@ impl<'a> Lowering<'a> {
                 let (local, name) = frame.local(*local);
                 Op::Read { local, name, value: value.clone().into() }
             }
+            Action::Expect { condition, .. }
+                if let Some(op) = self.quick_local_check(condition, frame) =>
+            {
+                op
+            }
             Action::Expect { condition, message } => match self.condition(condition) {
                 Condition::Quick(range) => Op::Check(range),
                 Condition::Computed(condition) => {
@@ -304,13 +309,14 @@ impl<'a> Lowering<'a> {
                 Op::Wait(Box::new(self.wait(&Expr { kind, ty: condition.ty }, Some(every), None)))
             }
             Action::While { condition, .. } => {
-                let to = self.loop_body(body, frame, at, origin);
+                let to = self.loop_body(body, frame, |steps| Op::Loop { to: at, steps }, origin);
                 Op::Unless { condition: self.condition(condition), to }
             }
             Action::Repeat { times, .. } => {
                 let counter = frame.spare_local();
                 let next = self.emit(Op::End, origin);
-                let end = self.loop_body(body, frame, next, origin);
+                let again = |steps| Op::Again { counter, to: next + 1, steps };
+                let end = self.loop_body(body, frame, again, origin);
                 self.code[next as usize] = Op::Next { counter, end };
                 Op::Count { counter, times: Box::new(times.clone()) }
             }
@@ -341,10 +347,17 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    fn quick_local_check(&self, condition: &Expr, frame: &Frame) -> Option<Op> {
+        let local = |expr: &Expr| if let ExprKind::Local(it) = expr.kind { Some(it) } else { None };
+        let (local, sign, value) = self.pruner.as_ref().and(comparison_of(condition, local))?;
+        Some(Op::CheckLocal(frame.first_local + local.0, Range::new(sign, value)?))
+    }
+
     fn condition(&self, condition: &Expr) -> Condition {
         let simple = simple_comparison(condition).filter(|_| self.pruner.is_some());
-        let range =
-            simple.and_then(|(id, sign, value)| RangeCheck::new(self.layout.cell(id), sign, value));
+        let range = simple.and_then(|(id, sign, value)| {
+            Some(RangeCheck { cell: self.layout.cell(id), range: Range::new(sign, value)? })
+        });
         range.map_or_else(|| Condition::Computed(Box::new(condition.clone())), Condition::Quick)
     }
 

@@ -2,8 +2,8 @@
 
 use super::{Fault, StepId, Steps};
 use crate::scenario::{
-    Action, Binary, Builtin, Comparison, Expr, ExprKind, Hook, Owner, Place, Scenario, Scope,
-    Script, Step, TestId, Timeout, Type, Until,
+    Action, Binary, Builtin, Comparison, Expr, ExprKind, Hook, Owner, Place, Scenario, Script,
+    Step, TestId, Timeout, Type, Until,
     analysis::{Behaviour, Dependency, Runs},
 };
 
@@ -37,14 +37,13 @@ impl Context {
     /// The context of the steps in the first or the second block of `action`.
     fn inside(self, action: &Action, block: usize) -> Self {
         let step = &action.behaviour();
-        let is_actor = matches!(action, Action::Spawn { scope, .. } if *scope != Scope::Test);
         let loops = matches!(step.runs, Runs::InLoop(_));
         Self {
             in_task: self.in_task || step.spawns(),
             in_poll: if loops { polls(step) } else { self.in_poll },
             in_while: self.in_while || step.runs == Runs::InLoop(None),
             in_teardown: self.in_teardown || step.postpones(),
-            in_code: self.in_code || step.calls || is_actor,
+            in_code: self.in_code || step.calls || action.starts_actor(),
             fake_timers: self.fake_timers,
             is_case: matches!(action, Action::Select { .. }) && block == 0,
         }

@@ -76,7 +76,12 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
 
     /// Whether steering leaves out this change to a cell.
     #[inline(always)]
-    fn is_overruled(&mut self, task: TaskId, resource: ResourceId, key: Option<Word>) -> bool {
+    pub(super) fn is_overruled(
+        &mut self,
+        task: TaskId,
+        resource: ResourceId,
+        key: Option<Word>,
+    ) -> bool {
         self.choices.steering().is_some() && {
             let (actor, location) = (self.actor(task), self.location(task, resource, key));
             self.choices.steering().is_some_and(|it| !it.allows_write(actor, location))

@@ -52,7 +52,7 @@ enum Control {
 impl RangeCheck {
     #[inline(always)]
     fn holds(&self, words: &[Word], bases: &Bases) -> bool {
-        self.admits(words[bases.of(self.cell) as usize])
+        self.range.admits(words[bases.of(self.cell) as usize])
     }
 }
 
@@ -120,7 +120,12 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
                     Op::Set(..) if run_quick(op, words, bases) => at.pc + 1,
                     Op::Add(..) if run_quick(op, words, bases) => at.pc + 1,
                     Op::Check(_) if run_quick(op, words, bases) => at.pc + 1,
-                    Op::Check(_) => follow!(Ok(self.fail(at.task, || Cause::Expect(None)))),
+                    Op::CheckLocal(local, range) if range.admits(*self.local(at.task, *local)) => {
+                        at.pc + 1
+                    }
+                    Op::Check(_) | Op::CheckLocal(..) => {
+                        follow!(Ok(self.fail(at.task, || Cause::Expect(None))))
+                    }
                     Op::End => follow!(Ok(self.unwind(at.task))),
                     Op::Work(amount) if self.cores_are_limited() => {
                         follow!(self.work_in_slices(at, amount))
@@ -130,6 +135,11 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
                     Op::Wait(wait) => follow!(self.wait(at, wait)),
                     Op::Spawn { end, head_start } => {
                         follow!(self.spawn(at, *head_start, None).map(|()| Control::Goto(*end)))
+                    }
+                    Op::Transfer(transfer) if self.transfer_unseen(at.task, transfer) => at.pc + 1,
+                    Op::Transfer(transfer) => follow!(self.transfer(at, transfer)),
+                    &Op::Again { counter, to, steps } => {
+                        follow!(self.again(at.task, counter, to, steps))
                     }
                     _ => follow!(self.execute(at, op)),
                 };

@@ -16,14 +16,47 @@ use crate::{
 const MOST_SEEN: usize = 10;
 
 impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE> {
-    /// A `send` or a `receive` outside any `select`.
+    /// A short cut: makes a transfer if it need not wait, compute or tell anyone. If not, nothing has
+    /// changed.
     #[inline(always)]
+    pub(super) fn transfer_unseen(&mut self, task: TaskId, transfer: &Transfer) -> bool {
+        let is_observed = self.wants_events() || self.detects_races() || self.state.watched;
+        let has_expired = transfer.limit.is_some() && self.has_expired(task);
+        if is_observed
+            || has_expired
+            || self.choices.steering().is_some()
+            || !self.takes_short_cuts()
+        {
+            return false;
+        }
+        let queue = &mut self.state.item_queues[self.state.memory.bases.of(transfer.cell)];
+        match &transfer.direction {
+            Direction::Send(value) => {
+                let has_room = queue.items.len() < transfer.capacity.min(limits::ITEMS as usize);
+                let item = value.constant().filter(|_| has_room && queue.receivers.is_empty());
+                item.map(|item| queue.items.push_back(item)).is_some()
+            }
+            Direction::Receive(local) => {
+                let item = queue.items.pop_front_if(|_| queue.senders.is_empty());
+                if let (Some(item), Some((local, _))) = (item, local) {
+                    *self.local(task, *local) = item;
+                }
+                item.is_some()
+            }
+        }
+    }
+
+    /// A `send` or a `receive` outside any `select`.
+    #[inline(never)]
     pub(super) fn transfer(&mut self, at: Cursor, transfer: &Transfer) -> Result<Control> {
+        self.save(at);
         let (task, limit) = (at.task, transfer.limit.as_ref());
         let (address, mut value) = (self.state.memory.bases.of(transfer.cell), 0);
         if limit.is_none() || !self.has_expired(task) {
             value = self.offer(task, transfer)?;
-            if self.is_ready(address, transfer) {
+            if self.is_left_out(task, transfer) {
+                return Ok(Control::Next);
+            } else if self.is_ready(address, transfer) {
                 return self.complete(task, address, transfer, value).map(|()| Control::Next);
             }
         }
@@ -48,6 +81,9 @@ impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE>
             ready += u64::from(self.is_case_ready(case));
         }
         if ready > 0 {
+            let seen = std::mem::take(&mut self.state.seen);
+            self.emit(task, || EventKind::Select { ready: ready as u32 });
+            self.state.seen = seen;
             let stream = &mut self.state.tasks[task].stream;
             let choice = if ready > 1 { self.choices.up_to(stream, ready - 1) } else { 0 };
             let mut cases =
@@ -56,7 +92,9 @@ impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE>
             let transfer = self.transfer_at(case);
             self.state.tasks[task].pc = case;
             let address = self.state.memory.bases.of(transfer.cell);
-            self.complete(task, address, transfer, self.state.offers[index])?;
+            if !self.is_left_out(task, transfer) {
+                self.complete(task, address, transfer, self.state.offers[index])?;
+            }
             return Ok(Control::Goto(case + 1));
         }
         select.cases.iter().for_each(|&case| self.note_length(task, self.transfer_at(case).queue));
@@ -108,6 +146,21 @@ impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE>
             Direction::Send(value) => self.eval(task, value),
             Direction::Receive(_) => Ok(0),
         }
+    }
+
+    /// Whether steering leaves a transfer out. A `receive`, which to steering changes the first item,
+    /// then only looks at that item.
+    #[inline(always)]
+    fn is_left_out(&mut self, task: TaskId, transfer: &Transfer) -> bool {
+        let Direction::Receive(local) = &transfer.direction else {
+            return self.is_overruled(task, transfer.queue, None);
+        };
+        let is_left_out = self.is_overruled(task, transfer.queue, Some(0));
+        if is_left_out && let Some((local, _)) = local {
+            let items = &self.state.item_queues[self.address(task, transfer.queue)].items;
+            *self.local(task, *local) = items.front().copied().unwrap_or(0);
+        }
+        is_left_out
     }
 
     fn is_case_ready(&mut self, case: Pc) -> bool {
@@ -238,6 +291,9 @@ impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE>
         id: ResourceId,
         start: &Queue,
     ) -> Result<()> {
+        if self.is_overruled(task, id, None) {
+            return Ok(());
+        }
         let (address, location) = (self.address(task, id), self.location(task, id, None));
         self.state.item_queues[address].refill(&start.items);
         if let Some(race) = &mut self.state.race {

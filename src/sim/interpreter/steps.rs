@@ -2,7 +2,7 @@
 
 use super::{Control, Cursor};
 use crate::{
-    program::Op,
+    program::{Op, Pc},
     scenario::{ArithmeticError, Word},
     sim::{
         Cause, Choices, EventKind, Fault, Observer, Run,
@@ -35,7 +35,6 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             Op::Cancel(name) => self.cancel(task, *name),
             Op::SpawnNamed { end, head_start, name } => {
                 self.spawn(at, *head_start, Some(*name))?;
-                self.state.named.entry((job, *name)).or_default().live += 1;
                 return Ok(Control::Goto(*end));
             }
             Op::Background { end, scope, name } => {
@@ -44,7 +43,6 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             }
             Op::Notify(place) => self.give_signal(task, place)?,
             Op::WaitFor(wait) => return self.wait_for(at, &wait.0, wait.1.as_ref()),
-            Op::Transfer(transfer) => return self.transfer(at, transfer),
             Op::Select(select) => return self.select(at, select),
             Op::Timers(timers) => self.set_timers(job, *timers),
             Op::SleepOnOwnClock(amounts) => return self.sleep_on_own_clock(at, amounts),
@@ -98,9 +96,12 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             Op::End
             | Op::Set(..)
             | Op::Check(_)
+            | Op::CheckLocal(..)
             | Op::Work(_)
             | Op::Sleep(_)
             | Op::Wait(_)
+            | Op::Transfer(_)
+            | Op::Again { .. }
             | Op::Spawn { .. } => {
                 unreachable!("`resume` runs these itself")
             }
@@ -108,9 +109,28 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         Ok(Control::Next)
     }
 
+    #[inline(always)]
+    pub(super) fn again(
+        &mut self,
+        task: TaskId,
+        counter: u32,
+        to: Pc,
+        steps: u32,
+    ) -> Result<Control> {
+        self.charge(task, steps)?;
+        let left = &mut self.state.tasks[task].locals[counter as usize];
+        if *left == 0 {
+            return Ok(Control::Next);
+        }
+        *left -= 1;
+        Ok(Control::Goto(to))
+    }
+
+    #[inline]
     pub(super) fn local(&mut self, task: TaskId, local: u32) -> &mut Word {
         let locals = &mut self.state.tasks[task].locals;
         if locals.len() <= local as usize {
+            std::hint::cold_path();
             locals.resize(local as usize + 1, 0);
         }
         &mut locals[local as usize]

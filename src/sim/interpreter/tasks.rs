@@ -48,7 +48,6 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         let Some(job) = self.job_for_actor(self.state.tasks[hook.task].job, scope) else { return };
         let actor = Cursor { task: self.state.tasks.take(), pc: hook.pc + 1 };
         self.fork(self.state.jobs[job].main, actor, actor.task, Some(name));
-        self.state.named.entry((job, name)).or_default().live += 1;
         let key = name_key(&self.program.scenario.task_names[name.index()]).rotate_left(2);
         let process = self.state.workers[self.state.jobs[job].worker as usize].process.serial;
         self.state.tasks[actor.task].stream = Stream::new(self.state.key, key, process.into());
@@ -91,7 +90,11 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         (job.spawns, job.live, state.live_tasks) = (number, job.live + 1, state.live_tasks + 1);
         let task = &mut state.tasks[child.task];
         (task.job, task.pc, task.bases, task.stream) = (id, child.pc, bases, stream);
-        (task.number, task.name, task.live, task.abandoned) = (number, name, true, false);
+        (task.number, task.live, task.abandoned) = (number, true, false);
+        if let Some(name) = name {
+            task.name = Some(name);
+            state.named.entry((id, name)).or_default().live += 1;
+        }
         if !BARE && let Some(race) = &mut state.race {
             race.spawn(parent, child.task);
         }
@@ -131,7 +134,12 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
 
     /// A task with this `name` has ended. Wakes those that have no other to wait for.
     #[cold]
-    fn end_named(&mut self, job: JobId, name: TaskName) {
+    fn end_named(&mut self, task: TaskId, name: TaskName) {
+        let job = self.state.tasks[task].job;
+        self.state.tasks[task].name = None;
+        if let Some(race) = &mut self.state.race {
+            race.end_named(task, self.state.jobs[job].serial, name);
+        }
         let mut named = self.state.named.remove(&(job, name)).expect("a live task is counted");
         named.live -= 1;
         if named.live == 0 {
@@ -189,9 +197,8 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Frees a spawned task.
     #[inline(always)]
     pub(super) fn end_task(&mut self, task: TaskId, id: JobId) {
-        let name = self.state.tasks[task].name;
-        if let Some(name) = name {
-            self.end_named(id, name);
+        if let Some(name) = self.state.tasks[task].name {
+            self.end_named(task, name);
         }
         let state = &mut self.state;
         debug_assert!(state.tasks[task].live && state.tasks[task].holds_nothing());
@@ -201,7 +208,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         let job = &mut state.jobs[id];
         job.live -= 1;
         if !BARE && let Some(race) = &mut state.race {
-            race.end_task(task, job.serial, name);
+            race.end_task(task, job.serial);
         }
         if job.live == 0 {
             job.spawned.clear();

@@ -35,6 +35,7 @@ pub(super) struct Task {
     pub job: JobId,
     /// 0 for a job's own task.
     pub number: u32,
+    /// None in a slot that is free.
     pub name: Option<TaskName>,
     pub pc: Pc,
     /// Where a `before_each` hook returns to.

@@ -37,6 +37,12 @@ impl Waiters {
         self.0.push_back(waiter);
     }
 
+    /// Whether it has none, not even a void one.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     #[inline]
     pub fn has_any(&mut self, tasks: &Pool<Task>) -> bool {
         while self.0.pop_front_if(|waiter| !waiter.is_valid(tasks)).is_some() {}

@@ -107,12 +107,14 @@ impl Detector {
         self.begin(child, clock);
     }
 
-    pub fn end_task(&mut self, task: TaskId, job: u32, name: Option<TaskName>) {
+    pub fn end_task(&mut self, task: TaskId, job: u32) {
         let clock = self.end(task);
         self.joinable.entry((job, None)).or_default().absorb(&clock);
-        if name.is_some() {
-            self.joinable.entry((job, name)).or_default().absorb(&clock);
-        }
+    }
+
+    /// A task with a name is about to end.
+    pub fn end_named(&mut self, task: TaskId, job: u32, name: TaskName) {
+        Self::publish(&mut self.tasks, task, self.joinable.entry((job, Some(name))).or_default());
     }
 
     pub fn join(&mut self, task: TaskId, job: u32, name: Option<TaskName>) {

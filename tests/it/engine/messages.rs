@@ -181,12 +181,24 @@ fn a_replay_says_who_sent_an_item_and_when_a_signal_came() {
     let leftover = story(
         "resources.answers = []
         tests.a = \"spawn mock { send 'down' to answers }; join\"
-        tests.b = \"receive got from answers; expect got == 'up'\"",
+        tests.b = \"send 'up' to answers; receive got from answers; expect got == 'up'\"",
     );
     assert!(
         leftover.contains("answers[0] was \"down\": a (mock) ran `send 'down' to answers`"),
         "{leftover}"
     );
+    assert!(leftover.contains("to blame: a (mock) ran `send"), "{leftover}");
+    let unused = story(
+        "resources.q = []
+        tests.a = 'send 1 to q; send 2 to q; receive from q'
+        tests.b = 'send 3 to q; select { receive x from q }; expect x == 3'",
+    );
+    for part in ["to blame: a ran `send 2 to q`", "one case is ready"] {
+        assert!(unused.contains(part), "{unused}");
+    }
+    let stolen =
+        story("resources.q = [1]\ntests = { a = 'receive from q', b = 'expect q == [1]' }");
+    assert!(stolen.contains("to blame: a ran `receive from q`"), "{stolen}");
     let lost = story("tests.t = 'notify log; wait for log timeout 1s \"no badge\"'");
     for part in ["lost, as nobody is waiting", "no badge", "log was notified too early"] {
         assert!(lost.contains(part), "{lost}");

@@ -5,6 +5,7 @@ mod lanes;
 use super::blame::{Blame, concerns};
 use crate::{
     render::{
+        describe::Describe,
         figure::{Figure, Lane, LaneKind, Timeline},
         format,
     },
@@ -38,6 +39,7 @@ pub fn timeline(
         .iter()
         .filter(|activity| {
             matches!(activity.doing, Doing::Attempt(_) | Doing::Hook)
+                && !Describe(&trace.scenario).only_starts_actors(activity.actor)
                 && seen.insert(activity.actor.job)
         })
         .collect();

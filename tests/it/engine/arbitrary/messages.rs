@@ -50,7 +50,7 @@ impl Writer {
         let mut block = || self.block(depth - 1);
         match kind {
             "send" => format!("send {item} to {queue} {limit}"),
-            "receive" => format!("receive x from {queue} {limit}; write a = x"),
+            "receive" => format!("receive x from {queue} {limit}; write a = x; expect x != 1"),
             "compare" => format!("expect {queue} != {}", self.pick("[1]|[1, 0] in any order|s")),
             "watch" => {
                 format!("wait len({queue}) > 0 {} timeout 9ms \"empty\"", self.pick("|every 1ms"))

@@ -238,6 +238,10 @@ impl Writer {
             "wait" => self.wait(&condition, "|every 1ms|every 3ms"),
             "poll" => self.wait(&condition, "every 1ms|every 1ms|every 2ms|every 3ms"),
             "tasks" => self.pick("join|join|cancel").into(),
+            // On a fake clock that nothing moves, this would otherwise poll until the step limit.
+            "rare" if self.focus == Focus::Messages => {
+                "wait now > 4ms every 1ms timeout 9ms".into()
+            }
             "rare" => self
                 .pick(
                     "if chance(30%) { crash }|if chance(30%) { crash }|expect chance(70%)|\
