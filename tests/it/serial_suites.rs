@@ -11,7 +11,8 @@ use rand_chacha::{
 pub enum Mix {
     /// Nested groups, hooks, counters, keys, failing writers, crashes and isolation.
     State,
-    /// Every order, retries, `count`, `skip`, `only`, idle threads and processes, and harmless time.
+    /// Every order, retries, `count`, `skip`, `only`, idle threads and processes, harmless time,
+    /// queues and calls.
     Runner,
     /// Discrete draws, without which the order of a run decides its outcomes.
     Chance,
@@ -62,7 +63,7 @@ pub fn suite(number: u64, mix: Mix) -> String {
         mix,
         crashes: number.is_multiple_of(3),
         takes_time: mix >= Mix::Runner && number.is_multiple_of(4),
-        has_queues: number % 5 >= 3,
+        has_queues: mix >= Mix::Runner && number % 5 >= 3,
     };
     let (mut tests, mut names, mut groups) = (String::new(), Vec::new(), vec![""]);
     for index in 0..2 + writer.below(6) {
