@@ -13,6 +13,8 @@ mod budget;
 mod classes;
 mod contrast;
 mod durations;
+#[cfg(test)]
+mod edit_tests;
 mod harness;
 mod influence;
 mod outcomes;

@@ -108,5 +108,6 @@ fn certainties_are_put_in_words() {
     let broken = "tests.reads_own_order=expect false";
     let ran =
         flakesim(["bisect", "retries-mask-a-bug", "--victim", "reads_own_order", "--set", broken]);
-    assert!(ran.stdout.contains("under 1 percentage point "), "{}", ran.stdout);
+    assert!(ran.stdout.contains("by 1 percentage point or more"), "{}", ran.stdout);
+    assert!(!ran.stdout.contains("0 of 0"), "{}", ran.stdout);
 }

@@ -41,12 +41,13 @@ pub(super) fn transcript(bisection: &Bisection) -> String {
     if let Some(effect) = played.finding.ruled_out {
         let alone = bisection.probes.iter().filter(|(order, _)| order.len() == 1);
         let failed = alone.clone().filter(|(_, verdict)| *verdict == Verdict::Failed).count();
-        say!(
-            out,
-            "Alone it failed {failed} of {}. {}",
-            plural(alone.count() as u64, "probe"),
-            ruled_out(effect)
-        );
+        match alone.count() as u64 {
+            0 => say!(out, "{}", ruled_out(effect)),
+            probes => {
+                let probes = plural(probes, "probe");
+                say!(out, "Alone it failed {failed} of {probes}. {}", ruled_out(effect))
+            }
+        }
     }
     if let Some(confidence) = played.finding.confidence {
         say!(out, "Confidence: {} by its own model.", format::confidence(confidence));

@@ -5,8 +5,6 @@ mod number;
 mod parse;
 mod site;
 mod spell;
-#[cfg(test)]
-mod tests;
 
 pub(crate) use number::{Draw, DrawPlace};
 pub(crate) use site::{Site, retain};

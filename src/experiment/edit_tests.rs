@@ -1,6 +1,10 @@
-use super::*;
+//! What each edit does to a run.
+
 use crate::{
-    scenario::Outcome,
+    scenario::{
+        Outcome, Scenario, Word,
+        edit::{Edit, EditFlag},
+    },
     sim::{EventKind, Seed, Trace},
 };
 use EditFlag::{Mark, NoLimits, Pin, Plant, Stretch};
