@@ -320,3 +320,8 @@ fn a_flake_of_the_promised_size_is_found() {
     }
     assert!(misses < 3, "{misses}");
 }
+
+#[test]
+fn of_the_code_that_may_change_the_part_that_decides_is_blamed() {
+    assert_eq!(diagnose(&["select-two-ready"])[0]["causes"][0]["code"], "code.collect");
+}

@@ -274,7 +274,7 @@ impl<'a> Finder<'a> {
             deciding.flip.into_iter().flat_map(|it| [it.first, it.second]).chain(deciding.step);
         let in_code: Option<Vec<_>> =
             deciding.map(|step| proposer.code_at(outline.span(step))).collect();
-        let blamed = proposer.blamed_code();
+        let blamed = proposer.blamed_code(&facts);
         let (is_code_at_fault, code) =
             (blamed.is_some(), blamed.or_else(|| in_code?.into_iter().next()));
         if let (Mechanism::EarlyTeardown, Some(defer)) = (mechanism, facts[0].step) {

@@ -60,7 +60,7 @@ impl Proposer<'_> {
     pub fn proposals(&self, facts: &[Shown]) -> Vec<Proposal> {
         let is_missed = facts.iter().any(|it| it.evidence.fact == Fact::Missed);
         let mut all = Vec::new();
-        let is_code_at_fault = self.blamed_code().is_some();
+        let is_code_at_fault = self.blamed_code(facts).is_some();
         // Where a random value decides, timing only gives it the chance, and to change that hides it.
         let is_chance = facts[0].evidence.fact == Fact::Draw;
         for shown in if is_chance { &facts[..1] } else { facts } {
@@ -98,10 +98,11 @@ impl Proposer<'_> {
         all
     }
 
-    /// The key of the code that the test runs and that the exercise says is at fault.
-    pub fn blamed_code(&self) -> Option<KeyPath> {
+    /// The key of the code that the test runs and that the exercise says is at fault. Of several, the
+    /// one with a step that decides the best of `facts`.
+    pub fn blamed_code(&self, facts: &[Shown]) -> Option<KeyPath> {
         self.scenario().exercise.as_ref().filter(|it| !it.may_change.is_empty())?;
-        let steps = self.outline.written().into_iter();
+        let steps = facts.iter().filter_map(|it| it.step).chain(self.outline.written());
         steps
             .filter_map(|step| self.code_at(self.outline.span(step)))
             .find(|it| self.may_change(it))
