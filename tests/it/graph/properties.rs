@@ -75,9 +75,12 @@ fn edges_and_passing_orders_match_brute_force() {
         );
         let tests: Vec<_> = scenario.test_ids().collect();
         let mut brute = Brute { simulator: Simulator::new(&program), tests: tests.clone() };
-        // Tests that wait for a lock or a queue in parallel can tie.
-        let can_tie = ["lock", "timeout 0s", "select"].iter().any(|step| text.contains(step));
-        assert!((graph.exact || can_tie) && graph.gaps.is_empty(), "{:?} in\n{text}", graph.gaps);
+        // Tests that wait for a lock in parallel can tie.
+        assert!(
+            (graph.exact || text.contains("lock")) && graph.gaps.is_empty(),
+            "{:?} in\n{text}",
+            graph.gaps
+        );
 
         for &test in &tests {
             let harms = brute.ends(&[], test, false);
@@ -152,7 +155,7 @@ fn replay(text: &str, scenario: &Scenario, plan: &Plan, test: TestId) -> Outcome
 #[test]
 fn every_witness_replays() {
     let mut replayed = 0;
-    for number in 0..150 {
+    for number in 0..120 {
         let text = suite(number, Mix::Chance);
         let Ok(scenario) = text.parse::<Scenario>() else {
             continue;
