@@ -155,7 +155,7 @@ fn replay(text: &str, scenario: &Scenario, plan: &Plan, test: TestId) -> Outcome
 #[test]
 fn every_witness_replays() {
     let mut replayed = 0;
-    for number in 0..120 {
+    for number in 0..140 {
         let text = suite(number, Mix::Chance);
         let Ok(scenario) = text.parse::<Scenario>() else {
             continue;
