@@ -104,6 +104,22 @@ test("reordering by button, by drag and by tick shows who fails", async ({ lab, 
   await expect(rows).toHaveText([/polluter\s*passed/, /victim$/]);
 });
 
+test("a cure is applied with one click, and undone with another", async ({ lab }, {
+  outputDir,
+}) => {
+  const changes = "--set params.pause=3ms --runs 2000";
+  await lab.open("lesson=sleep-vs-poll&view=diagnosis&set=params.pause=3ms&runs=2000");
+  await lab.button("Apply the cure").click();
+  await expect(lab.button("Undo")).toBeVisible();
+  mkdirSync(outputDir, { recursive: true });
+  const fix = `flakesim fix sleep-vs-poll ${changes} --out cured.toml &>/dev/null; cat cured.toml`;
+  expect(await lab.download("Save")).toBe(shell(fix, outputDir));
+
+  await lab.tab("Rates");
+  await lab.button("Undo").click();
+  expect(await lab.command()).toBe(`flakesim run sleep-vs-poll ${changes}`);
+});
+
 test("a link and a reload show the same thing", async ({ lab, page, browser }) => {
   await lab.open("lesson=env-race");
   await lab.write(`# ünïcode & more\n${PAIR}`);

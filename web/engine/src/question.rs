@@ -4,13 +4,14 @@ use crate::{answer::Answer, detective::Mystery, host::Host, outline};
 use flakesim::{
     estimate::Sampling,
     lab::{
-        Error, Options, compare::Comparison, diagnose::Diagnosis, graph::Dependencies,
+        Error, Options, compare::Comparison, diagnose::Diagnosis, fix::Fix, graph::Dependencies,
         judge::Judgement, replay::Replay, run::Run, sweep::Sweep,
     },
     scenario::{Document, Input, Lesson, Overrides, limits},
     sim::Seed,
 };
 use serde::Deserialize;
+use serde_json::json;
 use std::{fmt::Display, str::FromStr};
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -35,6 +36,10 @@ pub enum Question {
         runs: u64,
     },
     Diagnose {
+        source: Source,
+        runs: u64,
+    },
+    Fix {
         source: Source,
         runs: u64,
     },
@@ -107,6 +112,7 @@ impl Question {
             | Self::Run { source, .. }
             | Self::Graph { source, .. }
             | Self::Diagnose { source, .. }
+            | Self::Fix { source, .. }
             | Self::Compare { source, .. }
             | Self::Sweep { source, .. }
             | Self::Replay { source, .. }
@@ -131,7 +137,18 @@ impl Question {
             }
             Self::Diagnose { source, runs } => {
                 let diagnosis = Diagnosis::of(source.input()?, &options(*runs)?)?;
-                Answer::of(&diagnosis, &source.words("diagnose", &flags(*runs, None)))
+                Answer::of(&diagnosis, &source.words("diagnose", &flags(*runs, None))).with(
+                    "curable",
+                    diagnosis.findings.iter().any(|it| !it.is_latent() && it.cure.is_some()),
+                )
+            }
+            Self::Fix { source, runs } => {
+                let fix = Fix::of(source.input()?, &options(*runs)?)?;
+                let cure = fix
+                    .cure
+                    .as_ref()
+                    .map(|cure| json!({ "summary": cure.summary, "text": fix.text }));
+                Answer::of(&fix, &source.words("fix", &flags(*runs, None))).with("cure", cure)
             }
             Self::Compare { source, runs } => {
                 let comparison = Comparison::of(source.input()?, &options(*runs)?)?;

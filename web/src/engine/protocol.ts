@@ -24,7 +24,8 @@ interface Exchanges {
   outline: [{ source: Source }, Outline];
   run: [Batch & { chart: string }, Output];
   graph: [Batch, Output];
-  diagnose: [Batch, Output];
+  diagnose: [Batch, Output & { curable: boolean }];
+  fix: [Batch, Output & { cure: Cure | null }];
   compare: [Batch, Output];
   sweep: [Batch & { over: string[]; chart: string }, Output];
   replay: [Batch & { seed?: string; step?: number }, Replay];
@@ -106,6 +107,12 @@ export interface Output {
   json: string;
   command: string;
   figure?: Figure;
+}
+
+export interface Cure {
+  summary: string;
+  /** The patched file, with the variants and settings written into it. */
+  text: string;
 }
 
 export interface Moment {

@@ -1,6 +1,6 @@
 import { useRef } from "preact/hooks";
 import { useCatalogue } from "../engine/catalogue";
-import type { Drawing, Outline, Source } from "../engine/protocol";
+import type { Cure, Drawing, Outline, Source } from "../engine/protocol";
 import { useAnswer } from "../engine/useAnswer";
 import type { ScreenProps } from "../shell/App";
 import { isTooLarge, TOO_LARGE, type View } from "../state/place";
@@ -19,7 +19,7 @@ interface Props extends ScreenProps {
   /** Whether to show the figure alone. */
   bare?: boolean;
   onLine?: (line?: number) => void;
-  onEdit?: (text: string) => void;
+  onCure?: (cure: Cure) => void;
 }
 
 export interface ViewProps extends Props {

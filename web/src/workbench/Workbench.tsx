@@ -1,6 +1,7 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Editor } from "../editor/Editor";
 import { useCatalogue } from "../engine/catalogue";
+import type { Cure } from "../engine/protocol";
 import { useAnswer } from "../engine/useAnswer";
 import { Views } from "../results/Views";
 import type { ScreenProps } from "../shell/App";
@@ -36,6 +37,22 @@ export function Workbench({ place, change }: ScreenProps) {
     last.current = edited;
     change({ lesson, text });
   };
+  const [cured, setCured] = useState<{
+    cure: Cure;
+    text: string;
+    variant: string[];
+    set: string[];
+  }>();
+  const onCure = (cure: Cure) => {
+    setCured({ cure, text: source.text, variant: place.variant, set: place.set });
+    onEdit(cure.text);
+    change({ variant: [], set: [] });
+  };
+  const undoCure = () => {
+    if (!cured) return;
+    onEdit(cured.text);
+    change({ variant: cured.variant, set: cured.set });
+  };
   const file = place.text === undefined ? `${source.name}.toml` : source.name;
   return (
     <div class="split">
@@ -59,7 +76,15 @@ export function Workbench({ place, change }: ScreenProps) {
           {outline?.about && <p class="about">{outline.about}</p>}
         </div>
         <Controls {...{ outline, place, change }} />
-        <Views views={VIEWS} {...{ source, outline, place, change, onEdit }} onLine={setLine} />
+        {cured?.cure.text === source.text && (
+          <p class="banner good" role="status">
+            <span class="grow">
+              <strong>Applied:</strong> {cured.cure.summary}
+            </span>
+            <button onClick={undoCure}>Undo</button>
+          </p>
+        )}
+        <Views views={VIEWS} {...{ source, outline, place, change, onCure }} onLine={setLine} />
       </div>
       <section class="source" aria-label="Source">
         <div class="row spread toolbar">
