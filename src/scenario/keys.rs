@@ -133,7 +133,7 @@ pub(super) fn names(keys: &'static [Key]) -> impl Iterator<Item = &'static str> 
 }
 
 /// The key that a bare value stands for in the entries of `section`.
-pub(crate) fn short_form(section: &str) -> Option<&'static str> {
+pub(super) fn short_form(section: &str) -> Option<&'static str> {
     match section {
         "resources" => Some("initial"),
         "tests" | "code" | "background" => Some("steps"),

@@ -47,7 +47,6 @@ pub use duration::{format_duration, parse_duration};
 pub(crate) use error::shorten;
 pub use error::{Error, Mark};
 pub use input::{Input, Loaded};
-pub(crate) use keys::short_form;
 pub use lessons::{LESSONS, Lesson, Theme};
 pub(crate) use load::separators;
 pub use overrides::Overrides;

@@ -2,10 +2,10 @@
 
 use crate::{
     lab::{Error, Result},
-    scenario::{Exercise, Lesson, short_form},
+    scenario::{Document, Exercise, Lesson},
 };
 use serde::Serialize;
-use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, Value};
+use toml_edit::DocumentMut;
 
 /// The variant that holds a lesson's answer.
 const ANSWER: &str = "fixed";
@@ -33,65 +33,25 @@ impl Worksheet {
         let Some(exercise) = scenario.exercise.filter(|_| has_answer) else {
             return Ok(None);
         };
-        let whole = parse(lesson.text)?;
-        let mut file = parse(&document.without_answers()?)?;
-        file.remove("exercise");
-        let text = file.to_string();
-
-        let changes =
-            whole["variants"][ANSWER].as_table_like().into_iter().flat_map(|it| it.iter());
-        for (section, change) in changes.filter(|(key, _)| !["about", "claims"].contains(key)) {
-            let old = file.entry(section).or_insert(Item::Table(Table::new()));
-            merge(old, change, short_form(section));
-        }
+        let text = bare(&document)?;
         document.apply_variant(ANSWER)?;
+        let Some(fixed) = document.rewritten(&[]) else {
+            return Ok(None);
+        };
+        let answer = bare(&Document::parse(lesson.name, &fixed)?)?;
         let mut explanation: Vec<_> =
             scenario.about.into_iter().chain(document.check()?.about).collect();
         explanation.dedup();
-        Ok(Some(Self { exercise, text, answer: file.to_string(), explanation }))
+        Ok(Some(Self { exercise, text, answer, explanation }))
     }
 }
 
-fn parse(text: &str) -> Result<DocumentMut> {
-    text.parse().map_err(|error: toml_edit::TomlError| Error::Request(error.to_string()))
-}
-
-/// Merges as a variant does. `short` is the key that a bare value stands for in the entries.
-fn merge(old: &mut Item, change: &Item, short: Option<&str>) {
-    let (Some(entries), Some(changes)) = (old.as_table_like_mut(), change.as_table_like()) else {
-        *old = inline(change);
-        return;
-    };
-    for (name, change) in changes.iter() {
-        merge_entry(entries, name, inline(change), short);
-    }
-    if let Some(table) = old.as_inline_table_mut() {
-        table.fmt();
-    }
-}
-
-fn merge_entry(entries: &mut dyn TableLike, name: &str, mut change: Item, short: Option<&str>) {
-    let Some(old) = entries.get_mut(name) else {
-        entries.insert(name, change);
-        return;
-    };
-    if let Some(key) = short.filter(|_| old.is_table_like() != change.is_table_like()) {
-        for item in [&mut *old, &mut change] {
-            if let Some(value) = item.as_value().filter(|value| !value.is_inline_table()) {
-                *item = InlineTable::from_iter([(key, value.clone())]).into();
-            }
-        }
-    }
-    merge(old, &change, None);
-}
-
-/// `item` as a value that stands on one key, and not as dotted keys.
-fn inline(item: &Item) -> Item {
-    let mut item = item.clone().into_value().map_or(Item::None, Item::Value);
-    if let Some(Value::InlineTable(table)) = item.as_value_mut() {
-        table.set_dotted(false);
-    }
-    item
+/// The text of `file` without its answers and its exercise.
+fn bare(file: &Document) -> Result<String> {
+    let parsed = file.without_answers()?.parse::<DocumentMut>();
+    let mut file = parsed.map_err(|error| Error::Request(error.to_string()))?;
+    file.remove("exercise");
+    Ok(file.to_string())
 }
 
 #[cfg(test)]
