@@ -9,16 +9,17 @@ test("halving by hand finds the polluter, with the source hidden until then", as
   const runs = page.getByRole("log").locator(".probe");
   const ticked = page.locator(".order li:not(.left-out) code");
   await expect(ticked.first()).toBeVisible();
-  await lab.button(/^Use the order of In CI/).click();
   let count = 0;
   while ((await ticked.count()) > 2) {
-    const before = await ticked.allTextContents();
+    const victim = await page.locator(".order li:has(.badge) code").textContent();
+    const all = await ticked.allTextContents();
+    const before = all.slice(0, all.indexOf(victim ?? ""));
     await lab.button("First half").click();
     const tried = await ticked.allTextContents();
     await lab.button(/^Run \d+ tests?$/).click();
     await expect(runs).toHaveCount(++count);
     if ((await runs.last().locator(".badge").first().textContent())?.includes("failed")) continue;
-    for (const name of before.filter((name) => name !== tried.at(-1))) {
+    for (const name of before) {
       await page
         .locator(".order")
         .getByRole("checkbox", { name, exact: true })

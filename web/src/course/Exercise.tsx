@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Editor } from "../editor/Editor";
 import type { Source } from "../engine/protocol";
 import { current, useAnswer } from "../engine/useAnswer";
@@ -137,6 +137,10 @@ function Fix({ lesson: { name, worksheet }, next, source, work, update }: FixPro
   useEffect(() => {
     if (isFixed) record(name, { solved: true });
   }, [isFixed, name]);
+  const ruling = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (asked.status.is !== "unasked") ruling.current?.scrollIntoView({ block: "nearest" });
+  }, [asked.status.is]);
   const [showsAnswer, setShowsAnswer] = useState(false);
   const showAnswer = () => {
     setShowsAnswer(!showsAnswer);
@@ -178,14 +182,16 @@ function Fix({ lesson: { name, worksheet }, next, source, work, update }: FixPro
         </button>
       </div>
       {submitted !== undefined && (
-        <Result asked={asked}>
-          {(verdict) => (
-            <div class={verdict.holds ? "verdict good" : "verdict bad"} role="status">
-              <h3>{verdict.holds ? "Solved" : "Not yet"}</h3>
-              <Printed output={verdict} />
-            </div>
-          )}
-        </Result>
+        <div ref={ruling} class="ruling">
+          <Result asked={asked}>
+            {(verdict) => (
+              <div class={verdict.holds ? "verdict good" : "verdict bad"} role="status">
+                <h3>{verdict.holds ? "Solved" : "Not yet"}</h3>
+                <Printed output={verdict} />
+              </div>
+            )}
+          </Result>
+        </div>
       )}
       {(isFixed || showsAnswer) &&
         explanation.map((paragraph) => <p key={paragraph}>{paragraph}</p>)}

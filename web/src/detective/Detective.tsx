@@ -111,7 +111,9 @@ function Inquiry({ mystery, failure, place, change }: InquiryProps) {
   const [suspects, setSuspects] = useState<string[]>([]);
   const accused = place.accused?.split(",").filter(Boolean);
 
-  const others = order.filter((test) => test !== victim);
+  // Only what runs before the victim can have affected it.
+  const at = order.indexOf(victim);
+  const others = at > 0 ? order.slice(0, at) : order.filter((test) => test !== victim);
   const half = Math.ceil(others.length / 2);
   const choose = (order: string[]) => change({ order: order.length > 0 ? order : [victim] });
   // A test that is ticked goes before the victim, where it can matter.
