@@ -209,7 +209,7 @@ function Run({ label, output, victim, choose }: RunProps) {
         </span>
         <button
           class="quiet"
-          aria-label={`Use the order of ${label}`}
+          aria-label={`Use this order (${label})`}
           onClick={() => choose(executions.map(({ test }) => test))}
         >
           Use this order

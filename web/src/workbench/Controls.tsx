@@ -65,7 +65,7 @@ export function Changes({ place, change }: ScreenProps) {
     <button
       key={list + item}
       class="chip"
-      aria-label={`Take back ${item}`}
+      aria-label={`--${list} ${item}: take it back`}
       onClick={() => change({ [list]: place[list].filter((other) => other !== item) })}
     >
       <code>
