@@ -1,6 +1,6 @@
 //! Every order-dependent test of a real suite, with its causes, and a scenario that behaves alike.
 //!
-//! [`explore`] makes tests fail. [`explain`] then builds a [`model`] of each failing test from the
+//! `explore` makes tests fail. `explain` then builds a `model` of each failing test from the
 //! runs that the model so far gets wrong. Shuffles go on until they show nothing new.
 //!
 //! ```no_run
