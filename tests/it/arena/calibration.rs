@@ -106,7 +106,7 @@ fn play(seeds: Range<u64>) -> Vec<(Option<f64>, Grade)> {
     cases.map(|played| (played.finding.confidence, played.grade)).collect()
 }
 
-/// The manual's figures are those of `SCENARIOS=155 cargo test --release calibrated -- --nocapture`.
+/// The manual's figures are those of `SCENARIOS=520 cargo test --release calibrated -- --nocapture`.
 /// `FIRST_SEED` picks other scenarios.
 #[test]
 fn bayes_is_calibrated_on_mixed_mechanisms() {
