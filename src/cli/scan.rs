@@ -42,7 +42,7 @@ impl Args {
         let saved = self.out.iter().try_for_each(|path| report.save(path));
         terminal::show(&report, self.suite.json)?;
         saved?;
-        let status = self.plot.try_save(|| Ok(report.figure()?))?;
+        let status = self.plot.save(|| report.figure())?;
         Ok(status_after(report.cut_short.as_ref(), status))
     }
 }

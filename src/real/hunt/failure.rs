@@ -2,7 +2,7 @@
 
 use super::{HuntError, Phase, search::Search};
 use crate::{
-    detect::{Rng, Test},
+    detect::{Rng, Test, Verdict},
     real::hunt::Evidence,
 };
 use indexmap::IndexSet;
@@ -63,18 +63,35 @@ impl Search<'_> {
         }
         let (logged, tests) =
             (self.session.logged_failures(self.victim), self.session.suite.names().len());
-        let mut failed = IndexSet::<Test>::new();
+        let (mut failed, mut orders_begun) = (IndexSet::<Test>::new(), 0);
+        // The last order without the test that kept it from the victim, and those that never end.
+        let (mut resumed, mut left_out) = (None, Vec::new());
         for attempt in 0..attempts {
             if attempt >= FRESH_ATTEMPTS && attempts - attempt == FRESH_ATTEMPTS {
                 self.session.suite.set_forking(false);
             }
-            let known = given.as_ref().or(logged.get(attempt as usize));
-            let own = attempt.saturating_sub(logged.len() as u64);
-            let order = known.cloned().unwrap_or_else(|| match self.victim {
-                Some(victim) => order_to_try(tests, victim, own),
-                None => suite_order(tests, own),
-            });
-            let outcome = self.trial(&order)?.outcome;
+            orders_begun += u64::from(resumed.is_none());
+            let known = given.as_ref().or(logged.get(orders_begun as usize - 1));
+            let own = (orders_begun - 1).saturating_sub(logged.len() as u64);
+            let mut order =
+                resumed.take().or(known.cloned()).unwrap_or_else(|| match self.victim {
+                    Some(victim) => order_to_try(tests, victim, own),
+                    None => suite_order(tests, own),
+                });
+            order.retain(|test| !left_out.contains(test));
+            let trial = self.trial(&order)?;
+            if let Some(victim) = self.victim
+                && trial.outcome.verdict(victim) == Verdict::NotRun
+                && let Some(stopper) = trial.stopper()
+            {
+                // One that has passed elsewhere may yet be a culprit.
+                if self.session.turns(stopper).all(|turn| turn.failed) {
+                    left_out.push(stopper);
+                }
+                order.retain(|&test| test != stopper);
+                (resumed, self.without_result) = (Some(order), 0);
+            }
+            let outcome = trial.outcome;
             failed.extend(outcome.failed.iter().filter(|&&it| self.victim.is_none_or(|v| v == it)));
             let is_settled = self.victim.is_some()
                 || known.is_some()

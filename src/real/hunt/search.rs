@@ -121,7 +121,7 @@ pub(super) struct Search<'a> {
     hunt: &'a Hunt,
     progress: &'a mut dyn FnMut(Progress),
     /// How many runs in a row have had no result.
-    without_result: u32,
+    pub without_result: u32,
 }
 
 impl Search<'_> {

@@ -49,8 +49,6 @@ pub(in crate::real) struct Hangs {
     pub runs: Vec<usize>,
     /// The longest silence after which it was stopped.
     pub seconds: f64,
-    /// Once only its hangs count as failures: the runs in which it failed otherwise.
-    pub other_failures: Option<Vec<usize>>,
 }
 
 pub(in crate::real) struct Session<'a> {
@@ -68,6 +66,8 @@ pub(in crate::real) struct Session<'a> {
     /// What each test said when it last failed.
     pub messages: FxHashMap<Test, String>,
     pub hangs: IndexMap<Test, Hangs>,
+    /// By test: the runs that ended early because the process died under it.
+    pub crashes: FxHashMap<Test, Vec<usize>>,
     pub test_executions: u64,
 }
 
@@ -95,6 +95,7 @@ impl<'a> Session<'a> {
             has_timed_launch: false,
             messages: FxHashMap::default(),
             hangs: IndexMap::new(),
+            crashes: FxHashMap::default(),
             test_executions: 0,
         })
     }
@@ -121,7 +122,7 @@ impl<'a> Session<'a> {
     pub fn trial(&mut self, order: &[Test], victim: Option<Test>) -> Result<Trial, HuntError> {
         self.send_rules(false)?;
         let start = Instant::now();
-        let mut trial = self.suite.run(order, victim)?;
+        let trial = self.suite.run(order, victim)?;
         let mut launch = start.elapsed().as_secs_f64();
         for &(test, seconds) in &trial.seconds {
             let (usual, longest) =
@@ -142,8 +143,8 @@ impl<'a> Session<'a> {
             hangs.runs.push(run);
             hangs.seconds = hangs.seconds.max(silence);
         }
-        for (&test, hangs) in &mut self.hangs {
-            hangs.set_apart(test, run, &mut trial.outcome);
+        if let Some(test) = trial.stopper().filter(|_| trial.hung.is_empty()) {
+            self.crashes.entry(test).or_default().push(run);
         }
         self.messages.extend(trial.messages.iter().cloned());
         let unseen = if self.suite.reports_every_test() { trial.outcome.not_run.len() } else { 0 };
@@ -207,35 +208,14 @@ impl<'a> Session<'a> {
         if was_forking {
             self.known.runs.truncate(self.logged);
             self.hangs.clear();
+            self.crashes.clear();
             self.has_timed_launch = false;
         }
         was_forking
     }
 
-    /// Takes `test` to pass, in all runs, wherever it ends. A hang and a failure may have different causes.
-    pub fn count_only_hangs(&mut self, test: Test) {
-        let hangs = self.hangs.entry(test).or_default();
-        hangs.other_failures.get_or_insert_default();
-        for (run, (_, outcome)) in self.known.runs.iter_mut().enumerate().skip(self.logged) {
-            hangs.set_apart(test, run, outcome);
-        }
-    }
-
-    /// The runs in which `test` failed and that does not count; none if all its failures count.
-    pub fn other_failures(&self, test: Test) -> Option<&[usize]> {
-        self.hangs.get(&test)?.other_failures.as_deref()
-    }
-
     pub fn hang(&self, test: Test) -> Option<Hang> {
         Some(Hang { name: self.name(test), seconds: self.hangs.get(&test)?.seconds })
-    }
-}
-
-impl Hangs {
-    fn set_apart(&mut self, test: Test, run: usize, outcome: &mut Outcome) {
-        if let Some(others) = self.other_failures.as_mut().filter(|_| !self.runs.contains(&run)) {
-            others.extend(outcome.failed.extract_if(.., |it| *it == test).map(|_| run));
-        }
     }
 }
 

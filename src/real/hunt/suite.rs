@@ -76,6 +76,19 @@ pub struct Trial {
     pub hung: Vec<(Test, f64)>,
 }
 
+impl Trial {
+    /// The test that hung or crashed, if that kept later ones from running.
+    pub(in crate::real) fn stopper(&self) -> Option<Test> {
+        // A test that skips has no result either, but it has a duration.
+        let was_reached = |test: &Test| {
+            !self.outcome.not_run.contains(test) || self.seconds.iter().any(|it| it.0 == *test)
+        };
+        let last = self.order.iter().rposition(was_reached)?;
+        let test = self.order[last];
+        (last + 1 < self.order.len() && self.outcome.failed.contains(&test)).then_some(test)
+    }
+}
+
 /// What comes before a run, and what ends it early.
 #[derive(Clone, Debug, Default)]
 pub struct Rules {

@@ -177,7 +177,7 @@ fn hang(Hang { name, seconds }: &Hang) -> String {
 
 pub(in crate::real) fn leaks(culprit: &str) -> String {
     format!(
-        "{} itself fails there, and did no harm where it passed: it leaks because it fails.",
+        "{} itself fails there, and did no harm where it passed, so it may leak because it fails.",
         format::inert(culprit)
     )
 }

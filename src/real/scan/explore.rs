@@ -1,14 +1,17 @@
 //! The runs that make tests fail.
 
-use super::Scanner;
+use super::{
+    Scanner,
+    model::{Subject, Symptom},
+};
 use crate::{
-    detect::{self, DetectTask, Known, Oracle, Outcome, Stop, Test, Verdict},
+    detect::{self, DetectTask, Known, Oracle, Outcome, Stop, Test},
     real::hunt::{
         HuntError,
         failure::{order_to_try, suite_order},
         session::Session,
     },
-    render::format::plural,
+    render::format::{self, plural},
 };
 use indexmap::{IndexMap, IndexSet};
 use std::time::Instant;
@@ -18,8 +21,10 @@ const SCOUT_RUNS: u64 = 20;
 const SCOUT_SHARE: f64 = 0.4;
 /// So many pairs of runs in which a test differs show that forking changes its result.
 const COMPARISONS: usize = 4;
-/// A test that has ended so many runs early is left out of those that look for other failures.
+/// A test that has ended so many runs early, for no known cause, is expected to do so again.
 const STOPS: usize = 2;
+/// One shuffle in so many keeps the tests that are expected to end it, which may prove that wrong.
+const KEEP_STOPPERS_EVERY: u64 = 7;
 
 impl Scanner<'_> {
     /// Runs the suite as declared, and in the orders that are said to fail.
@@ -108,38 +113,79 @@ impl Scanner<'_> {
             }
             return Ok(());
         }
-        let (mut order, stoppers) = (suite_order(tests.len(), round + 2), stoppers(&self.session));
-        // They hide the tests after them, but their own causes are wanted too.
-        if !round.is_multiple_of(4) {
-            order.retain(|test| !stoppers.contains(test));
-        }
+        let mut order = suite_order(tests.len(), round + 2);
         // Every other run keeps groups together, as most runners' own shuffles do.
         if round % 2 == 1 {
             let known = &self.session.known;
             let groups: IndexSet<_> = order.iter().map(|&test| known.group(test)).collect();
             order.sort_by_key(|&test| groups.get_index_of(&known.group(test)));
         }
+        if !(round + 1).is_multiple_of(KEEP_STOPPERS_EVERY) {
+            order = without_stoppers(&order, &self.session, &self.subjects);
+        }
         if !order.is_empty() {
             self.session.trial(&order, None)?;
         }
         Ok(())
     }
+
+    /// Runs the other tests after a new set of polluters, forwards and backwards. That shows its
+    /// victims at once, and those of each victim that leaks in turn. False if there is no new set.
+    pub(super) fn follow_a_cause(&mut self) -> Result<bool, HuntError> {
+        let victims = || self.subjects.values().filter(|it| it.harms() == Some(true));
+        let causes = victims().flat_map(|subject| &subject.causes).map(|cause| &cause.tests);
+        let new = causes.filter(|it| !self.followed.contains(*it)).min_by_key(|it| it.len());
+        let Some(cause) = new.filter(|_| self.session.suite.reports_every_test()).cloned() else {
+            return Ok(false);
+        };
+        // Its cleaners would hide its effect, and its victims' other causes would take the blame.
+        let related = victims().filter(|it| it.causes.iter().any(|own| own.tests == cause));
+        let apart: IndexSet<_> = (related.flat_map(|subject| &subject.causes))
+            .flat_map(|it| it.tests.iter().copied().chain(it.cleaners.iter().map(|it| it.0)))
+            .collect();
+        let mut others = self.session.tests();
+        others.retain(|test| !apart.contains(test));
+        let names = self.session.names(&cause).join(", then ");
+        (self.progress)(&format!("Running the other tests after {}.", format::inert(&names)));
+        for _ in 0..2 {
+            loop {
+                let order = [&cause[..], &others].concat();
+                let order = without_stoppers(&order, &self.session, &self.subjects);
+                if !order.starts_with(&cause) {
+                    break;
+                }
+                let stopper = self.session.trial(&order, None)?.stopper();
+                match others.iter().position(|&test| Some(test) == stopper) {
+                    Some(place) => others.remove(place),
+                    None => break,
+                };
+            }
+            others.reverse();
+        }
+        self.followed.insert(cause);
+        Ok(true)
+    }
 }
 
-/// The tests that have often hung, or taken the process down with them.
-fn stoppers(session: &Session) -> Vec<Test> {
-    let mut counts = IndexMap::<Test, usize>::new();
-    for (order, outcome) in &session.known.runs[session.logged..] {
-        let unreached = order.iter().rev().zip(outcome.not_run.iter().rev());
-        let reached = order.len() - unreached.take_while(|(a, b)| a == b).count();
-        if let Some(&last) = order[..reached].last()
-            && outcome.verdict(last) == Verdict::Failed
-            && (reached < order.len() || session.hangs.contains_key(&last))
-        {
-            *counts.entry(last).or_default() += 1;
+/// `order` without the tests that are expected to hang or crash there, and so to hide the rest.
+fn without_stoppers(
+    order: &[Test],
+    session: &Session,
+    subjects: &IndexMap<Symptom, Subject>,
+) -> Vec<Test> {
+    let mut kept = Vec::new();
+    for &test in order {
+        let would_stop = |is_hang| {
+            let symptom = Symptom { test, is_hang };
+            let stops = symptom.stops(session).len();
+            let predicted = || subjects.get(&symptom)?.predicts(&kept);
+            stops > 0 && predicted().unwrap_or(stops >= STOPS)
+        };
+        if !would_stop(true) && !would_stop(false) {
+            kept.push(test);
         }
     }
-    counts.into_iter().filter(|it| it.1 >= STOPS).map(|it| it.0).collect()
+    kept
 }
 
 /// The session as `scout`'s oracle.
@@ -155,15 +201,15 @@ impl Oracle for Exploring<'_, '_> {
         if self.until.is_some_and(|until| Instant::now() >= until) {
             return Err(Stop);
         }
-        let stoppers = stoppers(self.session);
-        let (left_out, order): (Vec<_>, Vec<_>) =
-            order.iter().partition(|it| stoppers.contains(it));
+        let kept = without_stoppers(order, self.session, &IndexMap::new());
         let mut outcome = Outcome::default();
-        if !order.is_empty() {
-            let trial = self.session.trial(&order, None);
+        if !kept.is_empty() {
+            let trial = self.session.trial(&kept, None);
             outcome = trial.map_err(|error| self.error = Some(error)).map_err(|()| Stop)?.outcome;
         }
-        outcome.not_run.extend(left_out);
+        if kept.len() < order.len() {
+            outcome.not_run.extend(order.iter().filter(|test| !kept.contains(test)));
+        }
         Ok(outcome)
     }
 

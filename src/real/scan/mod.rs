@@ -1,7 +1,8 @@
 //! Every order-dependent test of a real suite, with its causes, and a scenario that behaves alike.
 //!
 //! `explore` makes tests fail. `explain` then builds a `model` of each failing test from the
-//! runs that the model so far gets wrong. Shuffles go on until they show nothing new.
+//! runs that the model so far gets wrong, with a `search` in each. Shuffles go on until they show
+//! nothing new.
 //!
 //! ```no_run
 //! use flakesim::real::{hunt::GoPackage, scan::Scan};
@@ -16,9 +17,11 @@
 
 mod explain;
 mod explore;
+mod figure;
 mod model;
 mod report;
 mod scenario;
+mod search;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -31,8 +34,8 @@ use super::hunt::{
 };
 use crate::{detect::Test, runners::Profile};
 use indexmap::IndexMap;
-use model::Subject;
-use rustc_hash::FxHashMap;
+use model::{Subject, Symptom};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::time::{Duration, Instant};
 
 /// The settings of a scan.
@@ -73,6 +76,7 @@ impl Scan {
             scouted: Vec::new(),
             hangs_repeated: Vec::new(),
             subjects: IndexMap::new(),
+            followed: FxHashSet::default(),
             states: FxHashMap::default(),
             quiet_shuffles: 0,
         };
@@ -94,8 +98,10 @@ struct Scanner<'a> {
     scouted: Vec<Test>,
     /// The tests whose first hang has been tried again.
     hangs_repeated: Vec<Test>,
-    /// The failing tests that have been looked into.
-    subjects: IndexMap<Test, Subject>,
+    /// The failures that have been looked into.
+    subjects: IndexMap<Symptom, Subject>,
+    /// The causes after which the rest of the suite has been run.
+    followed: FxHashSet<Vec<Test>>,
     /// What each cause leaves changed, if the runner can tell.
     states: FxHashMap<Vec<Test>, Option<Vec<State>>>,
     /// The shuffles since the last that showed something new.
@@ -109,6 +115,9 @@ impl Scanner<'_> {
         for round in 0.. {
             if self.explain_all()? {
                 self.quiet_shuffles = 0;
+            }
+            while self.follow_a_cause()? {
+                self.explain_all()?;
             }
             if self.quiet_shuffles >= self.scan.shuffles {
                 break;
@@ -126,6 +135,7 @@ impl Scanner<'_> {
         }
         (self.progress)("Forking changes some results, so each run now gets a fresh process.");
         self.subjects.clear();
+        self.followed.clear();
         self.states.clear();
         self.scouted.clear();
         self.hangs_repeated.clear();

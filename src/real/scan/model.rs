@@ -1,11 +1,81 @@
 //! What decides the result of one failing test.
 
 use crate::{
-    detect::Test,
-    real::hunt::{Evidence, HuntReport, Reproduction, session::Session},
+    detect::{Outcome, Test, Verdict},
+    real::hunt::{
+        Evidence, HuntError, HuntReport, Reproduction,
+        session::{Session, Turn},
+    },
 };
 
-/// A test that has failed.
+/// A test's hangs, or its other failures. The two may have different causes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Symptom {
+    pub test: Test,
+    pub is_hang: bool,
+}
+
+impl Symptom {
+    /// Whether it showed in a run, as a failure. A hang hides whether the test would have failed.
+    pub fn verdict(self, session: &Session, run: usize) -> Verdict {
+        let has_hung = || session.hangs.get(&self.test).is_some_and(|it| it.runs.contains(&run));
+        match session.known.runs[run].1.verdict(self.test) {
+            Verdict::Failed if has_hung() == self.is_hang => Verdict::Failed,
+            // A log does not tell a hang from a failure.
+            Verdict::Failed if !self.is_hang || run < session.logged => Verdict::NotRun,
+            Verdict::Failed | Verdict::Passed => Verdict::Passed,
+            Verdict::NotRun => Verdict::NotRun,
+        }
+    }
+
+    /// A run's outcome, with that verdict for its test.
+    pub fn outcome(self, session: &Session, run: usize) -> Outcome {
+        let (mut outcome, verdict) =
+            (session.known.runs[run].1.clone(), self.verdict(session, run));
+        if verdict != outcome.verdict(self.test) {
+            outcome.failed.retain(|&it| it != self.test);
+            if verdict == Verdict::NotRun {
+                outcome.not_run.push(self.test);
+            }
+        }
+        outcome
+    }
+
+    /// Its results in the scan's own runs.
+    pub fn turns<'a>(self, session: &'a Session) -> impl Iterator<Item = Turn<'a>> {
+        session.turns(self.test).filter_map(move |turn| match self.verdict(session, turn.run) {
+            Verdict::NotRun => None,
+            verdict => Some(Turn { failed: verdict == Verdict::Failed, ..turn }),
+        })
+    }
+
+    pub fn results(self, session: &Session) -> Evidence {
+        Evidence::of(self.turns(session))
+    }
+
+    /// Those straight after `before`.
+    pub fn after(self, before: &[Test], session: &Session) -> Evidence {
+        Evidence::of(self.turns(session).filter(|turn| turn.before == before))
+    }
+
+    /// Runs `before` and then its test, and gives the number of the run.
+    pub fn probe(self, before: &[Test], session: &mut Session) -> Result<usize, HuntError> {
+        session.probe(before, self.test)?;
+        Ok(session.known.runs.len() - 1)
+    }
+
+    /// The runs that it has ended early.
+    pub fn stops<'a>(self, session: &'a Session) -> &'a [usize] {
+        let runs = if self.is_hang {
+            session.hangs.get(&self.test).map(|hangs| &hangs.runs)
+        } else {
+            session.crashes.get(&self.test)
+        };
+        runs.map_or(&[], Vec::as_slice)
+    }
+}
+
+/// What is known of a [`Symptom`].
 pub(super) struct Subject {
     pub kind: Kind,
     /// Each is enough.
@@ -39,6 +109,10 @@ pub(super) struct Cause {
 }
 
 impl Cause {
+    pub fn new(tests: Vec<Test>) -> Self {
+        Self { tests, cleaners: Vec::new() }
+    }
+
     /// Whether it has its effect on a test that follows `before`.
     pub fn holds(&self, before: &[Test]) -> bool {
         let mut done = 0;
@@ -66,10 +140,19 @@ impl Subject {
         }
     }
 
-    /// The results of its `test` straight after a cause.
-    pub fn with_causes(&self, test: Test, session: &Session) -> Evidence {
-        let is_cause = |before: &[Test]| self.causes.iter().any(|cause| cause.tests == before);
-        Evidence::of(session.turns(test).filter(|turn| is_cause(turn.before)))
+    pub fn has_cause(&self, tests: &[Test]) -> bool {
+        self.causes.iter().any(|cause| cause.tests == tests)
+    }
+
+    /// Whether its causes say that it fails after `before`; none if it has none.
+    pub fn predicts(&self, before: &[Test]) -> Option<bool> {
+        let harms = self.harms().filter(|_| !self.causes.is_empty())?;
+        Some(harms == self.causes.iter().any(|cause| cause.holds(before)))
+    }
+
+    /// The results of its `symptom` straight after a cause.
+    pub fn with_causes(&self, symptom: Symptom, session: &Session) -> Evidence {
+        Evidence::of(symptom.turns(session).filter(|turn| self.has_cause(turn.before)))
     }
 }
 

@@ -2,16 +2,13 @@
 
 use super::{
     Scanner,
-    model::{Kind, Subject},
+    model::{Kind, Subject, Symptom},
 };
 use crate::{
-    detect::Test,
-    lab::{self, graph::Dependencies},
     os::update::Update,
     real::hunt::{
         Conclusion, Cut, Evidence, HuntError, Reproduction, State, verdict::leaks_by_failing,
     },
-    render::{figure::Figure, format::plural},
 };
 use indexmap::IndexSet;
 use serde::Serialize;
@@ -72,8 +69,10 @@ pub struct ScannedTest {
     pub message: Option<String>,
     /// If it has hung: the longest that it was given.
     pub hang_seconds: Option<f64>,
-    /// If its role is to hang: the runs in which it failed otherwise, which no other field counts.
+    /// If its role is to hang: the runs in which it failed otherwise, which the other fields leave out.
     pub other_failures: usize,
+    /// The role and the causes of those failures, if they are known.
+    pub also_fails: Option<Box<ScannedTest>>,
     /// Its results in all runs.
     pub results: Evidence,
     /// Those with no test before it.
@@ -147,15 +146,9 @@ impl ScanReport {
         Ok(())
     }
 
-    /// The dependency graph of the scenario.
-    pub fn figure(&self) -> Result<Figure, lab::Error> {
-        let mut figure = Dependencies::of(self.scenario.parse()?, &Default::default())?.figure();
-        let (tests, runs) = (plural(self.suite_size as u64, "test"), plural(self.runs, "real run"));
-        figure.subtitle = format!("{tests}, as {runs} showed them.");
-        if self.cut_short.is_some() || !self.unsettled.is_empty() {
-            figure.subtitle += " The scan left questions open, so arrows may be missing.";
-        }
-        Ok(figure)
+    /// The tests, each followed by its [other failures](ScannedTest::also_fails).
+    pub(super) fn findings(&self) -> impl Iterator<Item = &ScannedTest> {
+        self.tests.iter().flat_map(|test| [test].into_iter().chain(test.also_fails.as_deref()))
     }
 }
 
@@ -163,14 +156,27 @@ impl Scanner<'_> {
     pub(super) fn report(&self, cut: Option<Cut>, took: Duration) -> Result<ScanReport, HuntError> {
         let (mut tests, mut unsettled, session) = (Vec::new(), Vec::new(), &self.session);
         for test in self.failing() {
-            match self.role(test) {
-                Ok(role) => tests.push(self.scanned(test, role)),
-                Err(reason) => unsettled.push(Unsettled {
-                    name: session.name(test),
-                    reason,
-                    message: session.messages.get(&test).cloned(),
-                    results: self.results(test),
-                }),
+            let [hang, failure] = [true, false].map(|is_hang| Symptom { test, is_hang });
+            let results = failure.results(session);
+            let explained = self.role(failure).map(|role| self.scanned(failure, role));
+            // One hang that did not come again may have been a stall of the machine.
+            if hang.stops(session).len() > usize::from(results.failed > 0) {
+                tests.push(ScannedTest {
+                    other_failures: results.failed as usize,
+                    also_fails: explained
+                        .ok()
+                        .map(|it| ScannedTest { hang_seconds: None, ..it }.into()),
+                    ..self.scanned(hang, Role::Hangs)
+                });
+                continue;
+            }
+            match explained {
+                Ok(scanned) => tests.push(scanned),
+                Err(reason) => {
+                    let (name, message) =
+                        (session.name(test), session.messages.get(&test).cloned());
+                    unsettled.push(Unsettled { name, reason, message, results });
+                }
             }
         }
         let (scenario, replayed) = self.scenario()?;
@@ -202,18 +208,9 @@ impl Scanner<'_> {
         results.into_iter().map(|count| count > 0).collect()
     }
 
-    /// Whether each failure of `test` that counts is a hang.
-    pub(super) fn only_hangs(&self, test: Test) -> bool {
-        let hangs = self.session.hangs.get(&test);
-        hangs.is_some_and(|hangs| hangs.runs.len() as u64 >= self.results(test).failed)
-    }
-
-    fn role(&self, test: Test) -> Result<Role, Doubt> {
-        if self.only_hangs(test) {
-            return Ok(Role::Hangs);
-        }
-        let subject = self.subjects.get(&test).ok_or(Doubt::NotReached)?;
-        let is_dependent = !subject.causes.is_empty() || self.scouted.contains(&test);
+    fn role(&self, symptom: Symptom) -> Result<Role, Doubt> {
+        let subject = self.subjects.get(&symptom).ok_or(Doubt::NotReached)?;
+        let is_dependent = !subject.causes.is_empty() || self.is_scouted(symptom);
         match &subject.kind {
             Kind::Victim if is_dependent => Ok(Role::Victim),
             Kind::Brittle if is_dependent => Ok(Role::Brittle),
@@ -222,15 +219,15 @@ impl Scanner<'_> {
             Kind::Imports(found) if found.conclusion == Conclusion::Import => Ok(Role::Victim),
             Kind::Imports(_) => Ok(Role::Brittle),
             Kind::Flaky => Ok(Role::Flaky),
-            Kind::Broken if self.results(test).passed() > 0 => Err(Doubt::NotReached),
+            Kind::Broken if self.has_passed(symptom) => Err(Doubt::NotReached),
             Kind::Broken => Ok(Role::Broken),
             Kind::Lasting => Err(Doubt::OutlivesProcess),
         }
     }
 
-    fn scanned(&self, test: Test, role: Role) -> ScannedTest {
-        let (session, unknown) = (&self.session, Subject::new(Kind::Victim));
-        let subject = self.subjects.get(&test).unwrap_or(&unknown);
+    fn scanned(&self, symptom: Symptom, role: Role) -> ScannedTest {
+        let (session, test, unknown) = (&self.session, symptom.test, Subject::new(Kind::Victim));
+        let subject = self.subjects.get(&symptom).unwrap_or(&unknown);
         let mut causes: Vec<_> = subject.causes.iter().collect();
         causes.sort_by_key(|cause| (cause.tests.len(), &cause.tests));
         let mut cleaners: Vec<_> =
@@ -254,9 +251,10 @@ impl Scanner<'_> {
             state: state.map(|state| state.into_iter().cloned().collect()),
             message: session.messages.get(&test).cloned(),
             hang_seconds: session.hangs.get(&test).map(|hangs| hangs.seconds),
-            other_failures: session.other_failures(test).map_or(0, <[_]>::len),
-            results: self.results(test),
-            alone: session.evidence(&[], test),
+            other_failures: 0,
+            also_fails: None,
+            results: symptom.results(session),
+            alone: symptom.after(&[], session),
             reproduce: subject.reproduce.clone(),
         };
         if let Kind::Imports(found) = &subject.kind {

@@ -4,12 +4,12 @@
 
 use super::{
     Replayed, Scanner,
-    model::{Cause, Kind, is_mixed},
+    model::{Cause, Kind, Symptom, is_mixed},
 };
 use crate::{
     detect::{Test, Verdict},
     program::Program,
-    real::hunt::{Evidence, HuntError, State, StateKind},
+    real::hunt::{Evidence, HuntError, State, StateKind, session::Turn},
     render::format,
     runners::Profile,
     scenario::{Outcome, Scenario},
@@ -25,7 +25,7 @@ const ABOUT: &str = "A model of a real suite. Each resource stands for a cause t
 struct Resource {
     name: String,
     causes: Vec<Cause>,
-    dependents: Vec<Test>,
+    dependents: Vec<Symptom>,
     remark: String,
 }
 
@@ -80,9 +80,12 @@ impl Scanner<'_> {
 
     fn text(&self, names: &[String]) -> String {
         let order = if self.scan.profile == Profile::Generic { "flat" } else { "shuffle" };
+        // No real seed has been compared with the scenario's shuffle, so none is promised.
+        let real_orders = if self.scan.profile == Profile::Pytest { "[\"listed\"]" } else { "[]" };
         let mut text = format!(
             "format = 1\ntitle = \"A scanned suite\"\nabout = \"{ABOUT}\"\n\n\
-             [runner]\nprofile = \"{}\"\norder = \"{order}\"\n\n[resources]\n",
+             [runner]\nprofile = \"{}\"\norder = \"{order}\"\nreal_orders = {real_orders}\n\n\
+             [resources]\n",
             self.scan.profile
         );
         let (resources, mut steps) = (self.resources(), vec![Vec::new(); names.len()]);
@@ -92,7 +95,7 @@ impl Scanner<'_> {
             resource.writes().into_iter().for_each(|(test, step)| steps[test.index()].push(step));
         }
         text += "\n[tests]\n";
-        let (has_result, failing) = (self.has_result(), self.failing());
+        let (has_result, symptoms) = (self.has_result(), self.symptoms());
         for (test, mut steps) in self.session.tests().into_iter().zip(steps) {
             let key = names[test.index()].to_toml_key();
             // A skipped test may still be part of a cause.
@@ -104,21 +107,24 @@ impl Scanner<'_> {
             if micros > 0.0 {
                 steps.push(format!("work {}", format::seconds(micros / 1e6)));
             }
-            let check = self.check(test, &resources);
-            let is_unexplained = check.is_none() && failing.contains(&test);
-            let remark = if is_unexplained { "  # it failed, for no known reason" } else { "" };
-            steps.extend(check);
+            let mut remark = "";
+            for &symptom in symptoms.iter().filter(|symptom| symptom.test == test) {
+                match self.check(symptom, &resources) {
+                    Some(check) => steps.push(check),
+                    None => remark = "  # it failed, for no known reason",
+                }
+            }
             let _ = writeln!(text, "{key} = {}{remark}", steps.join("; ").to_toml_value());
         }
         text
     }
 
     fn resources(&self) -> Vec<Resource> {
-        let mut dependents = IndexMap::<Cause, Vec<Test>>::new();
-        for (&test, subject) in &self.subjects {
+        let mut dependents = IndexMap::<Cause, Vec<Symptom>>::new();
+        for (&symptom, subject) in &self.subjects {
             for mut cause in subject.causes.iter().cloned() {
                 cause.cleaners.sort();
-                dependents.entry(cause).or_default().push(test);
+                dependents.entry(cause).or_default().push(symptom);
             }
         }
         let mut alike = IndexMap::<_, Vec<Cause>>::new();
@@ -130,8 +136,11 @@ impl Scanner<'_> {
         let resources = alike.into_iter().map(|((dependents, ..), causes)| {
             let state = self.states.get(&causes[0].tests).cloned().flatten().unwrap_or_default();
             let harms = self.subjects[&dependents[0]].harms() == Some(true);
-            let stem =
-                if Resource::is_flag(&causes[0]) { stem(&state, harms) } else { "steps".into() };
+            let stem = if Resource::is_flag(&causes[0]) {
+                stem(&state, harms)
+            } else {
+                counter_stem(&self.session.names(&causes[0].tests))
+            };
             let mut numbered =
                 (1..).map(|n| if n == 1 { stem.clone() } else { format!("{stem}_{n}") });
             let name = numbered.find(|name| names.insert(name.clone())).unwrap_or_default();
@@ -143,37 +152,55 @@ impl Scanner<'_> {
         resources.collect()
     }
 
-    /// The step in which `test` fails, if it is known when it does.
-    fn check(&self, test: Test, resources: &[Resource]) -> Option<String> {
-        let subject = self.subjects.get(&test)?;
-        let verb = if self.only_hangs(test) { "wait" } else { "expect" };
+    /// The step in which `symptom` shows, if it is known when it does.
+    fn check(&self, symptom: Symptom, resources: &[Resource]) -> Option<String> {
+        let (subject, session) = (self.subjects.get(&symptom)?, &self.session);
+        let crashes = self.is_crash(symptom);
+        let (verb, failure) = match (symptom.is_hang, crashes) {
+            (true, _) => ("wait", "wait false"),
+            (false, true) => ("", "crash"),
+            (false, false) => ("expect", "expect false"),
+        };
         let at_rate = |Evidence { failed, runs }| match failed {
             0 => "expect true".to_owned(),
-            _ if failed == runs => format!("{verb} false"),
-            _ => format!("if chance({failed}/{runs}) {{ {verb} false }}"),
+            _ if failed == runs => failure.to_owned(),
+            _ => format!("if chance({failed}/{runs}) {{ {failure} }}"),
         };
-        let alone = self.session.evidence(&[], test);
         let harms = match subject.kind {
-            Kind::Flaky => return Some(at_rate(self.results(test))),
-            Kind::Broken | Kind::Imports(_) => return Some(format!("{verb} false")),
+            Kind::Flaky => return Some(at_rate(symptom.results(session))),
+            Kind::Broken | Kind::Imports(_) => return Some(failure.into()),
             _ if subject.causes.is_empty() => return None,
             _ => subject.harms()?,
         };
-        let own = || resources.iter().filter(|resource| resource.dependents.contains(&test));
+        let own = || resources.iter().filter(|resource| resource.dependents.contains(&symptom));
         let any = own().map(|it| it.condition(true)).collect::<Vec<_>>().join(" or ");
         let none = own().map(|it| it.condition(false)).collect::<Vec<_>>().join(" and ");
-        Some(if self.fails_by_chance(test) {
-            let with = at_rate(subject.with_causes(test, &self.session));
-            format!("if {any} {{ {with} }} else {{ {} }}", at_rate(alone))
+        let (fails, passes) = if harms { (&any, &none) } else { (&none, &any) };
+        Some(if self.fails_by_chance(symptom) {
+            let with = at_rate(subject.with_causes(symptom, session));
+            format!("if {any} {{ {with} }} else {{ {} }}", at_rate(symptom.after(&[], session)))
+        } else if crashes {
+            format!("if {fails} {{ crash }}")
         } else {
-            format!("{verb} {}", if harms { none } else { any })
+            format!("{verb} {passes}")
         })
     }
 
-    fn fails_by_chance(&self, test: Test) -> bool {
-        self.subjects.get(&test).is_some_and(|subject| {
-            (is_mixed(self.session.evidence(&[], test)) && !matches!(subject.kind, Kind::Lasting))
-                || is_mixed(subject.with_causes(test, &self.session))
+    /// Whether the process has died at each of its failures that had a test to follow.
+    fn is_crash(&self, symptom: Symptom) -> bool {
+        let (session, stops) = (&self.session, symptom.stops(&self.session));
+        let went_on = |turn: Turn| {
+            let (order, outcome) = &session.known.runs[turn.run];
+            turn.failed
+                && order[turn.before.len()..].iter().skip(1).any(|it| !outcome.not_run.contains(it))
+        };
+        !symptom.is_hang && !stops.is_empty() && !symptom.turns(session).any(went_on)
+    }
+
+    fn fails_by_chance(&self, symptom: Symptom) -> bool {
+        self.subjects.get(&symptom).is_some_and(|subject| {
+            (is_mixed(symptom.after(&[], &self.session)) && !matches!(subject.kind, Kind::Lasting))
+                || is_mixed(subject.with_causes(symptom, &self.session))
         })
     }
 
@@ -182,26 +209,36 @@ impl Scanner<'_> {
         let by_name: IndexMap<_, _> =
             scenario.test_ids().map(|id| (&*scenario[id].name, id)).collect();
         let ids: Vec<_> = names.iter().map(|name| by_name.get(&**name).copied()).collect();
-        let aside: Vec<_> = self.subjects.keys().filter(|&&it| self.fails_by_chance(it)).collect();
+        let by_chance = self.subjects.keys().filter(|&&it| self.fails_by_chance(it));
+        let aside: IndexSet<_> = by_chance.map(|symptom| symptom.test).collect();
         let program = Program::compile(scenario);
         let (mut simulator, mut results) = (Simulator::new(&program), Results::default());
         let runs = &self.session.known.runs[self.session.logged..];
         let right = (self.session.logged..).zip(runs).filter(|(run, (order, outcome))| {
-            let fails_otherwise = |test: Test| {
-                self.session.other_failures(test).is_some_and(|runs| runs.contains(run))
+            let has_hung =
+                |test| Symptom { test, is_hang: true }.stops(&self.session).contains(run);
+            // A test that stops a run by chance would take the results of the later ones with it.
+            let stops_by_chance = |test: &Test| {
+                aside.contains(test)
+                    && [true, false].iter().any(|&is_hang| {
+                        !Symptom { test: *test, is_hang }.stops(&self.session).is_empty()
+                    })
             };
-            let simulated: Vec<_> = order.iter().filter_map(|test| ids[test.index()]).collect();
+            let compared = order.iter().filter(|test| !stops_by_chance(test));
+            let simulated: Vec<_> = compared.filter_map(|test| ids[test.index()]).collect();
             results.clear();
             let agrees = |results: &Results, test: &Test| {
                 let ended = ids[test.index()].map_or(Outcome::NotRun, |id| results.outcome(id));
                 match outcome.verdict(*test) {
-                    Verdict::Passed => ended == Outcome::Passed && !fails_otherwise(*test),
-                    Verdict::Failed => ended.is_failure(),
+                    Verdict::Passed => ended == Outcome::Passed,
+                    Verdict::Failed => {
+                        ended.is_failure() && has_hung(*test) == (ended == Outcome::TimedOut)
+                    }
                     Verdict::NotRun => true,
                 }
             };
             simulator.run_order(&simulated, Seed(0), &mut results).is_ok()
-                && order.iter().all(|test| aside.contains(&test) || agrees(&results, test))
+                && order.iter().all(|test| aside.contains(test) || agrees(&results, test))
         });
         Replayed {
             right: right.count() as u64,
@@ -218,12 +255,30 @@ fn stem(state: &[State], harms: bool) -> String {
         [only] => only.name.rsplit('.').next().unwrap_or_default().trim_matches('_'),
         _ => "",
     };
-    let is_plain = named.starts_with(|c: char| c.is_ascii_alphabetic())
-        && named.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    match (is_plain, harms) {
+    match (is_plain(named), harms) {
         (true, true) => format!("{named}_changed"),
         (true, false) => format!("{named}_set"),
         (false, true) => "polluted".into(),
         (false, false) => "set_up".into(),
     }
+}
+
+/// A counter's name, after the first and the last of the tests that raise it.
+fn counter_stem(tests: &[String]) -> String {
+    let word = |name: &str| {
+        let function = name.split('[').next().unwrap_or_default().rsplit("::").next();
+        let word = function.unwrap_or_default().trim_start_matches("Test");
+        word.trim_start_matches("test").trim_matches('_').to_owned()
+    };
+    let stem = match tests {
+        [first, last] => format!("{}_then_{}", word(first), word(last)),
+        [first, .., last] => format!("{}_up_to_{}", word(first), word(last)),
+        _ => String::new(),
+    };
+    if is_plain(&stem) { stem } else { "steps".into() }
+}
+
+fn is_plain(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

@@ -29,7 +29,7 @@ impl Output for ScanReport {
             None => {}
         }
         let mut groups = IndexMap::<_, Vec<_>>::new();
-        for test in &self.tests {
+        for test in self.findings() {
             groups.entry((test.role, &test.causes)).or_default().push(test);
         }
         groups.sort_by_cached_key(|(role, causes), _| {
@@ -54,8 +54,8 @@ fn group(out: &mut String, tests: &[&ScannedTest], reset: Option<&str>) {
     let when = match (first.role, first.by_import) {
         (Role::Flaky, _) => "at times, even alone",
         (Role::Broken, _) => "in every order tried",
-        (Role::Hangs, _) if first.causes.is_empty() => "in some runs, with no cause found",
-        _ if first.causes.is_empty() => "in some orders, with no cause found",
+        (Role::Hangs, _) if first.causes.is_empty() => "in some runs, with no cause known",
+        _ if first.causes.is_empty() => "in some orders, with no cause known",
         (_, true) if first.needs_causes => "without the import of",
         (_, true) => "after the import of",
         _ if first.needs_causes => "unless run after",
@@ -73,6 +73,10 @@ fn group(out: &mut String, tests: &[&ScannedTest], reset: Option<&str>) {
     if !first.causes.is_empty() {
         say!(out, "  Affected:");
     }
+    let undone = |test: &ScannedTest| {
+        format!("The effect is undone by {}.", format::list(test.cleaners.iter().cloned(), "or"))
+    };
+    let share_cleaners = tests.iter().all(|test| test.cleaners == first.cleaners);
     for test in tests {
         let detail = match (test.role, test.hang_seconds) {
             (role, Some(seconds)) => {
@@ -83,18 +87,22 @@ fn group(out: &mut String, tests: &[&ScannedTest], reset: Option<&str>) {
             _ => String::new(),
         };
         say!(out, "{indent}{}{detail}", inert(&test.name));
-        if test.other_failures > 0 {
+        if test.other_failures > 0 && test.also_fails.is_none() {
             let runs = plural(test.other_failures as u64, "run");
             say!(
                 out,
                 "{indent}  It also failed in {runs} without hanging, which is not explained:"
             );
         }
-        test.message.iter().for_each(|it| say!(out, "{indent}  {DIM}{}{DIM:#}", inert(it)));
-        if !test.cleaners.is_empty() {
-            let cleaners = format::list(test.cleaners.iter().cloned(), "or");
-            say!(out, "{indent}  The effect is undone by {cleaners}.");
+        if let Some(message) = test.message.as_ref().filter(|_| test.also_fails.is_none()) {
+            say!(out, "{indent}  {DIM}{}{DIM:#}", inert(message));
         }
+        if !share_cleaners && !test.cleaners.is_empty() {
+            say!(out, "{indent}  {}", undone(test));
+        }
+    }
+    if share_cleaners && !first.cleaners.is_empty() {
+        say!(out, "  {}", undone(first));
     }
     first.failing_culprits.iter().for_each(|name| say!(out, "  {}", leaks(name)));
     first.state.iter().for_each(|it| say!(out, "  {}", state(it)));

@@ -188,7 +188,7 @@ def test_waits():
 
 #[test]
 #[ignore = "needs pytest"]
-fn a_hang_is_not_given_the_cause_of_a_failure() {
+fn a_hang_and_a_failure_of_one_test_each_get_their_own_cause() {
     let tests = "import time
 S = set()
 def test_sets_up(): S.add('ready')
@@ -201,6 +201,8 @@ def test_sticks(): S.add('stuck')
     write(folder.path(), &[("test_a.py", tests)]);
     let report = flakesim(folder.path(), "scan pytest --json --shuffles 3 --hang-after 1s").json();
     assert_eq!(findings(&report), ["test_both hangs test_sticks"]);
-    assert_ne!(report["tests"][0]["other_failures"], 0);
-    assert_ne!(report["replayed"]["right"], report["runs"]);
+    let failure = &report["tests"][0]["also_fails"];
+    assert_eq!(failure["role"], "brittle");
+    assert_eq!(strings(&failure["causes"][0]), ["test_a.py::test_sets_up"]);
+    assert_eq!(report["replayed"]["right"], report["runs"]);
 }
