@@ -43,7 +43,7 @@ struct EditArgs {
     /// Make a work or a sleep slower or faster, as in 'my_test: work 2ms -> 10x'
     #[arg(long, value_name = "STEP -> PACE")]
     stretch: Vec<String>,
-    /// Put a bug in a step: drop, double, change or lower, as in 'write done = true -> drop'
+    /// Put a bug in a step: drop, double, unlock, change or lower, as in 'write done = true -> drop'
     #[arg(long, value_name = "STEP -> FAULT")]
     plant: Vec<String>,
     /// Make a test or a group parallel, serial or unmarked, as in 'my_test -> parallel'

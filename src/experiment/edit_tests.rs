@@ -96,6 +96,18 @@ fn a_pin_leaves_the_other_draws_of_a_seed_alone() {
 }
 
 #[test]
+fn a_pin_for_a_share_leaves_the_other_times_to_chance() {
+    let pin = r#"read m = pick("a", "b") -> "b" for 1 in 2"#;
+    let scenario = edited(&[(Pin, pin)]).unwrap();
+    let test = scenario.find_test("g::odd: name").unwrap();
+    let fails = |&seed: &i128| {
+        Trace::record(scenario.clone(), Seed(seed)).unwrap().results.outcome(test).is_failure()
+    };
+    // Three in four, to within four standard deviations.
+    assert!((265..=335).contains(&(0..400).filter(fails).count()));
+}
+
+#[test]
 fn an_edit_is_spelt_as_it_is_read() {
     let scenario: Scenario = FILE.parse().unwrap();
     for (flag, text) in [
@@ -104,6 +116,7 @@ fn an_edit_is_spelt_as_it_is_read() {
         (Stretch, "* -> 10x"),
         (Pin, r#"g::odd: name: read m = pick("a", "b") -> "b""#),
         (Pin, "g::odd: name: read k = uniform(1, 6) + uniform(1, 6) -> draw 2 = -1"),
+        (Pin, "g::odd: name: read k = uniform(1, 6) + uniform(1, 6) -> draw 2 = 6 for 30 in 31"),
         (Pin, "resources.n -> 4"),
         (Plant, "hooks.before_each: reset n -> drop"),
         (Plant, "write n += 1 -> change to 2"),
@@ -127,6 +140,8 @@ fn an_edit_that_would_change_nothing_is_refused() {
         (Stretch, "work 1ms -> 2s..1s", "expected a pace"),
         (Pin, "work 1ms -> 2ms", "has no draw 1"),
         (Pin, "resources.n -> true", "expected an integer"),
+        (Pin, "read k = uniform(1, 6) + uniform(1, 6) -> 6 for 3 in 3", "expected a share"),
+        (Plant, "work 1ms -> unlock", "cannot take"),
         (Plant, "work 1ms -> change", "cannot take `change`"),
         (Plant, "read t = now -> drop", "cannot take `drop`"),
         (Plant, "reset n -> first write rows = true", "needs a whole number as its key"),

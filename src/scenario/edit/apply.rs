@@ -1,6 +1,6 @@
 //! Making edits.
 
-use super::{Edit, Fault, Pace, Site, Steps, Value, site::replace};
+use super::{Edit, Fault, Pace, Share, Site, Steps, Value, site::replace};
 use crate::scenario::{
     Action, Arithmetic, Binary, Change, Distribution, Expr, ExprKind, Member, Owner, Place, SECOND,
     Scenario, Script, Step, Type, Unary, Word, analysis, from_number,
@@ -32,7 +32,7 @@ impl Scenario {
                     (self.runner.timeout, self.runner.process_timeout) = (None, None);
                     self.tests.iter_mut().for_each(|test| test.timeout = None);
                 }
-                Edit::Stretch(..) | Edit::Pin(..) | Edit::Plant(..) => {}
+                Edit::Stretch(..) | Edit::Pin(..) | Edit::PinSome(..) | Edit::Plant(..) => {}
             }
         }
         self.labels = editor.labels;
@@ -42,7 +42,10 @@ impl Scenario {
 impl Edit {
     fn steps(&self) -> Option<&Steps> {
         match self {
-            Self::Stretch(steps, _) | Self::Pin(steps, ..) | Self::Plant(steps, _) => Some(steps),
+            Self::Stretch(steps, _)
+            | Self::Pin(steps, ..)
+            | Self::PinSome(steps, ..)
+            | Self::Plant(steps, _) => Some(steps),
             Self::Start(..) | Self::NoLimits | Self::Mark(..) => None,
         }
     }
@@ -51,7 +54,7 @@ impl Edit {
     pub(super) fn fits(&self, site: &Site) -> bool {
         match self {
             Self::Stretch(..) => site.delay().is_some(),
-            Self::Pin(_, index, value) => {
+            Self::Pin(_, index, value) | Self::PinSome(_, index, value, _) => {
                 site.draws().get(*index).is_some_and(|draw| draw.ty == value.ty())
             }
             Self::Plant(_, fault) => site.takes(fault),
@@ -109,19 +112,23 @@ impl Editor<'_> {
         let edits = self.edits.iter().filter(|edit| edit.reaches(site));
         // A stretch adds draws, which no pin counts.
         let pins = edits.clone().filter_map(|edit| match edit {
-            Edit::Pin(_, index, value) => Some((*index, self.known(value))),
+            Edit::Pin(_, index, value) => Some((*index, self.known(value), None)),
+            Edit::PinSome(_, index, value, share) => {
+                Some((*index, self.known(value), Some(*share)))
+            }
             _ => None,
         });
         let (pins, mut visited) = (Vec::from_iter(pins), 0);
         for expr in step.action.parts().expressions {
             pin(expr, &pins, &mut visited);
         }
-        let mut times = 1;
+        let (mut times, mut unlocks) = (1, false);
         for edit in edits {
             match edit {
                 Edit::Stretch(_, pace) => pace.apply(&mut step.action),
                 Edit::Plant(_, Fault::Drop) => times = 0,
                 Edit::Plant(_, Fault::Double) => times *= 2,
+                Edit::Plant(_, Fault::Unlock) => unlocks = true,
                 Edit::Plant(_, Fault::Late(low, high)) => {
                     let time = draw(Distribution::Uniform, Type::Duration, &[*low, *high]);
                     let text = "(planted delay)".into();
@@ -146,7 +153,11 @@ impl Editor<'_> {
                     *value = self.changed(value.clone(), fault);
                     step.text = format!("{} (changed)", step.text).into();
                 }
-                Edit::Pin(..) | Edit::Start(..) | Edit::NoLimits | Edit::Mark(..) => {}
+                Edit::Pin(..)
+                | Edit::PinSome(..)
+                | Edit::Start(..)
+                | Edit::NoLimits
+                | Edit::Mark(..) => {}
             }
         }
         if self.edits.contains(&Edit::NoLimits) {
@@ -168,7 +179,12 @@ impl Editor<'_> {
                 Pace::times(POLL_PATIENCE).apply(&mut step.action);
             }
         }
-        out.extend(std::iter::repeat_n(step, times));
+        match step.action {
+            Action::Lock { body, .. } if unlocks => {
+                out.extend(std::iter::repeat_n(body, times).flatten())
+            }
+            _ => out.extend(std::iter::repeat_n(step, times)),
+        }
     }
 
     fn changed(&mut self, value: Expr, fault: &Fault) -> Expr {
@@ -199,12 +215,17 @@ impl Editor<'_> {
     }
 }
 
-/// Clamps each draw in `expr` whose index is among `pins` to its value.
-fn pin(expr: &mut Expr, pins: &[(usize, Expr)], visited: &mut usize) {
+/// Clamps each draw in `expr` whose index is among `pins` to its value or, given a share, picks
+/// between that value and the draw.
+fn pin(expr: &mut Expr, pins: &[(usize, Expr, Option<Share>)], visited: &mut usize) {
     let index = matches!(expr.kind, ExprKind::Draw(..)).then_some(*visited);
     *visited += usize::from(index.is_some());
     expr.operands_mut().iter_mut().for_each(|operand| pin(operand, pins, visited));
-    if let Some((_, value)) = pins.iter().rfind(|pin| Some(pin.0) == index) {
+    let Some((_, value, share)) = pins.iter().rfind(|pin| Some(pin.0) == index) else { return };
+    if let Some(Share { times, of }) = *share {
+        let options = [vec![value.clone(); times], vec![expr.clone(); of - times]].concat();
+        expr.kind = ExprKind::Draw(Distribution::Pick, options);
+    } else {
         let at_least = arithmetic(Arithmetic::Max, expr.clone(), value.clone());
         *expr = arithmetic(Arithmetic::Min, at_least, value.clone());
     }

@@ -24,6 +24,8 @@ pub enum Edit {
     /// The draw with this index, from 0, in each of these steps gives this value. It is still made,
     /// so that a seed's other draws stay as they were.
     Pin(Steps, usize, Value),
+    /// The same, but in only this share of the times that the draw is made, as chance picks them.
+    PinSome(Steps, usize, Value, Share),
     /// A resource has this start value.
     Start(ResourceId, Value),
     /// Each of these steps that can have this fault has it.
@@ -64,6 +66,13 @@ pub struct Pace {
     extra: (Nanos, Nanos),
 }
 
+/// So many times in so many: 30 in 31.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Share {
+    times: usize,
+    of: usize,
+}
+
 /// A bug to put in a step.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Fault {
@@ -71,6 +80,8 @@ pub enum Fault {
     Drop,
     /// It runs twice.
     Double,
+    /// It is a `lock`, and its block runs without the lock.
+    Unlock,
     /// Its value is the opposite, another label, or greater by 1 or by 1 ms.
     Change,
     /// Its value is less by 1 or by 1 ms.
@@ -130,6 +141,16 @@ impl Pace {
     /// The same, and then a time that is drawn from `low` to `high`.
     pub fn plus(self, low: Nanos, high: Nanos) -> Self {
         Self { extra: (low, high), ..self }
+    }
+}
+
+impl Share {
+    /// The most times that a share can be out of.
+    pub const MOST: usize = 1_000;
+
+    /// None unless it is more than none and less than all.
+    pub fn new(times: usize, of: usize) -> Option<Self> {
+        (0 < times && times < of && of <= Self::MOST).then_some(Self { times, of })
     }
 }
 

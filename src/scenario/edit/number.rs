@@ -94,6 +94,11 @@ impl Scenario {
 }
 
 impl Draw {
+    /// Whether it is all of the duration of a `work` or a `sleep`.
+    pub fn is_delay(&self) -> bool {
+        self.is_whole && matches!(self.place, DrawPlace::Step(..))
+    }
+
     /// Its kind, and its arguments.
     pub fn parts(&self) -> (Distribution, &[Expr]) {
         let ExprKind::Draw(distribution, arguments) = &self.expr.kind else {

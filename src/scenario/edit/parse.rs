@@ -1,6 +1,6 @@
 //! Reading the arguments of `replay` that make edits.
 
-use super::{Edit, EditFlag, Fault, Pace, Site, Steps, Value, spell::ARROW};
+use super::{Edit, EditFlag, Fault, Pace, Share, Site, Steps, Value, spell::ARROW};
 use crate::scenario::{
     Error, Member, Nanos, Owner, ResourceId, Scenario, Type, error::quote, from_number,
     parse_duration, suggest::unknown,
@@ -68,7 +68,21 @@ impl<'a> Reader<'a> {
         let (Some(index), Some(draw)) = (index, draw) else {
             return Err(Error::new(format!("{} has no draw {}", quote(place), number.trim())));
         };
-        Ok(Edit::Pin(steps, index, value(change.trim(), draw.ty)?))
+        let counts = change.rsplit_once(" for ").and_then(|(change, share)| {
+            let (times, of) = share.split_once(" in ")?;
+            Some((change, times.trim().parse().ok()?, of.trim().parse().ok()?, share))
+        });
+        let Some((change, times, of, text)) = counts else {
+            return Ok(Edit::Pin(steps, index, value(change.trim(), draw.ty)?));
+        };
+        let wanted = || {
+            expected(
+                format!("a share from 1 in {0} to {1} in {0}", Share::MOST, Share::MOST - 1),
+                text,
+            )
+        };
+        let share = Share::new(times, of).ok_or_else(wanted)?;
+        Ok(Edit::PinSome(steps, index, value(change.trim(), draw.ty)?, share))
     }
 
     fn fault(&self, text: &str, sites: &[Site]) -> Parsed<Fault> {
@@ -97,10 +111,11 @@ impl<'a> Reader<'a> {
         match text {
             "drop" => Ok(Fault::Drop),
             "double" => Ok(Fault::Double),
+            "unlock" => Ok(Fault::Unlock),
             "change" => Ok(Fault::Change),
             "lower" => Ok(Fault::Lower),
             _ => Err(expected(
-                "`drop`, `double`, `change`, `lower`, `change to VALUE`, `late by TIME` or `first write NAME = VALUE`",
+                "`drop`, `double`, `unlock`, `change`, `lower`, `change to VALUE`, `late by TIME` or `first write NAME = VALUE`",
                 text,
             )),
         }

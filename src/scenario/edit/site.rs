@@ -125,6 +125,11 @@ impl<'a> Site<'a> {
         draws
     }
 
+    /// Whether it is a `while`, or stands in one.
+    pub fn can_repeat_for_ever(&self) -> bool {
+        self.context.in_while || matches!(self.step.action, Action::While { .. })
+    }
+
     /// The value that it stores, which a fault can change.
     pub fn value(&self) -> Option<&'a Expr> {
         match &self.step.action {
@@ -142,6 +147,7 @@ impl<'a> Site<'a> {
             // A local that is not set has no value to use.
             Fault::Drop => self.context.is_case || self.step.action.behaviour().sets.is_none(),
             Fault::Double | Fault::Late(..) | Fault::FirstWrite { .. } => !self.context.is_case,
+            Fault::Unlock => self.step.action.behaviour().locks().is_some(),
             Fault::Change => ty.is_some(),
             Fault::Lower => matches!(ty, Some(Type::Integer | Type::Number | Type::Duration)),
             Fault::ChangeTo(value) => ty == Some(value.ty()),

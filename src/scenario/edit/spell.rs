@@ -1,6 +1,6 @@
 //! Edits as the arguments of `replay`: a place, an arrow and a change.
 
-use super::{Edit, Fault, Pace, StepId, Steps, Value};
+use super::{Edit, Fault, Pace, Share, StepId, Steps, Value};
 use crate::scenario::{ResourceId, Scenario, Type, Word, format_duration, to_number};
 use std::fmt::{self, Display};
 
@@ -42,9 +42,11 @@ impl Edit {
                 (EditFlag::Stretch, self.places(steps, scenario), pace.to_string())
             }
             Self::Pin(steps, index, value) => {
-                let draw =
-                    if *index == 0 { String::new() } else { format!("draw {} = ", index + 1) };
-                (EditFlag::Pin, self.places(steps, scenario), format!("{draw}{value}"))
+                (EditFlag::Pin, self.places(steps, scenario), pinned(*index, value))
+            }
+            Self::PinSome(steps, index, value, Share { times, of }) => {
+                let change = format!("{} for {times} in {of}", pinned(*index, value));
+                (EditFlag::Pin, self.places(steps, scenario), change)
             }
             Self::Start(resource, value) => {
                 let place = format!("resources.{}", scenario[*resource].name);
@@ -108,6 +110,7 @@ impl Fault {
         match self {
             Self::Drop => "drop".into(),
             Self::Double => "double".into(),
+            Self::Unlock => "unlock".into(),
             Self::Change => "change".into(),
             Self::Lower => "lower".into(),
             Self::Late(low, high) => format!("late by {}", Pace::times(0.0).plus(*low, *high)),
@@ -117,6 +120,10 @@ impl Fault {
             }
         }
     }
+}
+
+fn pinned(index: usize, value: &Value) -> String {
+    if index == 0 { value.to_string() } else { format!("draw {} = {value}", index + 1) }
 }
 
 /// The step that gives a cell this value.
