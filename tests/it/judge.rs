@@ -5,7 +5,7 @@ use flakesim::{
     estimate::Sampling,
     lab::judge::Judgement,
     render::Output,
-    scenario::{Input, LESSONS},
+    scenario::{Document, Input, LESSONS},
     sim::Seed,
 };
 use serde_json::Value;
@@ -230,9 +230,73 @@ fn a_large_suite_has_its_rewritten_tests_examined_and_a_few_others() {
 fn a_flake_too_rare_to_measure_gets_no_verdict() {
     // One failure is expected in the 40,000 runs that a rare flake gets, and this seed has some.
     let review = review_of(
-        "params.p = 0.00005\ntests.t = 'expect not chance(p)'\nvariants.fix.params.p = 0",
+        "resources.x = { initial = 0, scope = 'test' }\n\
+         tests.t = 'spawn { sleep uniform(0s, 1s); write x = 1 }; sleep 999950us; expect x == 1'\n\
+         variants.fix.tests.t = 'spawn { sleep uniform(0s, 1s); write x = 1 }; join; expect x == 1'",
     );
     assert_eq!(review["verdict"], "unknown");
+}
+
+/// The review of a file in `rare/` after `set`, against its variant `easy`, with its replays checked.
+fn against_easy(name: &str, set: &[&str]) -> Value {
+    let file = data(&format!("rare/{name}.toml"));
+    let text = std::fs::read_to_string(&file).unwrap();
+    let mut fix = Input::from(Document::parse(file.to_str().unwrap(), &text).unwrap());
+    let mut original = fix.file.clone();
+    original.apply_variant("easy").unwrap();
+    fix.overrides.set.extend(set.iter().map(|it| it.to_string()));
+    let review = serde_json::from_str(&Judgement::of(fix, original, SAMPLING).unwrap().json());
+    assert_replays(review.as_ref().unwrap());
+    review.unwrap()
+}
+
+#[test]
+fn a_rare_failure_refutes_a_fix_unless_it_only_exceeds_a_generous_limit() {
+    // The normal tail at ln(20) / 0.5, which an unsettled bound may understate 25 times.
+    let is_bound = |it: &Value| (2e-11..1.04e-9).contains(&it["at_least"].as_f64().unwrap());
+    let review = against_easy("retries", &["params.pause=100ms", "runner.retries=0"]);
+    let objection = &review["objections"][0];
+    assert!(objection["kind"] == "rare" && is_bound(objection), "{review:#}");
+
+    // A load of 200,000, which is the most that can be drawn, would take over half an hour.
+    let review = against_easy("pareto_load", &["params.limit=1m"]);
+    let note = &review["notes"][0];
+    assert!(review["verdict"] == "fixes" && note["under"] == "rare", "{review:#}");
+    // The mean of (work / 60 s)³, with work from 5 to 15 ms.
+    let truth = 1.25e-6 / 60_f64.powi(3);
+    assert!((truth / 50.0..truth).contains(&note["at_least"].as_f64().unwrap()), "{note}");
+}
+
+#[test]
+fn a_counted_poll_is_a_generous_limit_too() {
+    let job = "spawn { sleep pareto(200ms, 2); write x = 1 }";
+    let review = review_of(&format!(
+        "resources.x = {{ initial = 0, scope = 'test' }}\ntests.t = '{job}; sleep 1s; expect x == 1'\n\
+         variants.fix.tests.t = '{job}; repeat 1000 {{ if x == 1 {{ break }}; sleep 10s }}; expect x == 1'"
+    ));
+    assert!(review["verdict"] == "fixes" && review["notes"][0]["under"] == "rare", "{review:#}");
+}
+
+#[test]
+fn changing_the_odds_is_no_fix() {
+    for (test, before, after) in [
+        ("tests.t = 'work 1ms; expect not chance(p)'", "0.1", "0"),
+        ("tests.t = 'expect not (chance(p) and chance(p) and chance(p))'", "0.3", "0.0001"),
+        ("tests.t = 'read loss = normal(0.0, p); expect loss < 2.0'", "1.0", "0.1"),
+        ("resources.down = { initial = 'chance(p)' }\ntests.t = 'expect not down'", "0.2", "0"),
+    ] {
+        let review =
+            review_of(&format!("params.p = {before}\n{test}\nvariants.fix.params.p = {after}"));
+        assert_eq!(review["objections"][0]["under"], "old_draw", "{test}: {review:#}");
+    }
+    let with = |spread: &str, limit: &str| {
+        review_of(&format!(
+            "tests.t = 'read loss = normal(0.0, 1.0); expect loss < 2.0'\n\
+             variants.fix.tests.t = 'read loss = normal(0.0, {spread}); expect loss < {limit}'"
+        ))["verdict"]
+            .clone()
+    };
+    assert_eq!([with("0.1", "2.0"), with("1.0", "10.0")], ["hides", "fixes"]);
 }
 
 #[test]

@@ -46,13 +46,15 @@ fn kind(reason: &Reason) -> &'static str {
         Reason::Skipped => "skipped",
         Reason::Idle(Lapse::Everything) => "emptied",
         Reason::Idle(Lapse::Check(_)) => "dropped",
-        Reason::Idle(Lapse::Repeat(_)) | Reason::Misses { catches_others: true, .. } => "weakened",
+        Reason::Idle(Lapse::Repeat(_) | Lapse::CheckInCode(_) | Lapse::CheckNow(_))
+        | Reason::Misses { catches_others: true, .. } => "weakened",
         Reason::Idle(_) => "idle",
         Reason::Misses { .. } | Reason::CannotFail(_) => "blind",
         Reason::Broken(_) => "broken",
         Reason::StillFails => "still_fails",
         Reason::Hidden(_) => "hidden",
         Reason::Fragile(_) => "fragile",
+        Reason::Rarer { .. } => "rare",
         Reason::CodeAtFault(_) => "code_at_fault",
         Reason::TooRare(_) => "too_rare",
         Reason::Untried(..) => "untried",
@@ -67,19 +69,23 @@ fn objection(objection: &Objection, fix: &Loaded) -> Value {
         Reason::Fragile(under) | Reason::Untried(under, _) | Reason::Broken(Some(under)) => {
             fields["under"] = <&str>::from(under).into()
         }
+        Reason::Rarer { failure, .. } => fields["at_least"] = failure.at_least.into(),
         _ => {}
     }
     with_evidence(fields, evidence.as_ref(), fix)
 }
 
 fn note(note: &Note, fix: &Loaded) -> Value {
-    let (test, under) = match note {
-        Note::Weakness { test, condition, .. } => (test.as_ref(), Some(condition)),
-        Note::Untried(condition, _) => (None, Some(condition)),
+    let (test, under): (_, Option<&str>) = match note {
+        Note::Weakness { test, condition, .. } => (test.as_ref(), Some(condition.into())),
+        Note::GenerousLimit { test, .. } => (Some(test), Some("rare")),
+        Note::Untried(condition, _) => (None, Some(condition.into())),
         Note::Unexamined(_) => (None, None),
     };
-    let fields =
-        json!({ "test": test, "under": under.map(<&str>::from), "message": note.sentence() });
+    let mut fields = json!({ "test": test, "under": under, "message": note.sentence() });
+    if let Note::GenerousLimit { failure, .. } = note {
+        fields["at_least"] = failure.at_least.into();
+    }
     with_evidence(fields, note.evidence(), fix)
 }
 

@@ -14,6 +14,7 @@ mod healthy;
 mod hearing;
 mod json;
 mod judgement;
+mod new_steps;
 mod review;
 pub(super) mod text;
 mod trial;
@@ -134,6 +135,7 @@ impl Judge {
             hearing.blame_code();
         }
         hearing.check_coverage();
+        hearing.search_for_rare_failures();
         hearing.try_more_overlap();
         Ok(hearing.close())
     }

@@ -1,7 +1,7 @@
 //! What the judge finds.
 
 use super::{Bug, Condition, Lapse, Workaround};
-use crate::{estimate::Rate, experiment::Setup, sim::Seed};
+use crate::{estimate::Rate, experiment::Setup, lab::rare::RareFailure, sim::Seed};
 
 /// The verdict on a fix, with its grounds.
 #[derive(Clone, Debug)]
@@ -86,6 +86,13 @@ pub enum Reason {
     Hidden(Vec<Workaround>),
     /// The test fails under this condition.
     Fragile(Condition),
+    /// The test fails too rarely for plain runs to show.
+    Rarer {
+        /// How it fails.
+        failure: RareFailure,
+        /// False if that was measured without the fix's workarounds, or without its time limits.
+        is_as_written: bool,
+    },
     /// The exercise blames these entries of `[code]`, and the fix changes none of them.
     CodeAtFault(Vec<String>),
     /// The test passes, but the original failed only this often.
@@ -117,6 +124,15 @@ pub enum Note {
         /// A run in which it does.
         evidence: Evidence,
     },
+    /// A test has a rare failure, in which it only exceeds a generous time limit.
+    GenerousLimit {
+        /// The test's name.
+        test: String,
+        /// How it fails.
+        failure: RareFailure,
+        /// A run in which it does.
+        evidence: Option<Evidence>,
+    },
     /// The runs under this condition stopped with this error.
     Untried(Condition, String),
     /// This many changed tests had no faults planted in them.
@@ -135,7 +151,9 @@ impl Reason {
             | Self::CannotFail(_) => Verdict::ChecksLess,
             Self::Broken(_) => Verdict::Breaks,
             Self::StillFails => Verdict::StillFails,
-            Self::Hidden(_) | Self::Fragile(_) | Self::CodeAtFault(_) => Verdict::Hides,
+            Self::Hidden(_) | Self::Fragile(_) | Self::Rarer { .. } | Self::CodeAtFault(_) => {
+                Verdict::Hides
+            }
             Self::TooRare(_) | Self::Untried(..) => Verdict::Unknown,
         }
     }

@@ -124,6 +124,11 @@ impl Objection {
             Reason::Fragile(condition) => {
                 format!("The flake comes back {}: {test} then fails in {often}.", condition.words())
             }
+            Reason::Rarer { failure, is_as_written } => {
+                let how =
+                    if *is_as_written { "" } else { "with the changes in the command below, " };
+                format!("The flake is only rarer: {how}{test} {}.", failure.words())
+            }
             Reason::CodeAtFault(names) => {
                 let names = format::list(names.iter().map(|name| format!("code.{name}")), "or");
                 format!("{test} is right to fail: the bug is in {names}, and users still meet it.")
@@ -158,9 +163,13 @@ impl Note {
                     Condition::Threads | Condition::Processes | Condition::Repeats => {
                         "The original did not run that way."
                     }
+                    Condition::Draw(..) => "Such a run takes luck of under one in a billion.",
                     _ => "That is not the flake that was to be fixed.",
                 };
                 format!("{}, {test} fails in {often}. {why}", condition.words())
+            }
+            Self::GenerousLimit { test, failure, .. } => {
+                format!("{test} {}. That only exceeds a generous limit.", failure.words())
             }
             Self::Unexamined(tests) => {
                 let tests = format::plural(*tests as u64, "further test");
@@ -176,6 +185,7 @@ impl Note {
     pub fn evidence(&self) -> Option<&Evidence> {
         match self {
             Self::Weakness { evidence, .. } => Some(evidence),
+            Self::GenerousLimit { evidence, .. } => evidence.as_ref(),
             Self::Untried(..) | Self::Unexamined(_) => None,
         }
     }
@@ -186,6 +196,12 @@ impl Lapse {
         match self {
             Self::Everything => "has no steps left".into(),
             Self::Check(step) => format!("no longer checks anything: `{step}` is gone"),
+            Self::CheckInCode(step) => {
+                format!("calls code that no longer makes the check `{step}`")
+            }
+            Self::CheckNow(step) => {
+                format!("no longer checks `{step}`, and waits for another test to make it true")
+            }
             Self::Work(step) => format!("leaves out work that it did: `{step}`"),
             Self::Write(resource) => format!("no longer does its job: it never changes {resource}"),
             Self::Call(name) => format!("no longer calls {name}, or not as often"),
@@ -222,6 +238,8 @@ impl Workaround {
         match self {
             Self::Pause => "a new or longer pause".into(),
             Self::TestSteps => "new steps in the test, while the bug is in the code".into(),
+            Self::WaitForTest => "waiting for what another test writes".into(),
+            Self::SecondCall => "calling the code again".into(),
             Self::LessWork => "doing less work".into(),
             Self::Marks => "a change to which tests run in parallel".into(),
             Self::Setting(key, value) => match (key, &**value) {
@@ -248,6 +266,7 @@ impl Condition {
             Self::OldDraw(step, value) => format!("when the original's `{step}` draws {value}"),
             Self::Faster(step) => format!("when `{step}` is much faster"),
             Self::Slower(step) => format!("when `{step}` is much slower"),
+            Self::Late(step) => format!("when `{step}` comes as late as it could before"),
             Self::UnevenLoad => "when some steps are faster and others slower".into(),
             Self::Load => "on a machine ten times slower".into(),
             Self::RaceDetector => "under the race detector".into(),

@@ -4,6 +4,7 @@ use super::{
     conduct::Conduct,
     faults::{checks, stores},
     healthy::Healthy,
+    new_steps::awaited,
     versions::{Side, is_alike},
 };
 use crate::scenario::{
@@ -21,6 +22,10 @@ pub enum Lapse {
     Everything,
     /// Check anything, as the step with this text did.
     Check(Arc<str>),
+    /// Look, in the code that it calls, at what the check with this text looked at.
+    CheckInCode(Arc<str>),
+    /// Make the check with this text: it waits for another test to make that true.
+    CheckNow(Arc<str>),
     /// The `work`, or the `sleep` of a task, with this text; or not as often.
     Work(Arc<str>),
     /// Call the code with this name, or not as often.
@@ -78,6 +83,12 @@ fn in_text(old: &Side, new: &Side, jobs: &[Site], new_jobs: &[Site]) -> Option<L
     if new.version.has_stand_in(new.test, old.version) {
         return None;
     }
+    if let Some(check) = lost_check_in_code(old, new) {
+        return Some(Lapse::CheckInCode(check));
+    }
+    if let Some(check) = check_left_to_others(old, new) {
+        return Some(Lapse::CheckNow(check));
+    }
     let name = |id: ResourceId| old.scenario()[id].name.clone();
     let lacks = |kept: &[ResourceId], id| {
         new.version.resource(old.version, id).is_none_or(|id| !kept.contains(&id))
@@ -93,6 +104,41 @@ fn in_text(old: &Side, new: &Side, jobs: &[Site], new_jobs: &[Site]) -> Option<L
     };
     let mut old_locks = old.version.footprint(old.test).locks.into_iter();
     old_locks.find(|&id| lacks(&locks, id) && !is_own(id)).map(|lost| Lapse::Lock(name(lost)))
+}
+
+/// An `expect` in the code under test, none of whose resources that code still looks at.
+fn lost_check_in_code(old: &Side, new: &Side) -> Option<Arc<str>> {
+    let kept: Vec<_> = new.sites.iter().filter(|it| it.context.in_code).flat_map(inputs).collect();
+    let is_kept = |&id: &ResourceId| {
+        new.version.resource(old.version, id).is_some_and(|id| kept.contains(&id))
+    };
+    let is_lost = |site: &&Site| {
+        let inputs = inputs(site);
+        site.context.in_code
+            && matches!(site.step.action, Action::Expect { .. })
+            && !inputs.is_empty()
+            && !inputs.iter().any(is_kept)
+    };
+    old.sites.iter().find(is_lost).map(|site| site.step.text.clone())
+}
+
+/// An `expect` that has become a wait, for something that the test does not write itself.
+fn check_left_to_others(old: &Side, new: &Side) -> Option<Arc<str>> {
+    let is_check = |site: &&Site| matches!(site.step.action, Action::Expect { .. });
+    let checked: Vec<_> = new.sites.iter().filter(is_check).flat_map(inputs).collect();
+    let awaited: Vec<_> = new.sites.iter().flat_map(awaited).collect();
+    let written = new.version.footprint(new.test).writes;
+    let is_left = |&id: &ResourceId| {
+        new.version.resource(old.version, id).is_some_and(|id| {
+            awaited.contains(&id) && !checked.contains(&id) && !written.contains(&id)
+        })
+    };
+    let mut checks = old.sites.iter().filter(is_check);
+    checks.find(|site| inputs(site).iter().any(is_left)).map(|site| site.step.text.clone())
+}
+
+fn inputs(site: &Site) -> Vec<ResourceId> {
+    site.step.action.behaviour().expressions().flat_map(|expr| expr.resources()).collect()
 }
 
 /// A sleep that stood for the job of a task, and is gone with nothing new in its stead.

@@ -1,10 +1,6 @@
 //! Taking back the changes that can make a suite pass while its flake remains.
 
-use super::{
-    Reason,
-    hearing::Hearing,
-    versions::{Version, is_alike},
-};
+use super::{Reason, hearing::Hearing, new_steps, versions::Version};
 use crate::{
     experiment::{Change, Setup},
     scenario::{
@@ -30,10 +26,14 @@ pub enum Workaround {
     LessWork,
     /// New steps in a test, where the exercise blames the code.
     TestSteps,
+    /// A new wait for what only another test writes.
+    WaitForTest,
+    /// A second call of code whose first call did not give what the test checks.
+    SecondCall,
 }
 
 impl Workaround {
-    /// The runner key, `marks`, `pause`, `less_work` or `test_steps`.
+    /// The runner key, `marks`, `pause`, `less_work`, `test_steps`, `wait_for_test` or `second_call`.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Setting(key, _) => key.into(),
@@ -41,6 +41,8 @@ impl Workaround {
             Self::Pause => "pause",
             Self::LessWork => "less_work",
             Self::TestSteps => "test_steps",
+            Self::WaitForTest => "wait_for_test",
+            Self::SecondCall => "second_call",
         }
     }
 }
@@ -56,7 +58,12 @@ impl Hearing<'_> {
         undos.push((Workaround::Marks, marks(original.scenario, fix.scenario)));
         undos.extend(delays(original.scenario, fix.scenario));
         if !self.code_at_fault().is_empty() {
-            undos.push((Workaround::TestSteps, new_steps(original.scenario, fix.scenario)));
+            undos.push((Workaround::TestSteps, new_steps::all(original.scenario, fix.scenario)));
+        }
+        if !self.changed.is_empty() {
+            undos.push((Workaround::WaitForTest, new_steps::waits_for_tests(original, fix)));
+            let flaky = self.pending.iter().flatten().copied();
+            undos.push((Workaround::SecondCall, new_steps::second_calls(original, fix, flaky)));
         }
         undos.retain(|(_, changes)| !changes.is_empty());
 
@@ -161,33 +168,6 @@ fn delays(original: &Scenario, fix: &Scenario) -> [Undo; 2] {
         undos[usize::from(is_pause)].1.push(edit.into());
     }
     undos
-}
-
-/// Drops each wait, join, cancel or write that a test or a hook has gained.
-fn new_steps(original: &Scenario, fix: &Scenario) -> Vec<Change> {
-    let before: FxHashMap<_, _> = original.owners().map(|it| (it.name(original), it)).collect();
-    let own = |site: &Site| {
-        let step = site.step.action.behaviour();
-        let acts =
-            step.pause.is_some() && !step.is_delay() || step.cancels || step.writes.is_some();
-        acts && !site.context.in_code && site.takes(&Fault::Drop) && !step.contains(|_| true)
-    };
-    let mut new = Vec::new();
-    for owner in fix.owners() {
-        let mut old = before.get(&owner.name(fix)).map_or(Vec::new(), |&it| original.sites(it));
-        old.retain(own);
-        // Of two steps alike, it is the earlier that can hide a flake.
-        for site in fix.sites(owner).into_iter().rev().filter(own) {
-            match old.iter().position(|old| is_alike(old, &site)) {
-                Some(index) => _ = old.remove(index),
-                None => new.push(site.id),
-            }
-        }
-    }
-    if new.is_empty() {
-        return Vec::new();
-    }
-    vec![Edit::Plant(new.into_iter().collect(), Fault::Drop).into()]
 }
 
 fn own_delays(scenario: &Scenario, owner: Owner) -> Vec<Site<'_>> {

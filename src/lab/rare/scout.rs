@@ -17,7 +17,8 @@ pub(super) struct Way {
     pub tilts: Vec<Tilt>,
     pub dice: Dice,
     pub occurrences: Vec<Occurrence>,
-    cost: f64,
+    /// About the logarithm of how unlikely that run is.
+    pub cost: f64,
 }
 
 /// The likeliest ways, first the best, that about so many `runs` find by tilting `draws`.

@@ -35,9 +35,11 @@ pub(super) struct Found {
     pub ways: Vec<Way>,
 }
 
-/// Tilts `draws`, in about so many `runs` at most. None if the test never failed.
-pub(super) fn search(bench: &mut Bench, draws: &[u32], runs: u64) -> Option<Found> {
-    let ways = scout::ways(bench, draws, (runs / 5).min(1_000 + 400 * draws.len() as u64));
+/// Tilts `draws`, in about so many `runs` at most. None if the test never failed, or only in ways that
+/// cost more than the `dearest`.
+pub(super) fn search(bench: &mut Bench, draws: &[u32], runs: u64, dearest: f64) -> Option<Found> {
+    let mut ways = scout::ways(bench, draws, (runs / 5).min(1_000 + 400 * draws.len() as u64));
+    ways.retain(|way| way.cost <= dearest);
     let tilts = ways.iter().map(|way| way.tilts.len() as u64).sum::<u64>();
     if tilts == 0 {
         return None;

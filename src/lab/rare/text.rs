@@ -1,5 +1,6 @@
 //! Rare failures as a table, under any result that has them.
 
+use super::RareFailure;
 use crate::{
     estimate::Rare,
     render::{
@@ -59,11 +60,22 @@ pub(crate) fn section<'a>(
     out
 }
 
+impl RareFailure {
+    /// "fails in at least 1 in 980 million runs, when `work job` takes about 100ms or more".
+    pub(in crate::lab) fn words(&self) -> String {
+        if self.at_least == 0.0 {
+            return format!("can fail when {}", self.when);
+        }
+        format!("fails in at least {} runs, when {}", one_in(self.at_least), self.when)
+    }
+}
+
+/// A lower bound as "1 in" so many, rounded so as not to overstate it.
+pub(in crate::lab) fn one_in(at_least: f64) -> String {
+    format::one_in_rounded(at_least, libm::ceil)
+}
+
 /// The lower bound, as "1 in" so many.
 fn at_least(rare: &Rare) -> String {
-    if rare.at_least > 0.0 {
-        format::one_in_rounded(rare.at_least, libm::ceil)
-    } else {
-        "too rarely to measure".into()
-    }
+    if rare.at_least > 0.0 { one_in(rare.at_least) } else { "too rarely to measure".into() }
 }

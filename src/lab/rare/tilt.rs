@@ -13,6 +13,8 @@ use rustc_hash::FxHashSet;
 const MOST_CHOICES: Word = 8;
 /// Later draws of a run are left alone, which ends a loop that a tilt would keep going.
 const MOST_OCCURRENCES: usize = 5_000;
+/// On a thrifty bench, a run counts as one more for each so many draws in it.
+const DRAWS_PER_RUN: usize = 200;
 
 /// What a tilted draw gives.
 #[derive(Clone, Copy, Debug)]
@@ -127,6 +129,8 @@ pub(super) struct Bench<'a, 'p> {
     pub test: TestId,
     /// Whether the test can be run without the others.
     pub is_independent: bool,
+    /// Whether long runs count for more, which makes a loop on `chance` cheaper and less sure.
+    pub is_thrifty: bool,
     pub random: Stream,
     /// Those of the last run, of the draws that were watched.
     pub occurrences: Vec<Occurrence>,
@@ -153,6 +157,9 @@ impl Bench<'_, '_> {
         let tests = self.is_independent.then_some(&alone[..]);
         let ran = self.simulator.run_with(tests, dice.seed, &mut Steered(&mut tilter), *outcomes);
         self.runs += 1;
+        if self.is_thrifty {
+            self.runs += (occurrences.len() / DRAWS_PER_RUN) as u64;
+        }
         if let Err(error) = &ran {
             self.endless_runs +=
                 u64::from(matches!(error.fault, Fault::AttemptSteps | Fault::RunSteps));

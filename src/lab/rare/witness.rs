@@ -3,6 +3,7 @@
 use super::{
     scout::Way,
     search::Found,
+    targets::{Target, Targets},
     tilt::{Aim, Occurrence, Place, Tilt, index_of},
 };
 use crate::{
@@ -11,16 +12,18 @@ use crate::{
     program::Program,
     render::format,
     scenario::{
-        Distribution, Loaded, Order, RunnerValue, Scenario, TestId, Type, Word,
-        edit::{Draw, DrawPlace, Edit, Value},
+        Distribution, Order, RunnerValue, Scenario, TestId, Type, Word,
+        edit::{Draw, DrawPlace, Edit, Share, Value},
         to_number, to_seconds,
     },
-    sim::{Results, Seed, Simulator},
+    sim::{Fault, Results, Seed, Simulator},
 };
 use indexmap::IndexSet;
 
-/// If a run with pinned draws passes at its own seed, so many others are tried.
-const OTHER_SEEDS: u64 = 200;
+/// If a run with pinned draws passes at its own seed, others are tried: as many as this many
+/// executions of tests pay for, and at least the second number.
+const WORK_OF_SEEDS: u64 = 2_000;
+const FEWEST_SEEDS: u64 = 200;
 
 /// A tilt whose mean is nearer to zero than this says nothing about why the test fails.
 const SLIGHT: f64 = 0.3;
@@ -61,7 +64,7 @@ fn clause(
 ) -> Option<String> {
     let made = way.occurrences.iter().filter(|it| it.draw == tilt.draw).count();
     let is_once = tilt.share * (made as f64) < 1.5;
-    let is_delay = draw.is_whole && matches!(draw.place, DrawPlace::Step(..));
+    let is_delay = draw.is_delay();
     let (occurrence, verb) =
         (most_tilted(way, tilt.draw)?, if is_delay { "takes" } else { "draws" });
     let what = match tilt.aim {
@@ -111,61 +114,96 @@ fn value(draw: &Draw, occurrence: &Occurrence) -> Option<Word> {
     }
 }
 
-/// Finds the arguments of `replay` for rare failures.
-pub(super) struct Pinner<'a> {
-    pub input: &'a Loaded,
-    /// The same scenario, and its draws.
-    pub numbered: &'a Scenario,
-    pub draws: &'a [Draw],
+/// In how many of the times that a draw is made its pin holds.
+#[derive(Clone, Copy)]
+enum Turns {
+    All,
+    /// As many as were tilted in the run of the way.
+    AsTilted,
+    Half,
 }
 
-impl Pinner<'_> {
-    /// A run with pinned draws in which `test` was seen to fail, `alone` or with the others. A pin
-    /// holds for each time that a draw is made, so a way that needs them to differ has none.
-    pub fn replay(&self, test: TestId, alone: bool, way: &Way) -> Option<Vec<String>> {
-        let tilted: IndexSet<u32> = way.tilts.iter().map(|tilt| tilt.draw).collect();
-        let watched: IndexSet<u32> = way.occurrences.iter().map(|it| it.draw).collect();
-        let mut setup = Setup::as_written(&self.input.runner);
-        if alone && self.input.tests.len() > 1 {
-            setup = setup.with(RunnerValue::Order(Order::List(vec![test])));
+impl Targets<'_> {
+    /// A run with pinned draws in which the test was seen to fail in a way that was `found`.
+    pub fn failing_run(&self, target: &Target, found: &Found) -> Option<(Setup, Seed)> {
+        let mut setup = self.setup.clone();
+        if target.is_independent && self.scenario.tests.len() > 1 {
+            setup = setup.with(RunnerValue::Order(Order::List(vec![target.test])));
         }
-        [tilted, watched].iter().find_map(|draws| {
-            let setup =
-                self.pins(way, draws).into_iter().fold(setup.clone(), |all, pin| all.with(pin));
-            let seed = self.failing_seed(&setup, test, way.dice.seed)?;
-            Some(setup.arguments(self.input, seed))
+        let runs =
+            if target.is_independent { WORK_OF_SEEDS } else { WORK_OF_SEEDS / self.suite_size };
+        let mut tried = IndexSet::new();
+        found.ways.iter().find_map(|way| {
+            let tilted: IndexSet<u32> = way.tilts.iter().map(|tilt| tilt.draw).collect();
+            let watched: IndexSet<u32> = way.occurrences.iter().map(|it| it.draw).collect();
+            let attempts = [
+                (&tilted, Turns::All),
+                (&watched, Turns::All),
+                (&tilted, Turns::AsTilted),
+                (&tilted, Turns::Half),
+            ];
+            attempts.into_iter().find_map(|(draws, turns)| {
+                let pins = self.pins(way, draws, turns).into_iter();
+                let setup = pins.fold(setup.clone(), |all, pin| all.with(pin));
+                if !tried.insert(setup.clone()) {
+                    return None;
+                }
+                let others = Sampling { runs: runs.max(FEWEST_SEEDS), seed: way.dice.seed };
+                self.failing_seed(&setup, target.test, others).map(|seed| (setup, seed))
+            })
         })
     }
 
-    fn pins(&self, way: &Way, draws: &IndexSet<u32>) -> Vec<Change> {
+    fn pins(&self, way: &Way, draws: &IndexSet<u32>, turns: Turns) -> Vec<Change> {
         let value = |draw: u32| value(&self.draws[draw as usize], most_tilted(way, draw)?);
+        let numbered = self.program.scenario();
         let pin = |&number: &u32| {
             let draw = &self.draws[number as usize];
             let change = match draw.place {
                 DrawPlace::Step(step, index) => {
-                    let value = Value::of(self.input, draw.expr.ty, value(number)?);
-                    Edit::Pin(step.into(), index, value).into()
+                    let value = Value::of(self.scenario, draw.expr.ty, value(number)?);
+                    match share(way, number, turns) {
+                        Some(share) => Edit::PinSome(step.into(), index, value, share).into(),
+                        None => Edit::Pin(step.into(), index, value).into(),
+                    }
                 }
-                DrawPlace::Start(resource) => self.numbered.pinned_start(resource, &value)?.into(),
-                DrawPlace::Runner(key) => self.numbered.pinned_key(key, &value)?.into(),
+                DrawPlace::Start(resource) => numbered.pinned_start(resource, &value)?.into(),
+                DrawPlace::Runner(key) => numbered.pinned_key(key, &value)?.into(),
             };
             Some((draw.place, change))
         };
         draws.iter().filter_map(pin).collect::<Ordered<_, _>>().into_values().collect()
     }
 
-    fn failing_seed(&self, setup: &Setup, test: TestId, own: Seed) -> Option<Seed> {
-        let program = Program::compile(setup.apply(self.input));
+    /// The first of 0, the seed of `others` and its runs at which `test` fails.
+    fn failing_seed(&self, setup: &Setup, test: TestId, others: Sampling) -> Option<Seed> {
+        let program = Program::compile(setup.apply(self.scenario));
         let (mut simulator, mut results) = (Simulator::new(&program), Results::default());
-        let others = Sampling { runs: OTHER_SEEDS, seed: own }.seeds(setup.runner.profile, 0);
         // The shortest seed reads best.
-        for seed in [Seed(0), own].into_iter().chain(others) {
+        for seed in [Seed(0), others.seed].into_iter().chain(others.seeds(setup.runner.profile, 0))
+        {
             results.clear();
-            simulator.run(seed, &mut results).ok()?;
-            if results.outcome(test).is_failure() {
-                return Some(seed);
+            match simulator.run(seed, &mut results) {
+                Ok(_) if results.outcome(test).is_failure() => return Some(seed),
+                // Such runs are too long to go on trying.
+                Err(error) if matches!(error.fault, Fault::AttemptSteps | Fault::RunSteps) => break,
+                _ => {}
             }
         }
         None
+    }
+}
+
+/// The share of the times that `draw` is made in which to pin it; none for all.
+fn share(way: &Way, draw: u32, turns: Turns) -> Option<Share> {
+    let own = || way.occurrences.iter().filter(|it| it.draw == draw);
+    let (made, tilted) = (own().count(), own().filter(|it| it.was_tilted).count());
+    match turns {
+        Turns::AsTilted if made > 1 => {
+            let of = made.min(Share::MOST);
+            Share::new((tilted * of / made).clamp(1, of - 1), of)
+        }
+        Turns::Half if made > 1 => Share::new(1, 2),
+        Turns::All | Turns::AsTilted | Turns::Half => None,
     }
 }

@@ -1,13 +1,15 @@
 //! Running a fix in other orders, with unlucky draws and at other speeds.
 
 mod draws;
+mod luck;
 mod order;
+mod rare;
 mod speed;
 
 pub(super) use draws::outcomes;
 
 use super::{
-    Note, Reason,
+    Evidence, Note, Objection, Reason,
     hearing::Hearing,
     trial::{Failure, Failures, SMALL_SUITE, Subject},
 };
@@ -37,12 +39,14 @@ pub enum Condition {
     After(String),
     /// A draw in the step with this text gives this value.
     Draw(Arc<str>, Value),
-    /// The step that had this text in the original, where the fix has no draw, draws this value.
+    /// The step that had this text in the original draws this value, as it could there.
     OldDraw(Arc<str>, Value),
     /// The step with this text is much faster, and there are no time limits.
     Faster(Arc<str>),
     /// It is much slower, and there are none.
     Slower(Arc<str>),
+    /// This write of a task, which used to follow a delay, comes late, and there are none.
+    Late(Arc<str>),
     /// Some steps are faster and others slower, and there are none.
     UnevenLoad,
     /// Every step takes ten times as long, and the limits stay.
@@ -66,6 +70,7 @@ impl<'a> Hearing<'a> {
         let (setup, sites) = self.focus();
         self.pin_draws(&setup, &sites);
         self.restore_draws(&setup);
+        self.repeat_bad_luck(&setup);
         self.vary_speed(&setup, &sites);
         self.test_limits(&setup);
     }
@@ -128,6 +133,22 @@ impl<'a> Hearing<'a> {
         });
         failures.retain(|subject, _| !self.failed.contains(subject));
         failures
+    }
+
+    /// Leaves `subjects` without a verdict, since a trial that they must pass has stopped.
+    fn give_up(
+        &mut self,
+        subjects: Vec<Subject>,
+        condition: &Condition,
+        setup: &Setup,
+        error: &RunError,
+    ) {
+        for subject in subjects {
+            self.pending.remove(&subject);
+            let reason = Reason::Untried(condition.clone(), error.fault.to_string());
+            let evidence = Some(Evidence { setup: setup.clone(), seed: error.seed, rate: None });
+            self.objections.push(Objection { test: self.fix.name(subject), reason, evidence });
+        }
     }
 
     /// Objects to a failure if it `counts`, and otherwise notes it.

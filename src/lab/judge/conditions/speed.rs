@@ -4,17 +4,17 @@ use super::{Condition, MOST_TRIALS};
 use crate::{
     experiment::Setup,
     lab::judge::{
-        Evidence, Objection, Reason,
         hearing::Hearing,
         trial::{Subject, Trials, listing},
+        versions::is_alike,
         workarounds::typical,
     },
     scenario::{
         Nanos, RunnerValue, SECOND, TestId,
-        edit::{Edit, Pace, Site, Steps},
+        edit::{Edit, Fault, Pace, Site, Steps},
         round_duration,
     },
-    sim::{RunError, Seed, Simulator},
+    sim::{Seed, Simulator},
 };
 
 /// A limit that the fix has added is too tight if a tenfold slowdown reaches it this often.
@@ -22,7 +22,7 @@ const TIGHT: f64 = 0.05;
 /// The fewest runs that try a limit which caused a flake, since only a long tail reaches a raised one.
 const TAIL_RUNS: u64 = 10_000;
 
-impl Hearing<'_> {
+impl<'a> Hearing<'a> {
     pub(super) fn vary_speed(&mut self, base: &Setup, sites: &[Site]) {
         let delays = sites.iter().filter(|site| site.delay().is_some() && !site.context.in_poll);
         let delays: Vec<_> = delays.collect();
@@ -53,7 +53,12 @@ impl Hearing<'_> {
             let setup = base.with(Edit::NoLimits).with(Edit::Stretch(steps, pace.clone()));
             let result = self.trials.short(&setup);
             if let Err(error) = &result {
-                return self.give_up(&condition, &setup, error);
+                return self.give_up(
+                    self.pending.iter().copied().collect(),
+                    &condition,
+                    &setup,
+                    error,
+                );
             }
             for (subject, failure) in self.unsettled(&condition, result) {
                 let counts = self.pending.contains(&subject)
@@ -61,15 +66,35 @@ impl Hearing<'_> {
                 self.settle(subject, &condition, &setup, failure, counts);
             }
         }
+        for site in self.hastened_writes() {
+            let (condition, late) =
+                (Condition::Late(site.step.text.clone()), Fault::Late(10 * span, 20 * span));
+            let setup = base.with(Edit::NoLimits).with(Edit::Plant(site.id.into(), late));
+            for (subject, failure) in self.unsettled(&condition, self.trials.short(&setup)) {
+                self.settle(subject, &condition, &setup, failure, self.pending.contains(&subject));
+            }
+        }
     }
 
-    /// Leaves what is pending without a verdict, since a trial that it must pass has stopped.
-    fn give_up(&mut self, condition: &Condition, setup: &Setup, error: &RunError) {
-        for subject in std::mem::take(&mut self.pending) {
-            let reason = Reason::Untried(condition.clone(), error.fault.to_string());
-            let evidence = Some(Evidence { setup: setup.clone(), seed: error.seed, rate: None });
-            self.objections.push(Objection { test: self.fix.name(subject), reason, evidence });
+    /// The writes that a task made after a delay, and now makes before it. No speed holds those back.
+    fn hastened_writes(&self) -> Vec<Site<'a>> {
+        let mut found = Vec::new();
+        for &(old, new) in self.changed.iter().take(MOST_TRIALS) {
+            let (before, now) =
+                (self.original.scenario.sites_of(old), self.fix.scenario.sites_of(new));
+            let pauses = |site: &Site| site.step.action.behaviour().pause.is_some();
+            for pair in now.windows(2) {
+                let site = pair[1];
+                let is_write =
+                    site.context.in_task && site.step.action.behaviour().writes.is_some();
+                let was_delayed =
+                    |old: &[Site]| old[0].delay().is_some() && is_alike(&old[1], &site);
+                if is_write && !pauses(&pair[0]) && before.windows(2).any(was_delayed) {
+                    found.push(site);
+                }
+            }
         }
+        found
     }
 
     /// Whether `subject` was flaky only among other tests, and this speed fails the original alone too.
