@@ -135,6 +135,42 @@ fn a_sweep_and_a_comparison_replay_their_own_settings() {
 }
 
 #[test]
+fn a_comparison_gives_the_rate_that_a_tempting_fix_leaves() {
+    let tempting = ["--variant", "tempting", "--runs", "2500"];
+    let text = std::fs::read_to_string(path("sleep")).unwrap().replace("\"100ms\"", "\"10ms\"");
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("sleep.toml");
+    std::fs::write(&file, text + "[variants.tempting]\nparams.pause = '100ms'\n").unwrap();
+    let file = file.to_str().unwrap();
+    let compare = |more: &[&str]| flakesim([&["compare", file], &tempting[..], more].concat());
+
+    let left = &compare(&["--json"]).json()["variants"][1]["rare_failure"];
+    assert!((2e-11..1.04e-9).contains(&left["at_least"].as_f64().unwrap()), "{left}");
+    assert!(replay_fails(file, &left["replay"], "t"));
+    assert!(compare(&[]).stdout.contains("only hides it; fails at least 1 in "));
+
+    let plot = folder.path().join("figure.svg");
+    compare(&["--rare", "--plot", plot.to_str().unwrap()]);
+    let svg = std::fs::read_to_string(plot).unwrap();
+    assert!(svg.contains("log scale") && svg.contains("at least 1 in 1.1 billion"), "{svg}");
+}
+
+#[test]
+fn a_draw_that_must_differ_between_turns_has_a_replay() {
+    let folder = tempfile::tempdir().unwrap();
+    for steps in [
+        "read n = 0; while chance(50%) { read n = n + 1 }; expect n < 30",
+        "read n = 0; repeat 30 { if chance(10%) { read n = n + 1 } }; expect n != 15",
+        "read n = 0; while exponential(1.0) > 2.0 { read n = n + 1 }; expect n < 10",
+    ] {
+        let (text, file) = (format!("tests.t = '{steps}'"), folder.path().join("turns.toml"));
+        std::fs::write(&file, &text).unwrap();
+        let replay = json!(rare_in(&text, 10_000, 0).replay);
+        assert!(replay_fails(file.to_str().unwrap(), &replay, "t"), "{steps}");
+    }
+}
+
+#[test]
 fn a_rare_failure_refutes_a_claim_of_zero() {
     let check = |name: &str, claim: &str| {
         flakesim([

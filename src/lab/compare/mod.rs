@@ -8,6 +8,7 @@ mod text;
 use super::{
     Options, Result,
     judge::{Judge, Review, Verdict},
+    rare::RareFailure,
 };
 use crate::{
     estimate::{self, Rate, Rates, Sampling, Streak, TestRates},
@@ -64,6 +65,8 @@ pub struct Candidate {
     pub effect: Effect,
     /// What the judge says of it, or why that broke off; none for the original, or if that has no flake.
     pub review: Option<std::result::Result<Review, Error>>,
+    /// How it can still fail, if no run did, the judge does not accept it, and a search found a way.
+    pub rare_failure: Option<RareFailure>,
 }
 
 /// What a variant does to the original's failures.
@@ -104,6 +107,7 @@ impl Comparison {
                 variant.review = Some(judge.review_given(&variant.scenario, Some(&variant.rates)));
             }
             variant.effect = effect(&original, &variant);
+            variant.find_rare_failure(sampling);
             Ok(variant)
         };
         let judged: Vec<Result<Candidate>> = names.into_par_iter().map(judge).collect();
@@ -132,7 +136,7 @@ impl Comparison {
             let about = variant.scenario.about.as_deref();
             let about = about.filter(|_| about != self.original.scenario.about.as_deref());
             let reason = text::reason(variant).unwrap_or_default();
-            let verdict = format!("Verdict: {}. {reason}", text::verdict(variant));
+            let verdict = format!("Verdict: {}. {reason}", text::verdict_and_rare_rate(variant));
             (text::name(variant), format!("{} {verdict}", about.unwrap_or_default()))
         })
     }
@@ -186,7 +190,15 @@ impl Candidate {
         let is_wanted = rates.suite.first_seed.is_some() && !scenario.runner.uses_own_shuffle();
         let exact =
             is_wanted.then(|| Rates::exact_within(&program, EXACT_EFFORT)?.suite.rate).flatten();
-        Ok(Self { variant, scenario, rates, exact, effect: Effect::Original, review: None })
+        Ok(Self {
+            variant,
+            scenario,
+            rates,
+            exact,
+            effect: Effect::Original,
+            review: None,
+            rare_failure: None,
+        })
     }
 
     /// The judge's review. A variant that only makes the suite fail more is no attempt at a fix, and

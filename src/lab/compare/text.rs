@@ -3,7 +3,10 @@
 use super::{Candidate, Comparison, Effect};
 use crate::{
     estimate::{Rate, TestRates, runs_to_see},
-    lab::judge::{Verdict, text::grounds},
+    lab::{
+        judge::{Reason, Verdict, text::grounds},
+        rare,
+    },
     render::{
         format::{self, inert},
         text::{
@@ -50,7 +53,7 @@ pub fn comparison(comparison: &Comparison, shown: Option<&[String]>) -> String {
             candidate.rate().map(format::interval).unwrap_or_default().into(),
             if timed { format::seconds(candidate.seconds()).into() } else { Cell::default() },
             candidate.best_rate().map(green_runs).unwrap_or_default().into(),
-            Cell::styled(verdict(candidate), style),
+            Cell::styled(verdict_and_rare_rate(candidate), style),
             own_conditions(candidate, &shared).into(),
         ]);
     }
@@ -62,6 +65,7 @@ pub fn comparison(comparison: &Comparison, shown: Option<&[String]>) -> String {
             Some(review) => grounds(review, &candidate.scenario, "  ", MOST_GROUNDS),
             None => reason(candidate).map(|it| format!("  {}\n", inert(&it))).unwrap_or_default(),
         };
+        let grounds = grounds + &rare_failure(candidate).unwrap_or_default();
         if !grounds.is_empty() {
             out += &format!("\n{}:\n{grounds}", inert(name(candidate)));
         }
@@ -70,6 +74,24 @@ pub fn comparison(comparison: &Comparison, shown: Option<&[String]>) -> String {
         say!(out, "\n{}", inert(&proof));
     }
     out
+}
+
+/// How a variant still fails, with its replay, unless the judge or the table of `--rare` says so.
+fn rare_failure(candidate: &Candidate) -> Option<String> {
+    let (failure, scenario) = (candidate.rare_failure.as_ref()?, &candidate.scenario);
+    let mut objections = candidate.review()?.objections.iter();
+    if candidate.rates.tests[failure.test.index()].rare_failure().is_some()
+        || objections.any(|it| matches!(it.reason, Reason::Rarer { is_as_written: true, .. }))
+    {
+        return None;
+    }
+    let sentence =
+        format!("As it is written, {} {}.", scenario[failure.test].name, failure.words());
+    let mut out = format!("  {}\n", inert(&sentence));
+    if let Some((setup, seed)) = &failure.run {
+        say!(out, "    {}", setup.command(scenario, *seed));
+    }
+    Some(out)
 }
 
 /// The green runs that rule out `rate`, with the range that its interval allows.
@@ -144,11 +166,21 @@ pub(super) fn verdict(candidate: &Candidate) -> String {
         Effect::Same => "no clear change",
         Effect::Higher => "fails more",
     });
-    match (effect, candidate.retried()) {
-        (_, 0.0) => effect.into(),
-        ("", retried) => format!("{} pass on retry", format::percent(retried)),
-        (_, retried) => format!("{effect}; {} pass on retry", format::percent(retried)),
+    let mut parts = Vec::new();
+    if !effect.is_empty() {
+        parts.push(effect.to_owned());
     }
+    if candidate.retried() > 0.0 {
+        parts.push(format!("{} pass on retry", format::percent(candidate.retried())));
+    }
+    parts.join("; ")
+}
+
+/// The same, with the rate that it leaves if that is too rare for the runs to show.
+pub(super) fn verdict_and_rare_rate(candidate: &Candidate) -> String {
+    let rate = candidate.at_least().map(|it| format!("fails at least {}", rare::text::one_in(it)));
+    let parts = [verdict(candidate)].into_iter().chain(rate);
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ")
 }
 
 /// The judge's gravest objection to a variant, or why it has no verdict.
