@@ -1,7 +1,7 @@
 //! `go test -shuffle`: each package's top-level tests, once, before `-run` filters them.
 
 use super::{
-    Shuffle, Tool,
+    NoCommand, Shuffle, Tool,
     go_rand::Rand,
     permute::{Permutations, backward},
     seed::{Seed, Seeds},
@@ -129,11 +129,11 @@ impl GoOrders {
     }
 }
 
-fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
+fn command(scenario: &Scenario, seed: Option<Seed>) -> Result<Vec<String>, NoCommand> {
     let runner = &scenario.runner;
     let mut functions = selected_units(scenario).map(|unit| unit.members.iter());
     if seed.is_none() && !functions.all(|all| all.is_sorted_by_key(|&it| kind(scenario, it))) {
-        return None;
+        return Err(NoCommand::Order);
     }
     let packages = packages(scenario);
     let mut command = words("go test");
@@ -163,7 +163,7 @@ fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
     if let Some(members) = members {
         let name = |member| titles(scenario, member, "/");
         if runs_a_namesake(scenario, &members, selected_units(scenario), '/', name) {
-            return None;
+            return Err(NoCommand::Namesake);
         }
         let patterns = members
             .iter()
@@ -171,7 +171,7 @@ fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
         command.push(format!("-run={}", patterns.collect::<Vec<_>>().join("|")));
     }
     command.extend(packages);
-    Some(command)
+    Ok(command)
 }
 
 /// The package arguments, which also set the order of packages.

@@ -1,7 +1,7 @@
 //! `jest --randomize`: the children of each file and `describe`, from one generator per file.
 
 use super::{
-    Shuffle, Tool,
+    NoCommand, Shuffle, Tool,
     permute::forward,
     seed::{Seed, Seeds},
     selection::{
@@ -89,7 +89,7 @@ impl Xoroshiro {
     }
 }
 
-fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
+fn command(scenario: &Scenario, seed: Option<Seed>) -> Result<Vec<String>, NoCommand> {
     let runner = &scenario.runner;
     let mut command = words("npx jest");
     if let Some(seed) = seed {
@@ -110,7 +110,7 @@ fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
         }
         command.extend(files);
     }
-    Some(command)
+    Ok(command)
 }
 
 fn is_script(name: &str) -> bool {
@@ -125,20 +125,20 @@ pub(super) fn time_limit(scenario: &Scenario) -> Option<String> {
 
 /// The arguments that keep just the selected tests of the selected files, if any can. `separator` is
 /// the pattern for what the tool puts between titles.
-pub(super) fn name_pattern(scenario: &Scenario, separator: &str) -> Option<Vec<String>> {
+pub(super) fn name_pattern(scenario: &Scenario, separator: &str) -> Result<Vec<String>, NoCommand> {
     let Some(members) = name_filter(scenario) else {
-        return Some(Vec::new());
+        return Ok(Vec::new());
     };
     // Jest ignores case.
     let name = |member| titles(scenario, member, " ").to_lowercase();
     if runs_a_namesake(scenario, &members, selected_units(scenario), ' ', name) {
-        return None;
+        return Err(NoCommand::Namesake);
     }
     let patterns = members.iter().map(|&member| {
         let name = literal_pattern(&titles(scenario, member, "\0")).replace('\0', separator);
         name + if matches!(member, Member::Test(_)) { "$" } else { separator }
     });
-    Some(vec![format!("--testNamePattern=^({})", patterns.collect::<Vec<_>>().join("|"))])
+    Ok(vec![format!("--testNamePattern=^({})", patterns.collect::<Vec<_>>().join("|"))])
 }
 
 pub(super) fn file_arguments(scenario: &Scenario) -> Vec<String> {

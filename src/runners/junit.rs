@@ -1,7 +1,7 @@
 //! JUnit Jupiter's `MethodOrderer.Random`: each class's methods, sorted by hash, then shuffled.
 
 use super::{
-    Shuffle, Tool,
+    NoCommand, Shuffle, Tool,
     permute::{Permutations, backward},
     seed::{Seed, Seeds},
     selection::{bare_name, name_filter, own_tests, selected_units},
@@ -13,7 +13,7 @@ pub(super) const TOOL: Tool = Tool {
     defaults: |base| Runner { stray_failure: StrayFailure::Ignored, ..base },
     seeds: Seeds::picked(48).within(i64::MIN as i128..=i64::MAX as i128),
     shuffle: Some(|scenario| Box::new(Junit::new(scenario))),
-    command: |scenario, seed| command(scenario, seed?),
+    command: |scenario, seed| command(scenario, seed.ok_or(NoCommand::Order)?),
     releases: "5.14",
     runs_tests_in_own_process: true,
     ..Tool::PLAIN
@@ -94,7 +94,7 @@ impl JavaRandom {
     }
 }
 
-fn command(scenario: &Scenario, seed: Seed) -> Option<Vec<String>> {
+fn command(scenario: &Scenario, seed: Seed) -> Result<Vec<String>, NoCommand> {
     let mut command = words("java org.junit.platform.console.ConsoleLauncher execute");
     let mut configure = |setting: String| command.push(format!("--config=junit.jupiter.{setting}"));
     configure("testmethod.order.default=org.junit.jupiter.api.MethodOrderer$Random".into());
@@ -118,10 +118,10 @@ fn command(scenario: &Scenario, seed: Seed) -> Option<Vec<String>> {
                 || own_tests(group).filter(|&it| signature(scenario, it) == name).count()
                     == method.len();
             if !is_whole {
-                return None;
+                return Err(NoCommand::Filter);
             }
             command.push(format!("--select-method={}#{name}", class(group)));
         }
     }
-    Some(command)
+    Ok(command)
 }

@@ -1,7 +1,7 @@
 //! Rust's libtest: each binary's filtered, sorted names, shuffled by SipHash of the seed and names.
 
 use super::{
-    Shuffle, Tool,
+    NoCommand, Shuffle, Tool,
     permute::forward,
     seed::{Seed, Seeds},
     selection::{is_filtered, name_in_unit, runs_a_namesake, selected_in, selected_units, units},
@@ -78,31 +78,31 @@ pub(super) fn is_in_name_order(scenario: &Scenario) -> bool {
 }
 
 /// The last arguments of a command, which keep just the selected tests.
-pub(super) fn filter(scenario: &Scenario) -> Option<Vec<String>> {
+pub(super) fn filter(scenario: &Scenario) -> Result<Vec<String>, NoCommand> {
     if !is_filtered(scenario) {
-        return Some(Vec::new());
+        return Ok(Vec::new());
     }
     let selected = scenario.test_ids().filter(|&test| scenario[test].selected);
     let members: Vec<_> = selected.map(Member::Test).collect();
     let name = |member| name_in_unit(scenario, member).to_owned();
     if runs_a_namesake(scenario, &members, units(scenario), ':', name) {
-        return None;
+        return Err(NoCommand::Namesake);
     }
     let mut filter = words("--exact");
     filter.extend(members.into_iter().map(name));
     // No Rust test has a name that would be read as an option.
-    filter[1..].iter().all(|name| !name.starts_with('-')).then_some(filter)
+    filter[1..].iter().all(|name| !name.starts_with('-')).then_some(filter).ok_or(NoCommand::Filter)
 }
 
-fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
+fn command(scenario: &Scenario, seed: Option<Seed>) -> Result<Vec<String>, NoCommand> {
     let mut command = match seed {
         Some(seed) => words(&format!(
             "env RUSTC_BOOTSTRAP=1 cargo test --tests --no-fail-fast -- -Zunstable-options --shuffle-seed={seed}"
         )),
         None if is_in_name_order(scenario) => words("cargo test --tests --no-fail-fast --"),
-        None => return None,
+        None => return Err(NoCommand::Order),
     };
     command.push(format!("--test-threads={}", scenario.runner.threads));
     command.extend(filter(scenario)?);
-    Some(command)
+    Ok(command)
 }

@@ -1,7 +1,7 @@
 //! minitest's `--seed`: classes, then each one's sorted methods, by Ruby's Mersenne Twister.
 
 use super::{
-    Shuffle, Tool,
+    NoCommand, Shuffle, Tool,
     permute::{Permutations, backward},
     seed::{Seed, Seeds},
     selection::{bare_name, is_filtered, literal_pattern, own_tests},
@@ -20,7 +20,7 @@ pub(super) const TOOL: Tool = Tool {
     // Wider than its own 16 bits, for the same reason as RSpec's.
     seeds: Seeds::picked(32),
     shuffle: Some(|scenario| Box::new(Minitest::new(scenario))),
-    command: |scenario, seed| command(scenario, seed?),
+    command: |scenario, seed| command(scenario, seed.ok_or(NoCommand::Order)?),
     releases: "5.19 to 6.0",
     has_processes: false,
     runs_tests_in_own_process: true,
@@ -90,7 +90,7 @@ fn seeded(seed: u128) -> Mt {
     }
 }
 
-fn command(scenario: &Scenario, seed: Seed) -> Option<Vec<String>> {
+fn command(scenario: &Scenario, seed: Seed) -> Result<Vec<String>, NoCommand> {
     let mut options = vec![format!("--seed={seed}")];
     if is_filtered(scenario) {
         let selected = scenario.test_ids().filter(|&test| scenario[test].selected);
@@ -103,9 +103,10 @@ fn command(scenario: &Scenario, seed: Seed) -> Option<Vec<String>> {
         });
         // Rake hands these options to a shell.
         let filter = format!("/^({})$/", patterns.collect::<Vec<_>>().join("|"));
-        options.push(format!("--name={}", shlex::try_quote(&filter).ok()?));
+        let filter = shlex::try_quote(&filter).map_err(|_| NoCommand::Filter)?;
+        options.push(format!("--name={filter}"));
     }
     let mut command = words("rake test");
     command.push(format!("TESTOPTS={}", options.join(" ")));
-    Some(command)
+    Ok(command)
 }

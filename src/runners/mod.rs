@@ -10,8 +10,8 @@ mod titles;
 mod tool;
 
 pub use seed::SeedError;
-pub use tool::Shuffle;
 pub(crate) use tool::Tool;
+pub use tool::{NoCommand, Shuffle};
 #[cfg(feature = "real")]
 pub(crate) use {
     go::{GoKind, GoOrders},
@@ -136,19 +136,16 @@ pub fn shuffle(scenario: &Scenario) -> Option<Box<dyn Shuffle + '_>> {
 }
 
 /// The real tool's command, as words, that runs just the selected tests in the order of this seed's run.
-///
-/// There is none for `generic`, for an order or a selection that the tool cannot be told to take,
-/// for an order that `real_orders` leaves out, or where it would be too long to start.
-pub fn command_line(scenario: &Scenario, seed: Seed) -> Option<Vec<String>> {
+pub fn command_line(scenario: &Scenario, seed: Seed) -> Result<Vec<String>, NoCommand> {
     let (runner, tool) = (&scenario.runner, scenario.runner.profile.tool());
     let is_real = |order| runner.real_orders.as_ref().is_none_or(|known| known.contains(&order));
     let command = match runner.order {
         Order::Shuffle if is_real(RealOrder::Seed(seed)) => (tool.command)(scenario, Some(seed)),
         Order::Declared if is_real(RealOrder::Declared) => (tool.command)(scenario, None),
         _ if is_real(RealOrder::Listed) => listing_command(scenario, seed),
-        _ => None,
-    };
-    command.filter(|words| can_be_started(words))
+        _ => Err(NoCommand::UnknownOrder),
+    }?;
+    can_be_started(&command).then_some(command).ok_or(NoCommand::TooLong)
 }
 
 /// Whether a command is within Linux's limit on an argument, and macOS's on all of them.
@@ -158,18 +155,18 @@ fn can_be_started(words: &[String]) -> bool {
         && words.iter().map(with_pointer).sum::<usize>() < 1 << 20
 }
 
-fn listing_command(scenario: &Scenario, seed: Seed) -> Option<Vec<String>> {
-    let command = scenario.runner.profile.tool().listing_command?;
+fn listing_command(scenario: &Scenario, seed: Seed) -> Result<Vec<String>, NoCommand> {
+    let command = scenario.runner.profile.tool().listing_command.ok_or(NoCommand::Order)?;
     let mut order = Vec::new();
     match &scenario.runner.order {
         Order::Declared => order.extend(scenario.test_ids()),
         Order::Reverse => order.extend(scenario.test_ids().rev()),
         Order::List(tests) => order.clone_from(tests),
-        Order::Shuffle => shuffle(scenario)?.arrange(seed, &mut order),
-        Order::Flat => return None,
+        Order::Shuffle => shuffle(scenario).ok_or(NoCommand::Order)?.arrange(seed, &mut order),
+        Order::Flat => return Err(NoCommand::Order),
     }
     order.retain(|&test| scenario[test].selected);
-    Some(command(scenario, &order))
+    Ok(command(scenario, &order))
 }
 
 /// What a [`command_line`] holds for: the tool, with the releases that a seed needs, and how far the

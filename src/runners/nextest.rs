@@ -1,6 +1,6 @@
 //! cargo-nextest, which has no shuffle and starts tests in the order of their names.
 
-use super::{Tool, libtest, seed::Seed, words};
+use super::{NoCommand, Tool, libtest, seed::Seed, words};
 use crate::scenario::{Distribute, Isolate, Runner, Scenario, StrayFailure};
 
 pub(super) const TOOL: Tool = Tool {
@@ -19,9 +19,9 @@ pub(super) const TOOL: Tool = Tool {
     ..Tool::PLAIN
 };
 
-fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
+fn command(scenario: &Scenario, seed: Option<Seed>) -> Result<Vec<String>, NoCommand> {
     if seed.is_some() || !libtest::is_in_name_order(scenario) {
-        return None;
+        return Err(NoCommand::Order);
     }
     let runner = &scenario.runner;
     let mut command = words("cargo nextest run");
@@ -31,5 +31,5 @@ fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
     let filter = libtest::filter(scenario)?;
     command.extend((!filter.is_empty()).then(|| "--".into()));
     command.extend(filter);
-    Some(command)
+    Ok(command)
 }

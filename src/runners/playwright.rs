@@ -1,7 +1,7 @@
 //! `playwright test --shuffle`: what a worker takes at once, sorted by a hash of its first test.
 
 use super::{
-    Shuffle, Tool,
+    NoCommand, Shuffle, Tool,
     seed::{Seed, Seeds},
     selection::{
         cover, is_filtered, literal_pattern, runs_a_namesake, selected_in, selected_units, span,
@@ -99,10 +99,10 @@ fn test_id(scenario: &Scenario, file: &Group, test: TestId) -> String {
     format!("{}-{}", short_hash(file), short_hash(&format!("[project=]{file}\x1e{titles}")))
 }
 
-fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
+fn command(scenario: &Scenario, seed: Option<Seed>) -> Result<Vec<String>, NoCommand> {
     let runner = &scenario.runner;
     if seed.is_none() && !selected_units(scenario).is_sorted_by_key(sort_key) {
-        return None;
+        return Err(NoCommand::Order);
     }
     let mut command = words("npx playwright test");
     command.extend(seed.map(|seed| format!("--shuffle={seed}")));
@@ -124,7 +124,7 @@ fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
     if is_filtered(scenario) {
         let (members, name) = (cover(scenario), |member| full_title(scenario, member));
         if runs_a_namesake(scenario, &members, selected_units(scenario), ' ', name) {
-            return None;
+            return Err(NoCommand::Namesake);
         }
         let pattern = |&member: &Member| {
             literal_pattern(&name(member))
@@ -133,7 +133,7 @@ fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
         let patterns: Vec<_> = members.iter().map(pattern).collect();
         command.push(format!("--grep=/(^| )({})/", patterns.join("|")));
     }
-    Some(command)
+    Ok(command)
 }
 
 /// Files run folder by folder, in a dictionary's order of their names.

@@ -22,7 +22,7 @@ pub(super) const TOOL: Tool = Tool {
     },
     seeds: Seeds::picked(32),
     shuffle: Some(|scenario| Box::new(Pytest::new(scenario))),
-    command: |scenario, seed| Some(command(scenario, seed)),
+    command: |scenario, seed| Ok(command(scenario, seed)),
     listing_command: Some(listing_command),
     releases: "with pytest-randomly 4 or 5",
     has_threads: false,

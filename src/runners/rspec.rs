@@ -1,7 +1,7 @@
 //! `rspec --seed`: lists sorted by Jenkins's one-at-a-time hash of the seed and each item's id.
 
 use super::{
-    Shuffle, Tool,
+    NoCommand, Shuffle, Tool,
     permute::Keyed,
     seed::{Seed, Seeds},
     selection::{is_filtered, own_tests, path_argument, span, units},
@@ -124,12 +124,12 @@ impl Jenkins {
     }
 }
 
-fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
+fn command(scenario: &Scenario, seed: Option<Seed>) -> Result<Vec<String>, NoCommand> {
     // Even unshuffled, a group's examples run before its nested groups.
     let examples_lead =
         |group: &Group| group.members.is_sorted_by_key(|member| matches!(member, Member::Group(_)));
     if seed.is_none() && !scenario.groups.iter().all(examples_lead) {
-        return None;
+        return Err(NoCommand::Order);
     }
     let mut command = words("rspec");
     command.push(seed.map_or("--order=defined".into(), |seed| format!("--seed={seed}")));
@@ -142,7 +142,7 @@ fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
         // RSpec sorts the files that it finds, but not those that it is given.
         command.extend(units(scenario).map(|unit| path_argument(&file(unit))));
     }
-    Some(command)
+    Ok(command)
 }
 
 fn selected_ids(scenario: &Scenario, item: &Item, prefix: &str, ids: &mut Vec<String>) {

@@ -13,8 +13,8 @@ pub(crate) struct Tool {
     pub seeds: Seeds,
     /// Its own shuffle. Without one, every level of groups is shuffled uniformly.
     pub shuffle: Option<PrepareShuffle>,
-    /// Its command for a scenario, shuffled with the seed if there is one; none if it has none.
-    pub command: fn(&Scenario, Option<Seed>) -> Option<Vec<String>>,
+    /// Its command for a scenario, shuffled with the seed if there is one.
+    pub command: fn(&Scenario, Option<Seed>) -> Result<Vec<String>, NoCommand>,
     /// Its command that names some tests one by one, if it then runs them in that order.
     pub listing_command: Option<ListTests>,
     /// What follows its name, to say which releases are known to shuffle as the profile does.
@@ -48,7 +48,7 @@ impl Tool {
         defaults: |runner| runner,
         seeds: Seeds::picked(64),
         shuffle: None,
-        command: |_, _| None,
+        command: |_, _| Err(NoCommand::Order),
         listing_command: None,
         releases: "",
         orders_units_itself: |_| None,
@@ -70,4 +70,24 @@ pub trait Shuffle: Send {
     /// Appends the tests to `order` as the tool orders them for `seed`. Skipped and unselected
     /// tests are among them, unless the tool drops those before it shuffles.
     fn arrange(&mut self, seed: Seed, order: &mut Vec<TestId>);
+}
+
+/// Why the real tool has no command for a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NoCommand {
+    /// The profile names no tool, or that has no option for the order.
+    #[error("it cannot be told to take this order")]
+    Order,
+    /// `real_orders` leaves the order out.
+    #[error("the real suite is not known to take this order")]
+    UnknownOrder,
+    /// The tool selects tests by a part of their names that is not unique.
+    #[error("its filter would also run another test of the same name")]
+    Namesake,
+    /// The tool's filter cannot say the selection.
+    #[error("its filter cannot select just these tests")]
+    Filter,
+    /// The command is past the limits of Linux or macOS.
+    #[error("the command would be too long to start")]
+    TooLong,
 }

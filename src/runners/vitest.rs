@@ -1,7 +1,7 @@
 //! `vitest --sequence.shuffle`: files, then describes and tests as two lists, drawn from a sine.
 
 use super::{
-    Shuffle, Tool, jest,
+    NoCommand, Shuffle, Tool, jest,
     permute::{Permutations, backward},
     seed::{Seed, Seeds},
     selection::{is_filtered, own_tests, selected_in, selected_units, units},
@@ -83,7 +83,7 @@ impl Shuffle for Vitest {
     }
 }
 
-fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
+fn command(scenario: &Scenario, seed: Option<Seed>) -> Result<Vec<String>, NoCommand> {
     let runner = &scenario.runner;
     let mut command = words("npx vitest run");
     if let Some(seed) = seed {
@@ -101,7 +101,7 @@ fn command(scenario: &Scenario, seed: Option<Seed>) -> Option<Vec<String>> {
         command.extend(exclusions(scenario));
         command.extend(jest::file_arguments(scenario));
     }
-    Some(command)
+    Ok(command)
 }
 
 /// A file's name selects every path that holds it, in any case, so `a.test.js` brings `data.test.js`.

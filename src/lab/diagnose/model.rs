@@ -372,6 +372,8 @@ pub enum Tool {
     Command(Vec<String>),
     /// The tool cannot be told this order, and its shuffle gave it for none of this many seeds.
     NoSeed(u64),
+    /// There is no command for another reason.
+    Withheld(crate::runners::NoCommand),
     /// The scenario has no profile, or too many failing tests to search for each.
     None,
 }

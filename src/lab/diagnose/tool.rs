@@ -4,7 +4,7 @@ use super::Tool;
 use crate::{
     experiment::Plan,
     program::Program,
-    runners,
+    runners::{self, NoCommand},
     scenario::{Order, Scenario},
     sim::{Seed, Simulator},
 };
@@ -24,19 +24,22 @@ pub(super) fn command(scenario: &Scenario, plan: &Plan) -> Tool {
     if !plan.order.is_sorted() {
         scenario.runner.order = Order::List(plan.order.clone());
     }
-    if let Some(words) = runners::command_line(&scenario, plan.seed) {
-        return Tool::Command(words);
-    }
+    let reason = match runners::command_line(&scenario, plan.seed) {
+        Ok(words) => return Tool::Command(words),
+        Err(reason) => reason,
+    };
     scenario.runner.order = Order::Shuffle;
     if !scenario.runner.uses_own_shuffle() {
-        return Tool::NoSeed(0);
+        return Tool::Withheld(reason);
     }
     let seeds = (SHUFFLE_WORK / scenario.tests.len() as u64).clamp(100, MOST_SEEDS);
     let program = Program::compile(scenario);
     let mut simulator = Simulator::new(&program);
-    (1..=seeds)
-        .map(|seed| Seed(seed.into()))
-        .find(|&seed| simulator.order(seed) == plan.order)
-        .and_then(|seed| runners::command_line(program.scenario(), seed))
-        .map_or(Tool::NoSeed(seeds), Tool::Command)
+    let seed =
+        (1..=seeds).map(|seed| Seed(seed.into())).find(|&seed| simulator.order(seed) == plan.order);
+    match seed.map(|seed| runners::command_line(program.scenario(), seed)) {
+        Some(command) => command.map_or_else(Tool::Withheld, Tool::Command),
+        None if reason == NoCommand::Order => Tool::NoSeed(seeds),
+        None => Tool::Withheld(reason),
+    }
 }

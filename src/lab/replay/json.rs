@@ -101,7 +101,7 @@ fn fields(Replay { trace, shown, outcomes_only, blames, .. }: &Replay) -> Fields
     Fields {
         seed: trace.seed,
         conditions: &scenario.runner,
-        command: runners::command_line(scenario, trace.seed),
+        command: runners::command_line(scenario, trace.seed).ok(),
         command_tool: runners::command_tool(scenario),
         seconds: to_seconds(trace.took),
         order: executions.iter().map(|run| name(run.test)).collect(),

@@ -296,7 +296,7 @@ fn summary(trace: &Trace) -> String {
         counts.join(", "),
         Describe(&trace.scenario).time(trace.took)
     );
-    if let Some(words) = runners::command_line(&trace.scenario, trace.seed) {
+    if let Ok(words) = runners::command_line(&trace.scenario, trace.seed) {
         say!(
             out,
             "The same order under {}: {}",

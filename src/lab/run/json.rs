@@ -93,7 +93,10 @@ fn fields(run: &Run) -> Fields<'_> {
         rate: RateFields::new(rate.as_ref()),
         first_seed,
         command: first_seed.and_then(|seed| {
-            commands.entry(seed).or_insert_with(|| runners::command_line(scenario, seed)).clone()
+            commands
+                .entry(seed)
+                .or_insert_with(|| runners::command_line(scenario, seed).ok())
+                .clone()
         }),
         mean_seconds,
         fair_shuffle: fair.get(&test).map(|rate| RateFields::new(rate.as_ref())),

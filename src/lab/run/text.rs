@@ -179,7 +179,7 @@ fn tool_commands(scenario: &Scenario, seeds: impl Iterator<Item = Seed>) -> Stri
     let commands: IndexSet<_> = IndexSet::<Seed>::from_iter(seeds)
         .into_iter()
         .take(MOST_COMMANDS + 1)
-        .filter_map(|seed| runners::command_line(scenario, seed))
+        .filter_map(|seed| runners::command_line(scenario, seed).ok())
         .collect();
     let (mut out, tool) = (String::new(), runners::command_tool(scenario));
     if commands.iter().any(|words| words.concat().len() > LONGEST_COMMAND) {

@@ -2,7 +2,7 @@
 
 use crate::support::{data, files_in, flakesim};
 use flakesim::{
-    runners::{self, Profile},
+    runners::{self, NoCommand, Profile},
     scenario::{Order, Scenario},
     sim::Seed,
 };
@@ -80,7 +80,7 @@ fn the_printed_command_ran_the_predicted_order() {
             let seed = run.seed.parse().unwrap();
             let case = format!("{}, seed {seed}, {runner}", recording.version);
             assert_eq!(tool.check_seed(seed), Ok(()), "{case}");
-            assert_eq!(runners::command_line(&scenario, seed), Some(run.command), "{case}");
+            assert_eq!(runners::command_line(&scenario, seed), Ok(run.command), "{case}");
 
             let declared = 0..scenario.tests.len();
             let mut order = match scenario.runner.order {
@@ -179,10 +179,10 @@ fn commands_carry_the_runner_keys() {
         "pytest --randomly-seed=5 --numprocesses=3 --reruns=2"
     );
     // Orders that the tool cannot be told to take.
-    assert_eq!(command(Profile::Go, "order = 'reverse'", &["a", "b"]), None);
-    assert_eq!(command(Profile::Libtest, "", &["b", "a"]), None);
-    assert_eq!(command(Profile::Rspec, "", &["A::B::x", "A::y"]), None);
-    assert_eq!(command(Profile::Generic, "order = 'shuffle'", &["a"]), None);
+    assert_eq!(command(Profile::Go, "order = 'reverse'", &["a", "b"]), Err(NoCommand::Order));
+    assert_eq!(command(Profile::Libtest, "", &["b", "a"]), Err(NoCommand::Order));
+    assert_eq!(command(Profile::Rspec, "", &["A::B::x", "A::y"]), Err(NoCommand::Order));
+    assert_eq!(command(Profile::Generic, "order = 'shuffle'", &["a"]), Err(NoCommand::Order));
 }
 
 #[test]
@@ -191,7 +191,9 @@ fn no_command_runs_a_namesake_that_is_left_out() {
         let tests: Vec<_> = tests.iter().map(ToString::to_string).collect();
         let scenario =
             suite(tool, &format!("only = {}", json!(only)), &tests, &[]).parse().unwrap();
-        runners::command_line(&scenario, Seed(5)).is_some()
+        runners::command_line(&scenario, Seed(5))
+            .map_err(|it| assert_eq!(it, NoCommand::Namesake))
+            .is_ok()
     };
     let tests = ["a::x", "a::y", "b::x", "b::y"];
     for tool in [Profile::Go, Profile::Jest, Profile::Vitest] {
@@ -234,5 +236,30 @@ fn a_long_command_is_left_to_replay_and_an_impossible_one_out() {
     let run = flakesim(["run", path, "--runs", "1"]).stdout;
     assert!(run.contains("as a long command") && !run.contains("no:randomly"), "{run}");
     assert!(flakesim(["replay", path, "--seed", "1"]).stdout.contains("pytest -p no:randomly"));
-    assert_eq!(runners::command_line(&text(1100).parse().unwrap(), Seed(1)), None);
+    assert_eq!(
+        runners::command_line(&text(1100).parse().unwrap(), Seed(1)),
+        Err(NoCommand::TooLong)
+    );
+}
+
+#[test]
+fn diagnose_says_why_it_has_no_command() {
+    let file = tempfile::Builder::new().suffix(".toml").tempfile().unwrap();
+    let says = |runner: &str, victim: &str, rest: &str, reason: NoCommand| {
+        let text = format!(
+            "resources.n = {{ initial = 0, scope = 'machine' }}\n[runner]\norder = 'shuffle'\n\
+             processes = 1\n{runner}\n[tests]\n'a::x' = 'write n = 1'\n'{victim}' = 'expect n == 0'\n{rest}"
+        );
+        std::fs::write(&file, text).unwrap();
+        let shown = flakesim(["diagnose", file.path().to_str().unwrap()]);
+        assert!(shown.stdout.contains(&reason.to_string()), "{shown:?}");
+    };
+    says("profile = 'go'", "b::y", "'b::x' = ''", NoCommand::Namesake);
+    says(
+        "profile = 'go'",
+        &format!("a::{}", "y".repeat(1 << 17)),
+        "'a::z' = ''",
+        NoCommand::TooLong,
+    );
+    says("profile = 'go'\nreal_orders = []", "a::y", "", NoCommand::UnknownOrder);
 }

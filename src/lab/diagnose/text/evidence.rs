@@ -66,7 +66,7 @@ fn tool(scenario: &Scenario, cause: &Cause) -> String {
                 say!(out, "      {DIM}repeat it until it fails{busy}{DIM:#}");
             }
         }
-        Tool::NoSeed(0) => say!(out, "    {label}it cannot be told to take this order"),
+        Tool::Withheld(reason) => say!(out, "    {label}{reason}"),
         Tool::NoSeed(seeds) => say!(
             out,
             "    {label}its shuffle gave this order for none of {}",
