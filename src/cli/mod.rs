@@ -26,7 +26,7 @@ mod suite;
 mod sweep;
 mod terminal;
 
-use crate::os::child;
+use crate::os::{child, orphans::Orphans};
 use clap::{Parser, Subcommand};
 use std::{
     io::{Write, stdout},
@@ -124,6 +124,11 @@ pub fn main() -> ExitCode {
     #[cfg(unix)]
     let _ = nix::sys::signal::SigSet::from(nix::sys::signal::SIGXFSZ).thread_block();
     let result = match Cli::try_parse() {
+        Ok(Cli { command: command @ (Command::Hunt(_) | Command::Scan(_)) }) => {
+            // A real suite may start daemons.
+            let _orphans = Orphans::adopt();
+            command.run()
+        }
         Ok(cli) => cli.command.run(),
         Err(error) if error.use_stderr() => error.exit(),
         Err(help) => {

@@ -5,6 +5,7 @@
 //! this process. It makes every wait and spawn return [`ChildError::Interrupted`], so that the
 //! caller can report what it knows. A second signal exits at once.
 
+use super::orphans;
 use std::{
     io,
     process::{self, ChildStdin, ChildStdout, Command, ExitStatus},
@@ -59,12 +60,14 @@ impl Child {
         let mut child = command.spawn()?;
         let id = child.id();
         family.children.push(id);
+        family.awaited.push(id);
         let (stdin, stdout) = (child.stdin.take(), child.stdout.take());
         let (sender, exit) = mpsc::channel();
         thread::spawn(move || {
             let status = child.wait();
             // Descendants would keep its pipes open.
             end(id);
+            self::family().awaited.retain(|&it| it != id);
             sender.send(status)
         });
         Ok(Self { stdin, stdout, id, exit })
@@ -121,13 +124,23 @@ pub fn interrupted() -> bool {
     family().interrupted
 }
 
-struct Family {
+pub(super) struct Family {
+    /// The leaders of the process groups that have yet to be killed.
     children: Vec<u32>,
+    /// The children for which a thread waits.
+    pub awaited: Vec<u32>,
+    /// Once this process takes in orphans: the children that it had before.
+    pub inherited: Option<Vec<u32>>,
     interrupted: bool,
 }
 
-fn family() -> MutexGuard<'static, Family> {
-    static FAMILY: Mutex<Family> = Mutex::new(Family { children: Vec::new(), interrupted: false });
+pub(super) fn family() -> MutexGuard<'static, Family> {
+    static FAMILY: Mutex<Family> = Mutex::new(Family {
+        children: Vec::new(),
+        awaited: Vec::new(),
+        inherited: None,
+        interrupted: false,
+    });
     FAMILY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -139,6 +152,7 @@ pub(crate) fn catch_interrupts() {
             let mut family = family();
             family.children.drain(..).for_each(kill_group);
             if std::mem::replace(&mut family.interrupted, true) {
+                orphans::kill_all_but(&family, &[]);
                 process::exit(INTERRUPTED_STATUS.into());
             }
         });
@@ -148,10 +162,20 @@ pub(crate) fn catch_interrupts() {
 #[cfg(unix)]
 fn on_signal(handle: fn()) {
     use signal_hook::{consts::*, iterator::Signals};
-    if let Ok(mut signals) =
-        Signals::new([SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU])
-    {
-        thread::spawn(move || signals.forever().for_each(|_| handle()));
+    #[allow(unused_mut)]
+    let mut caught = vec![SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU];
+    // These would end it too. A program that only embeds the library may have a use for them.
+    #[cfg(target_os = "linux")]
+    if family().inherited.is_some() {
+        use nix::libc::{SIGPWR, SIGRTMAX, SIGRTMIN};
+        caught.extend([SIGABRT, SIGVTALRM, SIGPROF, SIGIO, SIGPWR]);
+        caught.extend(SIGRTMIN()..=SIGRTMAX());
+        // This one only tells that a child has ended.
+        caught.push(SIGCHLD);
+    }
+    if let Ok(mut signals) = Signals::new(caught) {
+        let react = move |signal| if signal == SIGCHLD { orphans::clear_ended() } else { handle() };
+        thread::spawn(move || signals.forever().for_each(react));
     }
 }
 

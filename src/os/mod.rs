@@ -2,4 +2,5 @@
 
 pub mod child;
 pub mod files;
+pub(crate) mod orphans;
 pub mod update;

@@ -3,7 +3,10 @@
 use super::{HuntError, Rules, Trial};
 use crate::{
     detect::{Test, Verdict},
-    os::child::{Child, ChildError},
+    os::{
+        child::{Child, ChildError},
+        orphans::Orphans,
+    },
 };
 use rustc_hash::FxHashMap;
 use std::{
@@ -108,6 +111,8 @@ impl Launcher {
         journal: Option<Journal>,
     ) -> Result<Ending, HuntError> {
         self.reset()?;
+        // A daemon that the reset command starts is there for the tests; theirs go with them.
+        let _orphans = Orphans::from_now();
         self.run(command, self.timeout, journal)
     }
 
@@ -173,7 +178,8 @@ impl Launcher {
         let how = match ending {
             Ending::Exited(Some(status)) => format!("it ended with exit status {status}"),
             Ending::Exited(None) => "it was ended by a signal".into(),
-            Ending::TimedOut | Ending::Hung(_) => "it ran out of time (see --timeout)".into(),
+            Ending::TimedOut => "it ran out of time (see --timeout)".into(),
+            Ending::Hung(_) => "a test hung (see --hang-after and --timeout)".into(),
         };
         let tail = tail(&self.output()).unwrap_or_default();
         let lines: Vec<_> = tail.trim_end().lines().rev().take(TAIL_LINES).collect();

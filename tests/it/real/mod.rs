@@ -4,6 +4,8 @@ mod export;
 mod hunt;
 mod hunt_faults;
 mod import;
+#[cfg(target_os = "linux")]
+mod leftovers;
 mod scan;
 
 use crate::support::{Ran, flakesim};

@@ -95,6 +95,8 @@ impl Plugin {
         // Folders of its own leave the user's `--last-failed` and recent `tmp_path`s as they were.
         let cache = format!("cache_dir={}", self.launcher.path("cache").display());
         let temporary = format!("--basetemp={}", self.launcher.path("tmp").display());
+        // A plug-in of the user's may load before this one, so only Python can keep it from leaving bytecode.
+        command.arg("-B");
         command.args(["-m", "pytest", "-p", "flakesim_order", "-o", &cache, &temporary, "-qq"]);
         // Formatting tracebacks is slow, but they say why collection failed.
         command.arg(if matches!(mode, Mode::Serve) { "--tb=line" } else { "--tb=no" });

@@ -1,7 +1,10 @@
 //! A pytest process that has collected the tests, and forks for each probe.
 
 use crate::{
-    os::child::{self, Child, Group},
+    os::{
+        child::{self, Child, Group},
+        orphans::Orphans,
+    },
     real::hunt::{
         HuntError,
         launch::{Ending, Journal, Launcher, failure},
@@ -70,8 +73,8 @@ impl Server {
         }
         launcher.reset()?;
         launcher.clear_output()?;
-        // Dropping it ends the fork and all that it has started.
-        let _fork = self.fork.take();
+        // Dropping them ends the fork and all that it has started.
+        let (_orphans, fork) = (Orphans::from_now(), self.fork.take());
         if self.process.stdin.as_mut().is_none_or(|input| input.write_all(b"\n").is_err()) {
             return Ok(None);
         }
@@ -87,6 +90,11 @@ impl Server {
                 }
             }
         })?;
+        drop(fork);
+        if !matches!(ending, Ending::Exited(_)) {
+            // Its children are orphans only once it has ended, which the server then reports.
+            let _ = self.replies.recv_timeout(GRACE);
+        }
         Ok((!is_gone).then_some(ending))
     }
 
