@@ -125,12 +125,7 @@ def test_hangs():
 #[ignore = "needs pytest"]
 fn a_hang_is_reported_beside_the_victim() {
     let folder = suite(&[("test_a.py", HANG)]);
-    let found = blames(
-        &folder,
-        "pytest --hang-after 2s --no-alternatives",
-        "polluted",
-        &["test_a.py::test_dirties"],
-    );
+    let found = blames(&folder, "pytest --timeout 4s", "polluted", &["test_a.py::test_dirties"]);
     assert_eq!(found["hangs"][0]["name"], "test_a.py::test_hangs");
 }
 
@@ -166,6 +161,17 @@ fn an_import_may_be_to_blame() {
     }
     let folder = suite(&[("test_a.py", &ENVIRONMENT.replace("not ", "")), ("test_z.py", dirties)]);
     blames(&folder, "pytest --victim test_victim --attempts 4", "needs_import", &["test_z.py"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn the_command_for_an_import_is_tried_too() {
+    // Only a run that names no test loads the setting.
+    let dirties = "import os, sys\nif '::' not in str(sys.argv): os.environ['DIRTY'] = '1'";
+    let folder = suite(&[("test_a.py", ENVIRONMENT), ("test_z.py", dirties)]);
+    let found = report(&folder, "pytest --victim test_victim");
+    assert_eq!(found["culprits"], json!(["test_z.py"]));
+    assert!(found["reproduce"]["caveat"].as_str().unwrap().contains("did not show"), "{found}");
 }
 
 const POLLUTED: &str = "import pytest

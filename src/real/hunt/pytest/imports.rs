@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     detect::{Outcome, Test},
-    real::hunt::{HuntError, RealSuite, Reproduction, Trial},
+    real::hunt::{Contrast, HuntError, RealSuite, Reproduction, Trial},
 };
 
 pub(super) struct Imports<'a> {
@@ -34,6 +34,29 @@ impl<'a> Imports<'a> {
         targets.insert(earlier.filter(|module| is_chosen(module)).count(), own);
         targets
     }
+
+    /// The arguments with which pytest loads the modules of `order`, and runs only the victim.
+    fn printed(&self, order: &[Test]) -> Vec<String> {
+        let suite = self.suite;
+        let targets = self.targets(order, suite.addresses[self.victim.index()].argument());
+        let mut words = [&suite.flags[..], &suite.calming, &targets].concat();
+        for module in &order[..order.len() - 1] {
+            let first = suite.addresses.iter().position(|it| it.0 == self.names[module.index()]);
+            let file = first.and_then(|first| suite.names[first].split("::").next());
+            words.extend(file.map(|file| format!("--deselect={file}::")));
+        }
+        words
+    }
+
+    /// Runs the victim in a fresh process, as the last of this suite's tests.
+    fn launch(&self, mode: Mode, arguments: &[String]) -> Result<Trial, HuntError> {
+        let Self { suite, victim, names } = self;
+        suite.plugin.request(&[*victim], &suite.addresses, false)?;
+        let Trial { outcome, ending, .. } = suite.plugin.launch(mode, arguments, &[*victim])?;
+        let own = |tests: Vec<Test>| vec![Test(names.len() as u32 - 1); tests.len()];
+        let outcome = Outcome { failed: own(outcome.failed), not_run: own(outcome.not_run) };
+        Ok(Trial { outcome, ending, ..Trial::default() })
+    }
 }
 
 impl RealSuite for Imports<'_> {
@@ -45,25 +68,19 @@ impl RealSuite for Imports<'_> {
         let (suite, stand_in) = (self.suite, Test(self.names.len() as u32 - 1));
         let order = crate::real::hunt::through(order, Some(stand_in));
         let targets = self.targets(order, file_argument(&suite.addresses[self.victim.index()].0));
-        suite.plugin.request(&[self.victim], &suite.addresses, false)?;
         let arguments = [&suite.flags[..], &suite.root, &targets].concat();
-        let trial = suite.plugin.launch(Mode::Order, &arguments, &[self.victim])?;
-        let own = |tests: Vec<Test>| vec![stand_in; tests.len()];
-        let outcome =
-            Outcome { failed: own(trial.outcome.failed), not_run: own(trial.outcome.not_run) };
-        Ok(Trial { order: order.into(), outcome, ending: trial.ending, ..Trial::default() })
+        Ok(Trial { order: order.into(), ..self.launch(Mode::Order, &arguments)? })
     }
 
     fn reproduction(&mut self, order: &[Test]) -> Reproduction {
-        let (suite, victim) = (self.suite, self.victim.index());
-        let mut words = [&suite.plugin.python, "-m", "pytest"].map(String::from).to_vec();
-        words.extend(suite.flags.iter().chain(&suite.calming).cloned());
-        words.extend(self.targets(order, suite.addresses[victim].argument()));
-        for module in &order[..order.len() - 1] {
-            let first = suite.addresses.iter().position(|it| it.0 == self.names[module.index()]);
-            let file = first.and_then(|first| suite.names[first].split("::").next());
-            words.extend(file.map(|file| format!("--deselect={file}::")));
-        }
-        Reproduction::new(words, &[self.victim], &suite.names)
+        let mut words = [&self.suite.plugin.python, "-m", "pytest"].map(String::from).to_vec();
+        words.extend(self.printed(order));
+        Reproduction::new(words, &[self.victim], &self.suite.names)
+    }
+
+    fn confirm(&mut self, contrast: &Contrast) -> Result<Option<Reproduction>, HuntError> {
+        let shown = contrast
+            .is_shown_by(|order| Ok(self.launch(Mode::Watch, &self.printed(order))?.outcome))?;
+        Ok((shown == Some(true)).then(|| self.reproduction(&contrast.failing)))
     }
 }
