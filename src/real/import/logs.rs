@@ -64,6 +64,14 @@ impl Run {
         self.executions.iter().filter(|it| it.pass == 0)
     }
 
+    /// Those of them that had a result, in the order in which their bodies began.
+    pub fn ran(&self) -> Vec<&Execution> {
+        let mut ran: Vec<_> =
+            self.first_pass().filter(|it| it.outcome != Outcome::NotRun).collect();
+        ran.sort_by_key(|it| it.position);
+        ran
+    }
+
     /// Whether it lists its tests by rising `places`.
     pub fn follows(&self, places: &[u32]) -> bool {
         self.first_pass().is_sorted_by_key(|it| places[it.test as usize])

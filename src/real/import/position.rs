@@ -77,9 +77,7 @@ impl<'a> Positions<'a> {
         let mut turns: FxHashMap<_, _> = victims.iter().map(|&it| (it, Vec::new())).collect();
         let mut orders = Vec::new();
         for run in logs.executed().filter(|_| !victims.is_empty()) {
-            let mut ran: Vec<_> =
-                run.first_pass().filter(|it| it.outcome != Outcome::NotRun).collect();
-            ran.sort_by_key(|it| it.position);
+            let ran = run.ran();
             let mut order = Vec::with_capacity(ran.len());
             for execution in ran {
                 if let Some(turns) = turns.get_mut(&execution.test) {

@@ -16,11 +16,8 @@ impl LoggedRun {
     pub fn of_files(paths: &[PathBuf]) -> Result<Vec<Self>, ImportError> {
         let logs = files::read(paths)?;
         let runs = logs.runs.iter().filter(|run| run.listing == Listing::Executed).map(|run| {
-            let mut ran: Vec<_> =
-                run.first_pass().filter(|it| it.outcome != Outcome::NotRun).collect();
-            ran.sort_by_key(|it| it.position);
-            let tests =
-                ran.iter().map(|it| (logs.name(it.test).into(), it.outcome != Outcome::Passed));
+            let ran = run.ran().into_iter();
+            let tests = ran.map(|it| (logs.name(it.test).into(), it.outcome != Outcome::Passed));
             Self { tests: tests.collect() }
         });
         let runs: Vec<_> = runs.collect();
