@@ -1,131 +1,111 @@
-"""Times `flakesim hunt` against detect-test-pollution on suites with a planted culprit.
+"""Times `flakesim hunt pytest` against detect-test-pollution, on suites with one polluter.
 
-    python3 benches/hunt_comparison.py target/release/flakesim [--cases N]
+    python3 benches/hunt_comparison.py FLAKESIM [--repeats N] [--suite FOLDER PYTHON TESTS VICTIM]...
 
-It needs `go`, and pytest, pytest-randomly and detect-test-pollution in this Python. Each
-tool gets the suite and the victim's name. The tools take turns on each case, so that a
-busy machine slows them alike.
+Each `--suite` names a folder, a Python there with pytest and detect-test-pollution, the tests'
+path and the victim's node id. Without one, it plants a polluter among 200 empty tests, and uses
+this Python. Both tools get just those, and their defaults. They take turns, so that a busy machine
+slows them alike, and each answer is checked by running it.
 """
 
 import argparse
 import json
-import random
+import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-
-FILES = 10
-TESTS = 200
-
-# The steps of each culprit, and of the victim.
-CONDITIONS = {
-    "single": (["write n += 1"], "expect n == 0"),
-    "joint": (["write n += 1"] * 2, "expect n < 2"),
-    "intermittent": (["if chance(50%) { write n += 1 }"], "expect n == 0"),
-    "setter": (["write n += 1"], "expect n > 0"),
-    "innocent": ([], "expect chance(80%)"),
-}
-TOOLS = ["detect-test-pollution", "pytest bayes", "pytest halving", "go bayes"]
+from statistics import geometric_mean, median
 
 
 @dataclass
-class Score:
-    correct: int = 0
-    wrong: int = 0
-    runs: int = 0
-    seconds: float = 0.0
+class Suite:
+    folder: Path
+    python: str
+    tests: str
+    victim: str
+
+    def run(self, *words: str) -> subprocess.CompletedProcess[str]:
+        # As on a developer's machine, bytecode is cached.
+        environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+        return subprocess.run(
+            words, cwd=self.folder, env=environment, capture_output=True, text=True, check=False
+        )
+
+    def fails_after(self, tests: list[str]) -> bool:
+        pytest = [self.python, "-m", "pytest", "-p", "no:randomly", "-rf"]
+        return f"FAILED {self.victim}" in self.run(*pytest, *tests, self.victim).stdout
 
 
-def run(words: list[str], folder: Path) -> tuple[str, float]:
-    start = time.perf_counter()
-    done = subprocess.run(
-        words, cwd=folder, capture_output=True, text=True, check=False
-    )
-    return done.stdout, time.perf_counter() - start
+def planted(folder: Path) -> Suite:
+    bodies = {171: "state.SEEN.append(1)", 120: "assert not state.SEEN"}
+    (folder / "state.py").write_text("SEEN = []\n")
+    for part in range(10):
+        cases = range(20 * part, 20 * part + 20)
+        tests = [f"def test_{case}(): {bodies.get(case, 'pass')}\n" for case in cases]
+        (folder / f"test_part{part}.py").write_text("".join(["import state\n", *tests]))
+    return Suite(folder, sys.executable, ".", "test_part6.py::test_120")
 
 
-def number(name: str) -> int:
-    return int(re.findall(r"\d+", name)[-1])
+def rival(suite: Suite) -> list[str]:
+    words = [suite.python, "-m", "detect_test_pollution", "--tests", suite.tests]
+    text = suite.run(*words, "--failing-test", suite.victim).stdout
+    return re.findall("polluting test is: (.*)", text)
 
 
-def plant(flakesim: str, condition: str, case: int, folder: Path) -> list[int]:
-    """Exports a suite to both runners, and returns its victim and then its culprits."""
-    culprit_steps, victim_steps = CONDITIONS[condition]
-    dice = random.Random(f"{condition} {case}")
-    cast = dice.sample(range(TESTS), 1 + len(culprit_steps))
-    steps = dict(zip(cast, [victim_steps, *culprit_steps], strict=True))
-    lines = ["runner.order = 'shuffle'", "resources.n = 0", "[tests]"]
-    for test in range(TESTS):
-        name = f"part{test * FILES // TESTS}::case{test:03}"
-        lines.append(f"'{name}' = '{steps.get(test, '')}'")
-    (folder / "planted.toml").write_text("\n".join(lines))
-    for target in ["go", "pytest"]:
-        words = [flakesim, "export", "planted.toml", "--to", target, "--out", target]
-        subprocess.run(words, cwd=folder, capture_output=True, check=True)
-    # Compiling once beforehand spares whichever tool goes first.
-    run([sys.executable, "-m", "pytest", "--collect-only"], folder / "pytest")
-    run(["go", "test", "./suite"], folder / "go")
-    return cast
+def hunt(flakesim: Path, suite: Suite) -> list[str]:
+    words = [str(flakesim), "hunt", "pytest", suite.tests, "--python", suite.python]
+    report = json.loads(suite.run(*words, "--victim", suite.victim, "--json").stdout)
+    return list(report["culprits"] or [])
 
 
-def hunt(
-    flakesim: str, tool: str, victim: int, folder: Path
-) -> tuple[list[int] | None, int, float]:
-    """The culprits (None for no answer), the runs of tests, and the seconds."""
-    part = victim * FILES // TESTS
-    node_id = f"test_part{part}.py::test_case{victim:03}"
-    if tool == "detect-test-pollution":
-        words = [str(Path(sys.executable).with_name(tool)), "--tests", "."]
-        text, seconds = run([*words, "--failing-test", node_id], folder / "pytest")
-        runs = len(re.findall("^(ensuring|running step|double)", text, re.MULTILINE))
-        blamed = [number(name) for name in re.findall("polluting test is: (.*)", text)]
-        return blamed or None, runs, seconds
-    runner, algorithm = tool.split()
-    words = [flakesim, "hunt", runner, "--algorithm", algorithm, "--json"]
-    if runner == "go":
-        words += ["./suite", "--victim", f"TestPart{part}_Case{victim:03}"]
-    else:
-        words += ["--python", sys.executable, "--victim", node_id]
-    text, seconds = run(words, folder / runner)
-    report = json.loads(text)
-    named = report["culprits"]
-    culprits = None if named is None else [number(name) for name in named]
-    return culprits, report["search_runs"] + report["probes"], seconds
+def timed(tool: Callable[[Suite], list[str]], suite: Suite) -> tuple[float, float]:
+    """The seconds of CPU, in all its processes, and on the clock."""
+
+    def now() -> tuple[float, float]:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime, time.perf_counter()
+
+    start, culprits, end = now(), tool(suite), now()
+    if len(culprits) != 1 or not suite.fails_after(culprits):
+        sys.exit(f"{suite.victim} does not fail after {culprits}")
+    return end[0] - start[0], end[1] - start[1]
+
+
+def compare(flakesim: Path, suites: list[Suite], repeats: int) -> None:
+    tools: list[Callable[[Suite], list[str]]] = [rival, lambda it: hunt(flakesim, it)]
+    print("| suite | detect-test-pollution, CPU | wall | `hunt`, CPU | wall | ratio, CPU | wall |")
+    print("| --- | --: | --: | --: | --: | --: | --: |")
+    ratios = []
+    for suite in suites:
+        suite.run(suite.python, "-m", "pytest", "--collect-only", suite.tests)
+        if suite.fails_after([]):
+            sys.exit(f"{suite.victim} fails alone")
+        rounds = [[timed(tool, suite) for tool in tools] for _ in range(repeats)]
+        theirs, ours = ([median(it) for it in zip(*runs)] for runs in zip(*rounds))
+        ratios.append([own / other for own, other in zip(ours, theirs)])
+        figures = " | ".join(f"{it:.2f}" for it in [*theirs, *ours, *ratios[-1]])
+        print(f"| {suite.folder.name} | {figures} |", flush=True)
+    means = " | ".join(f"{geometric_mean(it):.2f}" for it in zip(*ratios))
+    print(f"| geometric mean | | | | | {means} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("flakesim", type=Path)
-    parser.add_argument("--cases", type=int, default=5)
-    parser.add_argument("--condition", action="append", choices=CONDITIONS)
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--suite", action="append", nargs=4, default=[])
     options = parser.parse_args()
-    flakesim, cases = str(options.flakesim.resolve()), options.cases
-    print("| condition | tool | correct | wrong | no answer | runs | seconds |")
-    print("| --- | --- | --: | --: | --: | --: | --: |")
-    for condition in options.condition or CONDITIONS:
-        scores = {tool: Score() for tool in TOOLS}
-        for case in range(cases):
-            with tempfile.TemporaryDirectory() as folder:
-                victim, *truth = plant(flakesim, condition, case, Path(folder))
-                for tool in TOOLS[:: 1 if case % 2 else -1]:
-                    answer, runs, seconds = hunt(flakesim, tool, victim, Path(folder))
-                    score = scores[tool]
-                    if answer is not None:
-                        score.correct += set(answer) == set(truth)
-                        score.wrong += set(answer) != set(truth)
-                    score.runs += runs
-                    score.seconds += seconds
-        for tool, score in scores.items():
-            silent = cases - score.correct - score.wrong
-            print(
-                f"| {condition} | {tool} | {score.correct} | {score.wrong} | {silent} "
-                f"| {score.runs / cases:.1f} | {score.seconds / cases:.2f} |",
-                flush=True,
-            )
+    suites = [Suite(Path(folder), *rest) for folder, *rest in options.suite]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "planted")
+        folder.mkdir()
+        compare(options.flakesim.resolve(), suites or [planted(folder)], options.repeats)
 
 
 if __name__ == "__main__":

@@ -164,6 +164,26 @@ fn bayes_says_when_others_would_do_as_well() {
     assert_eq!((many.sets.len(), many.more), (4, true));
 }
 
+#[test]
+fn alternatives_cost_one_run_of_the_uncleared_tests_unless_a_cleaner_has_shown() {
+    let others = |polluters: &'static [u32], given: &[&[u32]]| {
+        let run = |order: &[Test]| Ok(failing(is_polluted(order, polluters, &[31])));
+        let (task, known) = (task(1000), Known::NOTHING.clone());
+        let mut oracle = Remembering { inner: run, known };
+        for before in given {
+            let before = before.iter().map(|&it| Test(it));
+            oracle.run(&Vec::from_iter(before.chain([task.victim]))).unwrap();
+        }
+        let answer = Answer::Polluters(vec![Test(7)]);
+        let found = NamedFinder::default().alternatives(&task, &answer, &mut oracle).unwrap();
+        let lengths = oracle.known.runs[given.len()..].iter().map(|run| run.0.len() - 1);
+        (sorted(found.sets), lengths.collect::<Vec<_>>())
+    };
+    let rest = task(1000).others().len() - 1;
+    assert_eq!(others(&[7], &[&[], &[7], &[1, 2, 3]]), (vec![], vec![rest - 3]));
+    assert_eq!(others(&[7, 30], &[&[], &[7], &[7, 30, 31]]).0, [30]);
+}
+
 /// The probes and the seconds that `bayes` takes to find a polluter, given `known`.
 fn search_with(known: Known, culprit: u32) -> (usize, f64) {
     let (given, inner) = (known.runs.len(), |order: &[Test]| Ok(needs(&[culprit])(order)));

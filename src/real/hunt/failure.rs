@@ -40,7 +40,16 @@ pub(in crate::real) fn order_to_try(tests: usize, victim: Test, attempt: u64) ->
     order
 }
 
-/// The same for a failure of any test: as declared, reversed, and then shuffled.
+/// Those orders, with one more after the first: just the tests that are declared after the victim.
+/// The others have let it pass, so a single polluter is among these, and they are quicker to run.
+fn order_in_hunt(tests: usize, victim: Test, attempt: u64) -> Vec<Test> {
+    match attempt {
+        1 => Test::all(tests).skip(victim.index() + 1).chain([victim]).collect(),
+        _ => order_to_try(tests, victim, attempt.saturating_sub(1)),
+    }
+}
+
+/// The orders in which to look for a failure of any test: as declared, reversed, and then shuffled.
 pub(in crate::real) fn suite_order(tests: usize, attempt: u64) -> Vec<Test> {
     let mut order: Vec<_> = Test::all(tests).collect();
     match attempt {
@@ -75,7 +84,7 @@ impl Search<'_> {
             let own = (orders_begun - 1).saturating_sub(logged.len() as u64);
             let mut order =
                 resumed.take().or(known.cloned()).unwrap_or_else(|| match self.victim {
-                    Some(victim) => order_to_try(tests, victim, own),
+                    Some(victim) => order_in_hunt(tests, victim, own),
                     None => suite_order(tests, own),
                 });
             order.retain(|test| !left_out.contains(test));

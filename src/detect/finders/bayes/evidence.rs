@@ -58,6 +58,13 @@ impl<'a> Evidence<'a> {
         Self { oracle, victim, others, given: runs.len(), runs }
     }
 
+    /// Goes on without `tests` and the runs that held them. The other runs now count as given.
+    pub fn set_aside(&mut self, tests: &[Test]) {
+        self.others.retain(|test| !tests.contains(test));
+        self.runs.retain(|run| !tests.iter().any(|test| run.before.contains(test)));
+        self.given = self.runs.len();
+    }
+
     pub fn known(&self) -> &Known {
         self.oracle.known()
     }

@@ -2,6 +2,7 @@
 
 use super::{Role, cause_within, evidence::Evidence, narrow::Narrowing};
 use crate::detect::{Alternatives, Answer, FindTask, Oracle, Rng, Stop, Test};
+use rustc_hash::FxHashSet;
 
 /// How many sets are looked for.
 const MOST_SETS: usize = 4;
@@ -20,17 +21,18 @@ pub(in crate::detect) fn alternatives(
         Answer::AddUp(_) | Answer::Nobody | Answer::Undecided => return None,
     };
     let evidence = Evidence::without_failure(task.victim, task.others(), oracle);
-    let mut search = Search { evidence, role, rest: task.others(), found: Alternatives::default() };
+    let mut search = Search { evidence, role, is_plain: true, found: Alternatives::default() };
     // What was found before a stop still holds.
     let (Ok(()) | Err(Stop)) = search.run(named.clone());
     Some(search.found)
 }
 
 struct Search<'a> {
+    /// It is about the tests that have not been set aside.
     evidence: Evidence<'a>,
     role: Role,
-    /// The tests that have not been set aside.
-    rest: Vec<Test>,
+    /// Whether each cause so far is one test, and had its effect in every run that held it.
+    is_plain: bool,
     found: Alternatives,
 }
 
@@ -63,20 +65,55 @@ impl Search<'_> {
         // A cause that does not always take needs more runs to show.
         let direct = self.evidence.tally(|before| before == cause);
         let tries = (2 * direct.total()).div_ceil(self.role.count_in(direct).max(1));
-        let mut rng = Rng::new(0);
+        let with = self.evidence.tally(|before| before.contains(&cause[0]));
+        self.is_plain &= cause.len() == 1 && self.role.count_in(with) == with.total().max(1);
         let singly = cause.chunks(1).filter(|_| (2..=3).contains(&cause.len()));
         for out in [cause].into_iter().chain(singly) {
-            let kept: Vec<_> = self.rest.iter().copied().filter(|it| !out.contains(it)).collect();
-            for attempt in (0..tries.clamp(2, MOST_TRIES)).filter(|_| !kept.is_empty()) {
-                let order = self.evidence.runnable(match attempt {
-                    0 => kept.clone(),
-                    1 => kept.iter().rev().copied().collect(),
-                    _ => rng.shuffled(&kept),
-                });
-                if self.role.shows_in(self.evidence.probe(order.clone())?) {
-                    self.rest = kept;
-                    return Ok(Some(order));
-                }
+            let mut kept = self.evidence.others.clone();
+            kept.retain(|test| !out.contains(test));
+            if let Some(order) = self.order_of(&kept, cause, tries.clamp(2, MOST_TRIES))? {
+                // Otherwise the runs with the old cause would pass for chance failures.
+                self.evidence.set_aside(out);
+                return Ok(Some(order));
+            }
+        }
+        Ok(None)
+    }
+
+    /// An order of some of `kept` that has the effect, if one shows.
+    fn order_of(
+        &mut self,
+        kept: &[Test],
+        cause: &[Test],
+        tries: u32,
+    ) -> Result<Option<Vec<Test>>, Stop> {
+        let both_ways = |tests: &[Test]| [tests.to_vec(), tests.iter().rev().copied().collect()];
+        let mut orders = Vec::new();
+        // Tests of one group tend to share a fault, and a few are quick to run and to narrow.
+        let known = self.evidence.known();
+        let is_mate = |test: &Test| cause.iter().any(|&it| known.group(it) == known.group(*test));
+        let mates: Vec<_> = kept.iter().copied().filter(is_mate).collect();
+        let has_few_mates = 2 * mates.len() < kept.len();
+        if has_few_mates {
+            orders.extend(both_ways(&mates));
+        }
+        if self.is_plain {
+            // With no sign of chance or of cleaners, one run without the effect clears a test.
+            let quiet = self.evidence.runs.iter().filter(|run| !self.role.shows_in(run.failed));
+            let mut cleared: FxHashSet<_> = quiet.flat_map(|run| &run.before).collect();
+            if has_few_mates {
+                cleared.extend(&mates);
+            }
+            orders.push(kept.iter().filter(|test| !cleared.contains(test)).copied().collect());
+        } else {
+            let mut rng = Rng::new(0);
+            orders.extend(both_ways(kept));
+            orders.extend((2..tries).map(|_| rng.shuffled(kept)));
+        }
+        for order in orders.into_iter().filter(|order| !order.is_empty()) {
+            let order = self.evidence.runnable(order);
+            if self.role.shows_in(self.evidence.probe(order.clone())?) {
+                return Ok(Some(order));
             }
         }
         Ok(None)

@@ -13,6 +13,7 @@ PYTEST_DONT_REWRITE
 from __future__ import annotations
 
 import atexit
+import gc
 import json
 import os
 import random
@@ -36,7 +37,6 @@ if MODE == "serve":
     REQUESTS, REPLIES = os.dup(0), os.dup(1)
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-sys.dont_write_bytecode = True
 
 # Tools that fake the clock replace it in every module, but do not look into a tuple.
 _CLOCK = (time.perf_counter,)
@@ -171,6 +171,8 @@ def pytest_runtestloop(session: pytest.Session) -> bool | None:
 
 def _serve(session: pytest.Session, index: _Index) -> None:
     """Keeps a fork waiting for the next request, until there are no more."""
+    # A fork's garbage collector would otherwise visit every object so far, and so copy them all.
+    gc.freeze()
     while True:
         child = os.fork()
         if child == 0:
@@ -203,6 +205,8 @@ def _be_fork(session: pytest.Session, index: _Index) -> None:
 
 def _run(session: pytest.Session, items: list[pytest.Item], names_state: bool) -> None:
     session.items[:] = items
+    # Every other style, even "no", parses the source of each frame.
+    session.config.option.tbstyle = "native"
     before = flakesim_state.Snapshot() if names_state else None
     for item, following in zip(items, [*items[1:], None]):
         session.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
@@ -233,3 +237,8 @@ def pytest_runtest_logfinish(nodeid: str) -> None:
     if nodeid in _places:
         seconds = _CLOCK[0]() - _current["start"]
         _emit("ended", [_places[nodeid], _current["verdict"], seconds, _current["message"]])
+
+
+def pytest_unconfigure() -> None:
+    """Spares pytest and Python their last garbage collections, which take a sixth of a short run."""
+    gc.freeze()

@@ -9,7 +9,8 @@ import os
 import sys
 import sysconfig
 from collections import deque
-from types import FunctionType, ModuleType
+from operator import is_
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
 # How far it follows containers and attributes, and how many objects it visits for one name.
@@ -24,6 +25,10 @@ _NOISE = ("sys.last_", "sys.std", "tempfile.tempdir", "tempfile._name_sequence")
 _BOOKKEEPING = ("__", "_class_", "_classSetupFailed", "tearDown_exceptions")
 # The library's settings that tests often change in place.
 _SETTINGS = ("sys.path", "sys.argv", "sys.meta_path")
+_CONTAINERS: tuple[Any, ...] = (dict, list, tuple, set, frozenset, deque)
+# Types are looked up by id, since a metaclass may have its own hash.
+_PLAIN = {id(kind) for kind in (str, bytes, int, bool)}
+_OPAQUE = (type, ModuleType, FunctionType, BuiltinFunctionType, type(None))
 
 
 def _attributes(value: object) -> dict[str, Any]:
@@ -36,49 +41,73 @@ def _attributes(value: object) -> dict[str, Any]:
 def _fingerprint(value: object, depth: int, seen: list[object]) -> object:
     """Equal for equal contents. `seen` keeps objects alive, so that no id is used again."""
     kind = type(value)
-    if any(kind is plain for plain in (str, bytes, int, bool)):
+    if id(kind) in _PLAIN:
         return (kind, value)
     if kind is float:
         return repr(value)
     seen.append(value)
-    if depth == 0 or len(seen) > OBJECTS or issubclass(kind, (type, ModuleType, FunctionType)):
+    if depth == 0 or len(seen) > OBJECTS or issubclass(kind, _OPAQUE):
         return id(value)
-    containers: tuple[Any, ...] = (dict, list, tuple, set, frozenset, deque)
-    base: Any = next((base for base in containers if issubclass(kind, base)), None)
+    base: Any = next((base for base in _CONTAINERS if issubclass(kind, base)), None)
     parts = list(base.__iter__(value)) if base else [id(value)]
     if issubclass(kind, dict):
         parts += base.values(value)
-    for name, attribute in _attributes(value).items():
-        parts += [name, attribute]
-    return [len(parts), *(_fingerprint(part, depth - 1, seen) for part in parts[:OBJECTS])]
+    if kind is not base:
+        for name, attribute in _attributes(value).items():
+            parts += [name, attribute]
+    return [len(parts), *[_fingerprint(part, depth - 1, seen) for part in parts[:OBJECTS]]]
 
 
-def _is_library(module: object) -> bool:
-    file = str(_attributes(module).get("__file__") or _LIBRARY)
-    return file.startswith(_LIBRARY) and "-packages" not in file
+class _Module:
+    """The globals of a module, and the attributes of its own classes, as they are now."""
 
+    def __init__(self, name: str, module: object) -> None:
+        self.name, self.module = name, module
+        self.attributes = _attributes(module)
+        file = str(self.attributes.get("__file__") or _LIBRARY)
+        is_standard = file.startswith(_LIBRARY) and "-packages" not in file
+        # pytest loads Pygments, whose tables would take far longer than all the rest.
+        self.is_library = is_standard or name.partition(".")[0] == "pygments"
+        self.alive: list[object] = []
+        # A library is full of caches, so there only a replaced object counts. That is rare, so
+        # its fingerprints are only taken once it shows. `sys` has lists that change in place.
+        self.is_shallow = self.is_library and name != "sys"
+        self.prints = {} if self.is_shallow else self._prints()
 
-def _globals(name: str, module: object, alive: list[object]) -> dict[str, object]:
-    """The fingerprint of each global of a module, and of each attribute of its own classes."""
-    attributes = _attributes(module)
-    # The standard library is full of caches, so there only a replaced object counts.
-    is_library = _is_library(module)
-    values = {}
-    for key, value in attributes.items():
-        if key.startswith(("__", "@")) or issubclass(type(value), ModuleType):
-            continue
-        values[f"{name}.{key}"] = value
-        if issubclass(type(value), type) and not is_library:
-            members = type.__getattribute__(value, "__dict__")
-            if members.get("__module__") == name:
-                own = (member for member in members if not member.startswith(_BOOKKEEPING))
-                values.update({f"{name}.{key}.{member}": members[member] for member in own})
-    prints = {}
-    for key, value in values.items():
-        seen: list[object] = []
-        prints[key] = _fingerprint(value, int(key in _SETTINGS) if is_library else DEPTH, seen)
-        alive.append(seen)
-    return prints
+    def _prints(self) -> dict[str, object]:
+        values = {}
+        for key, value in self.attributes.items():
+            if key.startswith(("__", "@")) or issubclass(type(value), ModuleType):
+                continue
+            values[f"{self.name}.{key}"] = value
+            if issubclass(type(value), type) and not self.is_library:
+                members = type.__getattribute__(value, "__dict__")
+                if members.get("__module__") == self.name:
+                    own = (member for member in members if not member.startswith(_BOOKKEEPING))
+                    values.update({f"{self.name}.{key}.{it}": members[it] for it in own})
+        prints = {}
+        for key, value in values.items():
+            seen: list[object] = []
+            depth = int(key in _SETTINGS) if self.is_library else DEPTH
+            prints[key] = _fingerprint(value, depth, seen)
+            self.alive.append(seen)
+        return prints
+
+    def changes(self) -> list[str]:
+        """The names that are different now."""
+        now = _Module(self.name, self.module)
+        before, after = self.prints, now.prints
+        if self.is_shallow:
+            old, new = self.attributes, now.attributes
+            if list(old) == list(new) and all(map(is_, old.values(), new.values())):
+                return []
+            before, after = self._prints(), now._prints()
+        # Such a module adds names as they are asked for.
+        keys = {*before} if "__getattr__" in now.attributes else {*before, *after}
+        changed = {key for key in keys if before.get(key) != after.get(key)}
+        # A class that was replaced stands for its attributes.
+        outermost = (key for key in sorted(changed) if key.rpartition(".")[0] not in changed)
+        return [key for key in outermost if not key.startswith(_NOISE)]
 
 
 def _folder() -> str | None:
@@ -92,12 +121,8 @@ class Snapshot:
     """The state of this process when it was made."""
 
     def __init__(self) -> None:
-        self.alive: list[object] = []
-        self.modules = {
-            name: (module, _globals(name, module, self.alive))
-            for name, module in list(sys.modules.items())
-            if not name.startswith(_RUNNER)
-        }
+        loaded = list(sys.modules.items())
+        self.modules = [_Module(*entry) for entry in loaded if not entry[0].startswith(_RUNNER)]
         self.environment = dict(os.environ)
         self.folder = _folder()
 
@@ -111,15 +136,8 @@ class Snapshot:
         if _folder() != self.folder:
             found.append(("directory", "the working directory"))
         # The suite's own state is the better lead.
-        modules = sorted(self.modules.items(), key=lambda entry: _is_library(entry[1][0]))
-        for name, (module, before) in modules:
-            if sys.modules.get(name) is not module:
-                found.append(("global", f"sys.modules[{name!r}]"))
-            after = _globals(name, module, self.alive)
-            # Such a module adds names as they are asked for.
-            keys = {*before} if "__getattr__" in _attributes(module) else {*before, *after}
-            changed = {key for key in keys if before.get(key) != after.get(key)}
-            # A class that was replaced stands for its attributes.
-            outermost = (key for key in sorted(changed) if key.rpartition(".")[0] not in changed)
-            found += [("global", key) for key in outermost if not key.startswith(_NOISE)]
+        for it in sorted(self.modules, key=lambda it: it.is_library):
+            if sys.modules.get(it.name) is not it.module:
+                found.append(("global", f"sys.modules[{it.name!r}]"))
+            found += [("global", name) for name in it.changes()]
         return [{"kind": kind, "name": name} for kind, name in found]
