@@ -1,6 +1,7 @@
 //! A scenario's TOML before it is checked, and the overrides that change it.
 
 mod assignment;
+mod excerpt;
 mod merge;
 mod node;
 mod rewrite;
@@ -14,7 +15,11 @@ use super::{
     keys, limits, load,
     suggest::unknown,
 };
-use std::{str::FromStr, sync::Arc};
+use rustc_hash::FxHashSet;
+use std::{
+    str::FromStr,
+    sync::{Arc, OnceLock},
+};
 
 /// A scenario file that has been read but not checked, so that overrides can still change it.
 #[derive(Clone, Debug)]
@@ -22,6 +27,12 @@ pub struct Document {
     root: Table,
     variants: Arc<Table>,
     sources: Sources,
+    /// Those of the file, once they are asked for.
+    words: Arc<OnceLock<FxHashSet<Box<str>>>>,
+    /// Those of `root`, likewise. Whatever changes that must clear them.
+    strings: OnceLock<rewrite::Strings>,
+    /// Whether `root` holds only a part of the file.
+    is_excerpt: bool,
 }
 
 impl Document {
@@ -40,7 +51,14 @@ impl Document {
             Ok((take_variants(&mut root)?, root))
         };
         let (variants, root) = read().map_err(|problem: Problem| problem.within(&sources))?;
-        Ok(Self { root, variants: Arc::new(variants), sources })
+        Ok(Self {
+            root,
+            variants: Arc::new(variants),
+            sources,
+            words: Arc::default(),
+            strings: OnceLock::new(),
+            is_excerpt: false,
+        })
     }
 
     /// What errors call the file.
@@ -74,6 +92,7 @@ impl Document {
 
     /// Merges in the keys of a variant.
     pub fn apply_variant(&mut self, name: &str) -> Result<(), Error> {
+        self.strings.take();
         let mut apply = || {
             let Some(variant) = self.variants.get(name) else {
                 let known = self.variants.keys().map(|name| &**name);
@@ -94,6 +113,7 @@ impl Document {
 
     /// Like [`set`](Self::set), for an assignment that stands for `flag`, which errors then name.
     pub(crate) fn set_flag(&mut self, flag: &str, assignment: &str) -> Result<(), Error> {
+        self.strings.take();
         let source = self.sources.add(flag, assignment);
         let mut apply = || {
             let changes = assignment::parse(source, assignment)?;
@@ -108,6 +128,7 @@ impl Document {
 
     /// Drops the claims, which a copy that is being fixed has not kept up to date.
     pub(crate) fn remove_claims(&mut self) {
+        self.strings.take();
         self.root.shift_remove("claims");
     }
 

@@ -6,27 +6,36 @@ use crate::scenario::{
     document::{Node, Table, node::parse_table},
     keys::short_form,
 };
+use rustc_hash::FxHashSet;
 use std::ops::Range;
 
 /// `text` with each key given its value, which is in TOML.
 pub fn assign(mut text: String, mut values: Vec<(KeyPath, String)>) -> Option<String> {
     while !values.is_empty() {
         // A new key can make the table that the next one belongs in, so each pass adds only one.
+        // Different entries of a section, such as tests or groups, can each get one.
         let root = parse_table(0, &text).ok()?;
-        let (mut splices, mut later, mut has_added) = (Vec::new(), Vec::new(), false);
+        let (mut splices, mut later) = (Vec::new(), Vec::new());
+        let mut added_to = FxHashSet::default();
         for (path, value) in values {
             let found = follow(&root, &path);
             let is_short = found.len() == 2
                 && found[1].as_table().is_none()
                 && path.get(2).map(String::as_str) == short_form(&path[0]);
+            let is_empty = found.first().and_then(|it| it.as_table()).is_some_and(Table::is_empty);
+            let entry = (path.len() > 2 && !is_empty).then(|| path[..2].to_vec());
+            let must_wait = match entry {
+                Some(_) => added_to.contains(&entry) || added_to.contains(&None),
+                None => !added_to.is_empty(),
+            };
             match found.last() {
                 Some(old) if found.len() == path.len() || is_short => {
                     splices.extend(replacement(&text, old, &path, value));
                 }
-                _ if has_added => later.push((path, value)),
+                _ if must_wait => later.push((path, value)),
                 _ => {
                     splices.extend(addition(&text, &root, &found, &path, &value)?);
-                    has_added = true;
+                    added_to.insert(entry);
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 mod keys;
 mod steps;
+mod strings;
 #[cfg(test)]
 mod tests;
 
@@ -9,6 +10,7 @@ use super::{Document, Node, Table, Value, node::parse_table};
 use crate::scenario::{Span, keys::short_form, script::Text};
 use indexmap::IndexMap;
 use std::ops::Range;
+pub(super) use strings::Strings;
 
 /// The names in a dotted key, such as `tests`, `saves` and `timeout`.
 pub(crate) type KeyPath = Vec<String>;
@@ -67,10 +69,7 @@ impl Document {
     ///
     /// The result need not be a valid scenario.
     pub(crate) fn rewritten(&self, edits: &[TextEdit]) -> Option<String> {
-        let mut values = Vec::new();
-        let file = parse_table(0, self.text()).ok()?;
-        self.overrides(&self.root, &file, &mut Vec::new(), &mut values);
-        let mut text = keys::assign(self.text().to_owned(), values)?;
+        let mut text = self.standalone()?;
 
         let (mut values, mut scripts) = (Vec::new(), IndexMap::<_, (_, Vec<_>)>::new());
         for edit in edits {
@@ -96,7 +95,8 @@ impl Document {
                     values.push((from, quoted("", "")));
                 }
                 _ => {
-                    let (path, node) = self.string_at(edit.step()?)?;
+                    let path = self.key_of(edit.step()?)?;
+                    let node = self.node_at(&path)?;
                     let script = Text::new(node.as_text()?, node.span, &self.sources);
                     let entry = scripts.entry(path).or_insert((Some(node), Vec::new()));
                     entry.1.extend(steps::splices(&script, edit)?);
@@ -111,14 +111,33 @@ impl Document {
         keys::assign(text, values)
     }
 
+    /// A text that says all that this document does.
+    fn standalone(&self) -> Option<String> {
+        if self.is_excerpt {
+            let line = |(name, node)| format!("{name} = {}\n", self.spell(node));
+            return Some(self.root.iter().map(line).collect());
+        }
+        let mut values = Vec::new();
+        // Each override, and each flag, is a source of its own. A variant is not.
+        if self.sources.0.len() > 1 || !self.variants.is_empty() {
+            self.overrides(
+                &self.root,
+                &parse_table(0, self.text()).ok()?,
+                &mut Vec::new(),
+                &mut values,
+            );
+        }
+        keys::assign(self.text().to_owned(), values)
+    }
+
     /// The key whose string holds `step`.
     pub(crate) fn key_of(&self, step: Span) -> Option<KeyPath> {
-        Some(self.string_at(step)?.0)
+        self.strings.get_or_init(|| Strings::of(&self.root)).key_of(step)
     }
 
     /// The text of `step` with its blocks, on one line.
     pub(crate) fn whole_step(&self, step: Span) -> Option<String> {
-        let node = self.string_at(step)?.1;
+        let node = self.node_at(&self.key_of(step)?)?;
         let script = Text::new(node.as_text()?, node.span, &self.sources);
         Some(steps::on_one_line(&script.contents[steps::extent(&script, step)]))
     }
@@ -126,26 +145,6 @@ impl Document {
     fn node_at(&self, path: &[String]) -> Option<&Node> {
         let found = keys::follow(&self.root, path);
         found.last().copied().filter(|_| found.len() == path.len())
-    }
-
-    fn string_at(&self, step: Span) -> Option<(KeyPath, &Node)> {
-        fn search(table: &Table, step: Span) -> Option<(KeyPath, &Node)> {
-            table.iter().find_map(|(name, node)| {
-                let Span { source, start, end } = node.span;
-                let (mut path, found) = match &node.value {
-                    Value::Table(table) => search(table, step)?,
-                    Value::Text(_)
-                        if source == step.source && (start..end).contains(&step.start) =>
-                    {
-                        (Vec::new(), node)
-                    }
-                    _ => return None,
-                };
-                path.insert(0, name.to_string());
-                Some((path, found))
-            })
-        }
-        search(&self.root, step)
     }
 
     /// Collects the values of `merged` that are not those of `file`. Both are at `path`.
