@@ -42,6 +42,12 @@ impl<'a> Harness<'a> {
         }
     }
 
+    /// A harness for another scenario, with the seeds and the budget of this one.
+    pub fn over<'b>(&self, scenario: &'b Scenario) -> Harness<'b> {
+        let (seeds, budget) = (self.seeds, self.budget.clone());
+        Harness { seeds, budget, ..Harness::new(scenario, Sampling::default(), &()) }
+    }
+
     pub fn prober(&self, setup: &Setup) -> Rc<Prober> {
         if let Some(prober) = self.probers.borrow().get(setup) {
             return prober.clone();

@@ -5,9 +5,9 @@
 //! `Budget`. A `Contrast` compares such runs seed by seed. A [`Plan`] is one run, in a form that
 //! `replay` can repeat.
 //!
-//! Three things keep large suites cheap. One test stands for its class (`TestClasses`), only the tests
-//! that can bear on a question are run (`WriterIndex`, `Component`), and `Harness::in_parallel` shares
-//! a budget among all cores.
+//! Four things keep large suites cheap. One test stands for its class (`TestClasses`), only the tests
+//! that can bear on a question are run (`WriterIndex`, `Component`) or compiled (`Excerpt`), and
+//! `Harness::in_parallel` shares a budget among all cores.
 
 mod budget;
 mod classes;
@@ -15,6 +15,7 @@ mod contrast;
 mod durations;
 #[cfg(test)]
 mod edit_tests;
+mod excerpt;
 mod harness;
 mod influence;
 mod outcomes;
@@ -27,6 +28,7 @@ pub(crate) use classes::{Channel, EquivalentTests, IdenticalTests, Ordered, Test
 pub use contrast::Basis;
 pub(crate) use contrast::{Arm, Contrast, FALSE_ALARM, Proof, Verdict};
 pub use durations::Width;
+pub(crate) use excerpt::Excerpt;
 pub(crate) use harness::Harness;
 pub(crate) use influence::{Component, WriterIndex};
 pub(crate) use outcomes::{Ending, Outcomes};

@@ -60,6 +60,12 @@ impl Setup {
         setup
     }
 
+    /// The same changes, made to a scenario with the runner `to` in place of one with `from`.
+    pub(crate) fn moved(&self, from: &Runner, to: &Runner) -> Self {
+        let unchanged = Self { edits: self.edits.clone(), ..Self::as_written(to) };
+        self.runner.changes_from(from).into_iter().fold(unchanged, |setup, it| setup.with(it))
+    }
+
     /// This setup, one test at a time.
     pub(crate) fn serial(&self) -> Self {
         self.with(RunnerValue::Processes(1)).with(RunnerValue::Threads(1))

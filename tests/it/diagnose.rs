@@ -32,7 +32,7 @@ fn diagnose(source: &[&str]) -> Vec<Value> {
     findings.clone()
 }
 
-fn diagnose_text(text: &str) -> Vec<Value> {
+pub fn diagnose_text(text: &str) -> Vec<Value> {
     let file = tempfile::NamedTempFile::with_suffix(".toml").unwrap();
     std::fs::write(&file, text).unwrap();
     diagnose(&[file.path().to_str().unwrap()])

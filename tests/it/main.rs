@@ -11,6 +11,7 @@ mod files;
 mod fix;
 mod graph;
 mod judge;
+mod large;
 mod layers;
 mod rare;
 mod real;

@@ -98,6 +98,8 @@ impl Comparison {
         if names.is_empty() {
             names.extend(input.file.variants().map(str::to_owned));
         }
+        let progress = options.progress;
+        progress.begin(names.len() as u64, "variants");
         let original = Candidate::sample(plain.clone(), sampling)?;
         let judge =
             Judge::given(original.scenario.scenario.clone(), sampling, Some(&original.rates))?;
@@ -110,7 +112,8 @@ impl Comparison {
             variant.find_rare_failure(sampling);
             Ok(variant)
         };
-        let judged: Vec<Result<Candidate>> = names.into_par_iter().map(judge).collect();
+        let judged: Vec<Result<Candidate>> =
+            names.into_par_iter().map(judge).inspect(|_| progress.advance(1)).collect();
         let (variants, changes) =
             (judged.into_iter().collect::<Result<_>>()?, plain.overrides.summary());
         let mut comparison = Self { original, variants, sampling, shown: None, changes };

@@ -18,6 +18,8 @@ const FAILING: usize = 24;
 const PASSING: usize = 8;
 /// The failures that are looked at for different symptoms, and the symptoms that are kept.
 const MOST_FAILURES: usize = 500;
+/// With less work than this for each of them, fewer are looked at.
+const WORK_FOR_A_FAILURE: u64 = 250;
 const MOST_SYMPTOMS: usize = 4;
 /// What compiling costs for each test of the scenario, in executions.
 pub(super) const COMPILE_COST: u64 = 4;
@@ -62,25 +64,33 @@ pub(super) struct Case<'a> {
 
 impl<'a> Case<'a> {
     /// A case for each symptom of `test` at any seed of `plan`, that of the plan's own seed first.
-    /// Failures that involve an `excused` resource are left out.
+    /// Failures that involve an `excused` resource are left out. The search for seeds takes up to `work`.
     pub fn gather(
         harness: &'a Harness<'a>,
         plan: &Plan,
         test: TestId,
         excused: &[ResourceId],
+        work: u64,
     ) -> Result<Vec<Self>> {
         let (prober, Harness { seeds, budget, .. }) = (harness.prober(&plan.setup), harness);
         let (mut failing, mut passing) = (vec![plan.seed], Vec::new());
         let others = seeds.take(seeds.runs).filter(|&seed| seed != plan.seed);
-        let reserve = budget.left() / 4 * 3;
+        let (reserve, work) = (budget.left() / 4 * 3, work.min(budget.left() / 4));
+        let usual_reserve = budget.left() - work;
+        let enough =
+            (work / WORK_FOR_A_FAILURE).clamp(FAILING as u64, MOST_FAILURES as u64) as usize;
         prober.scan(&plan.order, test, others, |seed, ending, certain| {
             if ending.outcome.is_failure() {
                 failing.push(seed);
             } else if passing.len() < PASSING {
                 passing.push(seed);
             }
-            !certain && failing.len() < MOST_FAILURES && budget.left() > reserve
+            // It takes more to say that a test never passes.
+            let (most, reserve) =
+                if passing.is_empty() { (MOST_FAILURES, reserve) } else { (enough, usual_reserve) };
+            !certain && failing.len() < most && budget.left() > reserve
         })?;
+        failing.truncate(enough);
 
         let (mut alike, reserve) = (IndexMap::<_, Vec<_>>::new(), budget.left() / 3 * 2);
         for seed in failing {

@@ -1,23 +1,49 @@
-//! The causes of one test's failures: its edges in the graph, and what it does to itself.
+//! The causes of one test's failures: what others do to it (`culprits`), and what it does to itself.
 
 use super::{
-    Cause, Fact, Kind, Mechanism, Tool,
+    Cause, Fact, Kind, Mechanism, Tool, WORK,
     case::Case,
     cures::Proposer,
-    facts::{self, Shown, Stuck},
+    facts::{self, Shown},
     outline::Outline,
 };
 use crate::{
-    experiment::{Harness, Plan, Result},
-    lab::graph::{Edge, EdgeKind, Node, Role, Source, involved},
-    render::format::list,
-    scenario::{Document, ResourceId, RunnerValue, TestId, analysis::sorted_set},
-    sim,
+    experiment::{Excerpt, Harness, Plan, Result},
+    lab::graph::{Edge, EdgeKind, Node, Role, Source, failures_of, involved},
+    scenario::{ResourceId, TestId},
 };
-use std::collections::BTreeMap;
 
-/// The culprits whose steps a patch may change.
+/// The culprits whose steps a patch may change. Where most tests of a large suite fail, it is fewer.
 const MOST_CULPRITS: usize = 200;
+const FEWEST_CULPRITS: usize = 8;
+/// The executions that the failing tests of a large suite share to find seeds, and the fewest
+/// that each gets.
+const WORK_FOR_SEEDS: [u64; 2] = [4_000_000, 1_000];
+/// Those that they share for one rate.
+const WORK_FOR_A_RATE: u64 = 100_000;
+
+/// What each failing test gets.
+#[derive(Clone, Copy)]
+pub(super) struct Effort {
+    /// The sets of culprits whose steps a patch may change.
+    pub culprits: usize,
+    /// The executions to find seeds at which it fails.
+    pub seeds: u64,
+    /// Those for one rate.
+    pub rate: u64,
+}
+
+impl Effort {
+    pub fn of(whole: &Excerpt, failing: usize) -> Self {
+        if !whole.is_large {
+            return Self { culprits: MOST_CULPRITS, seeds: u64::MAX, rate: WORK / failing as u64 };
+        }
+        let culprits =
+            (4 * whole.scenario.tests.len() / failing).clamp(FEWEST_CULPRITS, MOST_CULPRITS);
+        let ([shared, fewest], failing) = (WORK_FOR_SEEDS, failing as u64);
+        Self { culprits, seeds: (shared / failing).max(fewest), rate: WORK_FOR_A_RATE / failing }
+    }
+}
 
 /// What is known about a test before its causes are.
 pub(super) struct FailingTest<'a> {
@@ -35,19 +61,20 @@ impl FailingTest<'_> {
     }
 
     /// Its causes, without their experiments.
-    pub fn causes<'a>(
-        &self,
-        harness: &'a Harness<'a>,
-        document: &'a Document,
-    ) -> Result<Vec<Cause>> {
+    pub fn causes(&self, harness: &Harness, whole: &Excerpt, effort: Effort) -> Result<Vec<Cause>> {
         let Self { node, edges: [edges, latent], stressed } = *self;
-        let finder = Finder { harness, document, test: node.test };
+        let finder = Finder { harness, excerpt: whole, test: node.test, effort };
+        let alone = |plan: &Plan, excused: &[ResourceId]| {
+            finder.among(&plan.order, |it| {
+                it.alone(&it.excerpt.plan_inside(plan), &it.excerpt.resources_inside(excused))
+            })
+        };
         let mut causes = finder.with_others(edges, &[])?;
         let setter = edges.iter().find(|edge| edge.kind == EdgeKind::SetsUp);
         causes.extend(match (&node.fails_alone, setter, stressed) {
-            (Some(plan), ..) if node.roles.contains(&Role::Timing) => finder.alone(plan, &[])?,
-            (Some(_), Some(setter), _) => finder.alone(&setter.witness, &setter.resources)?,
-            (Some(plan), None, _) | (None, _, Some(plan)) => finder.alone(plan, &[])?,
+            (Some(plan), ..) if node.roles.contains(&Role::Timing) => alone(plan, &[])?,
+            (Some(_), Some(setter), _) => alone(&setter.witness, &setter.resources)?,
+            (Some(plan), None, _) | (None, _, Some(plan)) => alone(plan, &[])?,
             (None, _, None) => Vec::new(),
         });
         causes.extend(finder.with_others(latent, &causes)?);
@@ -55,18 +82,48 @@ impl FailingTest<'_> {
     }
 }
 
-struct Finder<'a> {
-    harness: &'a Harness<'a>,
-    document: &'a Document,
-    test: TestId,
+/// Finds the causes of one test in an excerpt. Its ids are those inside, but for a cause's.
+pub(super) struct Finder<'a> {
+    pub harness: &'a Harness<'a>,
+    pub excerpt: &'a Excerpt<'a>,
+    pub test: TestId,
+    pub effort: Effort,
 }
 
 impl<'a> Finder<'a> {
+    /// The causes that `find` gives in an excerpt of `tests`, if the whole suite fails as they say.
+    /// Otherwise, and in a small suite, those that it gives in the whole.
+    pub fn among(
+        &self,
+        tests: &[TestId],
+        find: impl Fn(&Finder) -> Result<Vec<Cause>>,
+    ) -> Result<Vec<Cause>> {
+        let in_excerpt = || {
+            let excerpt = &self.excerpt.narrowed(tests)?;
+            let harness = &self.harness.over(&excerpt.scenario);
+            let mut causes =
+                find(&Finder { harness, excerpt, test: excerpt.test_inside(self.test), ..*self })
+                    .ok()?;
+            for Cause { reproduce: Plan { order, setup, seed }, failure, .. } in &mut causes {
+                let trace = self.harness.prober(setup).trace(order, *seed).ok()?;
+                let in_whole = failures_of(&trace, self.test).next()?;
+                if in_whole.event.time != failure.as_ref()?.event.time {
+                    return None;
+                }
+                *failure = Some(in_whole.clone());
+            }
+            Some(causes).filter(|causes| !causes.is_empty())
+        };
+        let mut causes = in_excerpt().map_or_else(|| find(self), Ok)?;
+        causes.iter_mut().for_each(|cause| cause.involved = tests.to_vec());
+        Ok(causes)
+    }
+
     /// A cause for each way in which the test fails at any seed of `plan`, but for failures that
     /// involve an `excused` resource.
     fn alone(&self, plan: &Plan, excused: &[ResourceId]) -> Result<Vec<Cause>> {
         let (mut causes, mut cases) = (Vec::new(), Vec::new());
-        for case in Case::gather(self.harness, plan, self.test, excused)? {
+        for case in Case::gather(self.harness, plan, self.test, excused, self.effort.seeds)? {
             cases.extend(facts::split(case)?);
         }
         let is_broken = plan.setup.runner.load == self.harness.scenario.runner.load
@@ -93,7 +150,7 @@ impl<'a> Finder<'a> {
             }
             let resources = Vec::from_iter(involved(&case.trace, self.test));
             let cause =
-                self.cause(&case, own_mechanism(&case, &found), found, Vec::new(), resources);
+                self.cause(&case, own_mechanism(&case, &found), found, Vec::new(), &resources);
             let is_known = |known: &Cause| {
                 known.evidence[0].change == cause.evidence[0].change
                     && known.proposals == cause.proposals
@@ -120,154 +177,20 @@ impl<'a> Finder<'a> {
         Shown::stated(case, Fact::Unknown, explanation.into(), change)
     }
 
-    /// A cause for each mechanism among `edges` that is not already `known`.
-    fn with_others(&self, edges: &[Edge], known: &[Cause]) -> Result<Vec<Cause>> {
-        let mut alike = BTreeMap::<_, Vec<_>>::new();
-        for edge in edges {
-            let mechanism = match edge.kind {
-                EdgeKind::Cleans => continue,
-                EdgeKind::SetsUp => Mechanism::MissingSetup,
-                EdgeKind::Pollutes if edge.leak => Mechanism::StrayTask,
-                EdgeKind::Pollutes if self.uses_up_time(edge)? => Mechanism::ProcessDeadline,
-                EdgeKind::Pollutes if edge.witness.order.len() == 1 => Mechanism::SelfPollution,
-                EdgeKind::Pollutes => Mechanism::Pollution,
-                EdgeKind::Races if edge.resources.is_empty() => Mechanism::Starvation,
-                EdgeKind::Races => Mechanism::Interference,
-            };
-            if known.iter().all(|cause| cause.mechanism != mechanism) {
-                alike.entry(mechanism).or_default().push(edge);
-            }
-        }
-        let mut causes = Vec::new();
-        for (mechanism, edges) in alike {
-            let smallest =
-                edges.iter().min_by_key(|edge| (edge.witness.order.len(), edge.evidence));
-            let edge = smallest.expect("a mechanism has an edge");
-            let [failing, passing] = if edge.kind.harms() {
-                [&edge.witness, &edge.control]
-            } else {
-                [&edge.control, &edge.witness]
-            };
-            let Some(case) =
-                Case::gather(self.harness, failing, self.test, &[])?.into_iter().next()
-            else {
-                continue;
-            };
-            let (case, stuck) = facts::split(case)?.remove(0);
-            let resources =
-                sorted_set(edges.iter().flat_map(|edge| edge.resources.iter().copied()));
-            let mut shown = self.edge_fact(&case, mechanism, &edges, &resources);
-            let mut control = passing.clone();
-            if control.order.iter().any(|&test| !self.harness.scenario[test].selected) {
-                let whole = control.setup.with(RunnerValue::Shard(None));
-                control.setup = whole.with(RunnerValue::Only(Default::default()));
-            }
-            shown.evidence.control = Some(control);
-            let mut found = vec![shown];
-            if let Some(mut limit) = facts::of_limits(&case, stuck) {
-                if stuck == Stuck::Yes || mechanism == Mechanism::ProcessDeadline {
-                    limit.evidence.explanation =
-                        format!("{} {}", found[0].evidence.explanation, limit.evidence.explanation);
-                    found.insert(0, limit);
-                } else {
-                    found.push(limit);
-                }
-            }
-            causes.push(self.cause(&case, mechanism, found, edges, resources));
-        }
-        Ok(causes)
-    }
-
-    /// What the graph has shown, by running the test with and without the sources of `edges`.
-    fn edge_fact(
-        &self,
-        case: &Case,
-        mechanism: Mechanism,
-        edges: &[&Edge],
-        resources: &[ResourceId],
-    ) -> Shown {
-        let scenario = self.harness.scenario;
-        let name = |source: &Source| match *source {
-            Source::Test(test) if test == self.test => "its own earlier pass".to_owned(),
-            other => format!("`{}`", other.name(scenario)),
-        };
-        let together = |edge: &&Edge| {
-            let all = ["", "both ", "all of "][edge.from.len().clamp(1, 3) - 1];
-            format!("{all}{}", list(edge.from.iter().map(name), "and"))
-        };
-        let who = list(edges.iter().map(together), "or");
-        let what = list(resources.iter().map(|&id| format!("`{}`", scenario[id].name)), "and");
-        let and = |clause: &str| {
-            if resources.is_empty() { String::new() } else { clause.replace("{}", &what) }
-        };
-        let (fact, explanation, change) = match mechanism {
-            Mechanism::MissingSetup => (
-                Fact::Setup,
-                format!("It needs {who} to run first{}.", and(", and to set up {}")),
-                "with the set-up before it",
-            ),
-            Mechanism::StrayTask => (
-                Fact::Leak,
-                format!(
-                    "A task of {who} can still be running during this test{}.",
-                    and(", and both use {}")
-                ),
-                "without the test that leaves the task",
-            ),
-            Mechanism::Interference | Mechanism::Starvation => (
-                Fact::Overlap,
-                format!(
-                    "It fails when it runs at the same time as {who}{}.",
-                    and(", because they share {}")
-                ),
-                "without the overlap",
-            ),
-            _ => (
-                Fact::Order,
-                format!(
-                    "It fails when it runs after {who}{}.",
-                    and(", because of what that leaves in {}")
-                ),
-                "without what ran before it",
-            ),
-        };
-        Shown::stated(case, fact, explanation, change)
-    }
-
-    /// Whether all that the sources of `edge` do is to bring the process to its time limit.
-    fn uses_up_time(&self, edge: &Edge) -> Result<bool> {
-        let Plan { setup, order, seed } = &edge.witness;
-        if !edge.resources.is_empty() {
-            return Ok(false);
-        }
-        let trace = self.harness.prober(setup).trace(order, *seed)?;
-        let first = crate::lab::graph::failures_of(&trace, edge.to).next();
-        Ok(first
-            .is_some_and(|it| it.event.kind == sim::EventKind::Fail(sim::Cause::ProcessTimeout)))
-    }
-
-    fn cause(
+    /// The cause that `facts` show. A patch may change the steps of `culprits`.
+    pub fn cause(
         &self,
         case: &Case<'a>,
         mechanism: Mechanism,
         facts: Vec<Shown>,
-        edges: Vec<&Edge>,
-        resources: Vec<ResourceId>,
+        culprits: Vec<Vec<Source>>,
+        resources: &[ResourceId],
     ) -> Cause {
-        let mut culprits: Vec<_> = edges.iter().map(|edge| edge.from.clone()).collect();
-        let alike = edges.iter().flat_map(|edge| edge.alike.iter().flat_map(|it| it.iter()));
-        let alike = alike.filter(|&&test| test != self.test).map(|&test| vec![Source::Test(test)]);
-        let all: Vec<_> = culprits.iter().cloned().chain(alike).take(MOST_CULPRITS).collect();
-        let tests =
-            case.plan.order.iter().copied().chain(all.iter().flatten().filter_map(|it| it.test()));
-        let outline = &Outline::of(self.harness.scenario, [self.test].into_iter().chain(tests));
-        let proposer = Proposer {
-            case,
-            document: self.document,
-            culprits: all,
-            resources: &resources,
-            outline,
-        };
+        let excerpt = self.excerpt;
+        let others = culprits.iter().flatten().filter_map(|it| it.test());
+        let tests = [self.test].into_iter().chain(case.plan.order.iter().copied()).chain(others);
+        let outline = &Outline::of(self.harness.scenario, tests);
+        let proposer = Proposer { case, document: &excerpt.document, culprits, resources, outline };
 
         let deciding = facts.iter().find(|it| it.flip.is_some()).unwrap_or(&facts[0]);
         let deciding =
@@ -277,8 +200,9 @@ impl<'a> Finder<'a> {
         let blamed = proposer.blamed_code(&facts);
         let (is_code_at_fault, code) =
             (blamed.is_some(), blamed.or_else(|| in_code?.into_iter().next()));
+        let mut culprits = Vec::new();
         if let (Mechanism::EarlyTeardown, Some(defer)) = (mechanism, facts[0].step) {
-            culprits.push(vec![outline.sites[defer].id.owner]);
+            culprits.push(vec![excerpt.owner_in_whole(outline.sites[defer].id.owner)]);
         }
         let has = |wanted: &[Fact]| facts.iter().any(|it| wanted.contains(&it.evidence.fact));
         let mut kinds = vec![mechanism.kind()];
@@ -291,6 +215,10 @@ impl<'a> Finder<'a> {
                 kinds.push(kind);
             }
         }
+        let in_whole = |Shown { mut evidence, .. }| {
+            evidence.control = evidence.control.map(|plan| excerpt.plan_in_whole(&plan));
+            evidence
+        };
         Cause {
             mechanism,
             kinds,
@@ -298,12 +226,13 @@ impl<'a> Finder<'a> {
             code: code.map(|key| key.join(".")),
             is_code_at_fault,
             proposals: proposer.proposals(&facts),
-            evidence: facts.into_iter().map(|shown| shown.evidence).collect(),
+            evidence: facts.into_iter().map(in_whole).collect(),
             culprits,
-            reproduce: case.plan.clone(),
+            reproduce: excerpt.plan_in_whole(&case.plan),
+            involved: Vec::new(),
             seeds: case.failing.clone(),
             failure: Some(case.failure.clone()),
-            resources,
+            resources: resources.iter().map(|&id| excerpt.resource_in_whole(id)).collect(),
             tool: Tool::None,
             experiments: Vec::new(),
             masked_by: Vec::new(),

@@ -1,16 +1,16 @@
 //! The runs that show a cause, and those that show what hides it.
 
 use super::{
-    Cause, Condition, Experiment, Mask, Mechanism, RETRIES, any_steps, busy,
+    Cause, Condition, Experiment, Finding, Mask, Mechanism, RETRIES, any_steps, busy,
     facts::{NOON, starting_at},
 };
 use crate::{
     estimate::{self, Rate, Rates, Sampling},
-    experiment::{Harness, Plan, Prober, Result, Setup},
+    experiment::{Excerpt, Harness, Plan, Prober, Result, Setup},
     lab::graph::{Edge, EdgeKind},
     program::Program,
     scenario::{
-        Action, Order, RunnerValue, Scenario, StrayFailure, TestId,
+        Action, Order, Owner, RunnerValue, Scenario, StrayFailure, TestId,
         edit::{Edit, Pace},
     },
     sim::{self, Event, EventKind, Observer, Seed, Simulator, Stray, Trace},
@@ -18,7 +18,7 @@ use crate::{
 use std::sync::Arc;
 
 /// The executions that a batch of whole runs may take.
-const BATCH_WORK: u64 = 10_000_000;
+const BATCH_WORK: u64 = 5_000_000;
 /// The fewest runs in a batch, however large the suite.
 const LEAST_RUNS: u64 = 100;
 
@@ -52,12 +52,7 @@ impl Batches {
     }
 
     /// How `test` fares in them, in the first shuffle that failed it, and alone.
-    pub fn experiments(
-        &self,
-        harness: &Harness,
-        test: TestId,
-        work: u64,
-    ) -> Result<Vec<Experiment>> {
+    fn experiments(&self, harness: &Harness, test: TestId, work: u64) -> Result<Vec<Experiment>> {
         let scenario = harness.scenario;
         let own = Setup::of(&scenario.runner);
         let rate = |setup: &Setup, order: &[_]| harness.prober(setup).rate(order, test, work);
@@ -83,7 +78,7 @@ impl Batches {
     }
 
     /// Whether `test` passed every run of the scenario as it is, at its first attempt.
-    pub fn is_green(&self, test: TestId) -> bool {
+    fn is_green(&self, test: TestId) -> bool {
         let own = self.as_written.as_ref().map(|batch| &batch.tests[test.index()]);
         own.is_some_and(|own| own.first_seed.is_none() && own.first_retry_seed.is_none())
     }
@@ -91,16 +86,25 @@ impl Batches {
 
 /// A failure of a task that fails the run and no test, because its test has ended. It is looked for in
 /// the first run that fails, and among the first few of the graph's seeds.
-pub(super) fn stray_failure(harness: &Harness, sampling: Sampling) -> Option<(Seed, Event)> {
+pub(super) fn stray_failure(
+    harness: &Harness,
+    sampling: Sampling,
+    batches: Option<&Batches>,
+) -> Option<(Seed, Event)> {
     let scenario = harness.scenario;
     let fails_run = scenario.runner.stray_failure == StrayFailure::FailsRun;
     if !fails_run || !any_steps(harness, scenario.test_ids(), |steps| steps.spawns) {
         return None;
     }
     let (shared, sampling) = (Arc::new(scenario.clone()), affordable(scenario, sampling));
-    let first = sampling.estimate(&Program::compile(shared.clone())).ok()?.suite.first_seed?;
+    let first = match batches {
+        Some(batches) => batches.as_written.as_ref()?.suite.first_seed?,
+        None => sampling.estimate(&Program::compile(shared.clone())).ok()?.suite.first_seed?,
+    };
+    let program = Program::plain(shared);
+    let mut simulator = Simulator::new(&program);
     [first].into_iter().chain(harness.seeds.take(sampling.runs / LEAST_RUNS)).find_map(|seed| {
-        let events = Trace::record(shared.clone(), seed).ok()?.events;
+        let events = Trace::record_on(&mut simulator, None, seed).ok()?.events;
         let stray = events.iter().position(|it| it.kind == EventKind::Stray(Stray::FailsRun))?;
         let failure = events[..stray].iter().rfind(|it| matches!(it.kind, EventKind::Fail(_)))?;
         Some((seed, failure.clone()))
@@ -114,13 +118,42 @@ fn affordable(scenario: &Scenario, sampling: Sampling) -> Sampling {
     Sampling { runs: runs.min(sampling.runs), ..sampling }
 }
 
-/// Runs the reproducer of `cause` over many seeds, then with each change that can bear on it.
-pub(super) fn vary(
+/// Which rates a finding gets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Detail {
+    /// Those that say what hides it.
+    Masks,
+    All,
+}
+
+/// Gives `finding` its rates, each from `work` executions, and its causes their masks.
+pub(super) fn measure(
     harness: &Harness,
+    whole: &Excerpt,
+    batches: &Batches,
+    finding: &mut Finding,
+    edges: &[Edge],
+    work: u64,
+    detail: Detail,
+) -> Result<()> {
+    let test = finding.test;
+    for cause in &mut finding.causes {
+        cause.experiments = vary(harness, whole, cause, test, edges, work, detail)?;
+        [cause.masked_by, cause.hidden_by] = masks(harness, cause, batches.is_green(test));
+    }
+    finding.experiments = batches.experiments(harness, test, work)?;
+    Ok(())
+}
+
+/// Runs the reproducer of `cause` over many seeds, then with each change that can bear on it.
+fn vary(
+    harness: &Harness,
+    whole: &Excerpt,
     cause: &Cause,
     test: TestId,
     edges: &[Edge],
     work: u64,
+    detail: Detail,
 ) -> Result<Vec<Experiment>> {
     let (Plan { order, setup, .. }, scenario) = (&cause.reproduce, harness.scenario);
     let any = |has| any_steps(harness, order.iter().copied(), has);
@@ -144,9 +177,6 @@ pub(super) fn vary(
     );
     let retries = if scenario.runner.retries > 0 { scenario.runner.retries } else { RETRIES };
     let runner = &setup.runner;
-    let own_sleeps =
-        (order.iter().flat_map(|&test| scenario.sites(crate::scenario::Owner::Test(test))))
-            .filter(|site| matches!(site.step.action, Action::Sleep(_)) && !site.context.in_task);
     let changes = [
         (Condition::OneAtATime, setup.is_parallel(), setup.serial()),
         (
@@ -163,11 +193,6 @@ pub(super) fn vary(
         ),
         (Condition::LeakDetector, spawns, setup.with(RunnerValue::Leaks(true))),
         (Condition::Retries, true, setup.with(RunnerValue::Retries(retries))),
-        (
-            Condition::LongerSleep,
-            guesses && order.iter().any(sleeps),
-            setup.with(Edit::Stretch(own_sleeps.map(|site| site.id).collect(), Pace::times(2.0))),
-        ),
     ];
 
     let rate = |order, setup| harness.prober(setup).rate(order, test, work);
@@ -181,7 +206,10 @@ pub(super) fn vary(
         let rate = rate(&witness.order, &witness.setup)?;
         experiments.push(Experiment { condition: Condition::AfterSetter, rate });
     }
-    for (condition, _, setup) in changes.into_iter().filter(|change| change.1) {
+    let is_wanted = |condition| {
+        detail == Detail::All || matches!(condition, Condition::OneAtATime | Condition::Retries)
+    };
+    for (condition, _, setup) in changes.into_iter().filter(|it| it.1 && is_wanted(it.0)) {
         let prober = harness.prober(&setup);
         let rate = match condition {
             Condition::RaceDetector => alarms(&prober, order, false, work),
@@ -191,7 +219,30 @@ pub(super) fn vary(
         // A fault under settings that the scenario does not have is no fault of the scenario.
         experiments.extend(rate.ok().map(|rate| Experiment { condition, rate }));
     }
+    if guesses && order.iter().any(sleeps) {
+        let rate = match whole.narrowed(order) {
+            Some(excerpt) => {
+                let (plan, test) =
+                    (excerpt.plan_inside(&cause.reproduce), excerpt.test_inside(test));
+                sleeping_longer(&harness.over(&excerpt.scenario), &plan, test, work)
+            }
+            None => sleeping_longer(harness, &cause.reproduce, test, work),
+        };
+        experiments
+            .extend(rate.ok().map(|rate| Experiment { condition: Condition::LongerSleep, rate }));
+    }
     Ok(experiments)
+}
+
+/// How often `test` fails in `plan` with the sleeps outside tasks twice as long.
+fn sleeping_longer(harness: &Harness, plan: &Plan, test: TestId, work: u64) -> Result<Rate> {
+    let sites = plan.order.iter().flat_map(|&test| harness.scenario.sites(Owner::Test(test)));
+    let sleeps =
+        sites.filter(|it| matches!(it.step.action, Action::Sleep(_)) && !it.context.in_task);
+    let setup = plan.setup.with(Edit::Stretch(sleeps.map(|it| it.id).collect(), Pace::times(2.0)));
+    let rate = harness.prober(&setup).rate(&plan.order, test, work);
+    harness.forget(&setup);
+    rate
 }
 
 /// How often the race or the leak detector has something to say about `order`.
@@ -223,7 +274,7 @@ impl Observer for Alarm {
 }
 
 /// What hides `cause` now, and what else would. `green` is whether the scenario never showed it.
-pub(super) fn masks(harness: &Harness, cause: &Cause, green: bool) -> [Vec<Mask>; 2] {
+fn masks(harness: &Harness, cause: &Cause, green: bool) -> [Vec<Mask>; 2] {
     let (runner, setup) = (&harness.scenario.runner, &cause.reproduce.setup.runner);
     let rate_of = |condition| {
         let found = cause.experiments.iter().find(|experiment| experiment.condition == condition);

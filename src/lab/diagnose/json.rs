@@ -4,8 +4,11 @@ use super::{Cause, Cure, Diagnosis, Evidence, Experiment, Finding, Tool, text};
 use crate::{
     estimate::Rate,
     lab::graph::json::{SearchFields, resources, sources},
-    render::json::{RateFields, serialize_as},
-    scenario::Loaded,
+    render::{
+        json::{RateFields, serialize_as},
+        text::MOST_ROWS,
+    },
+    scenario::{Loaded, TestId},
     sim::Seed,
 };
 use serde::Serialize;
@@ -34,8 +37,10 @@ struct FindingFields<'a> {
 #[derive(Serialize)]
 pub(crate) struct CureFields<'a> {
     summary: &'a str,
-    diff: &'a str,
+    diff: Option<&'a str>,
     cures: Vec<&'a str>,
+    same_as: Option<&'a str>,
+    suite_runs: Option<u64>,
     seconds_before: Option<f64>,
     seconds_after: Option<f64>,
     notes: &'a [String],
@@ -43,10 +48,35 @@ pub(crate) struct CureFields<'a> {
 
 impl<'a> CureFields<'a> {
     pub fn new(input: &'a Loaded, cure: &'a Cure) -> Self {
+        Self::for_tests(input, cure, &cure.cured)
+    }
+
+    fn for_tests(input: &'a Loaded, cure: &'a Cure, tests: &[TestId]) -> Self {
         let (seconds_before, seconds_after) = cure.seconds.unzip();
-        let cures = cure.cured.iter().map(|&test| &*input[test].name).collect();
-        let Cure { summary, diff, notes, .. } = cure;
-        Self { summary, diff, cures, seconds_before, seconds_after, notes }
+        let cures = tests.iter().map(|&test| &*input[test].name).collect();
+        let (Cure { summary, notes, .. }, diff, suite_runs) =
+            (cure, Some(&*cure.diff), cure.suite_runs);
+        Self {
+            summary,
+            diff,
+            cures,
+            same_as: None,
+            suite_runs,
+            seconds_before,
+            seconds_after,
+            notes,
+        }
+    }
+
+    /// The cure of `test`. One that many tests of a large suite share is in full only for the first,
+    /// since the output would otherwise grow with the square of their number.
+    fn of_test(input: &'a Loaded, test: TestId, cure: &'a Cure) -> Self {
+        if cure.suite_runs.is_none() || cure.cured.len() <= MOST_ROWS || test == cure.cured[0] {
+            return Self::new(input, cure);
+        }
+        let diff = Some(&*cure.diff).filter(|diff| diff.lines().nth(text::LONG_DIFF).is_none());
+        let same_as = Some(&*input[cure.cured[0]].name);
+        Self { diff, same_as, ..Self::for_tests(input, cure, &[test]) }
     }
 }
 
@@ -104,7 +134,7 @@ fn fields(diagnosis: &Diagnosis) -> DiagnosisFields<'_> {
         reproduce: finding.causes[0].reproduce.arguments(input),
         experiments: experiments(&finding.experiments),
         causes: finding.causes.iter().map(|one| cause(input, finding, one)).collect(),
-        cure: finding.cure.as_ref().map(|cure| CureFields::new(input, cure)),
+        cure: finding.cure.as_ref().map(|cure| CureFields::of_test(input, finding.test, cure)),
         rejected: (finding.rejected.iter())
             .map(|it| RejectedFields { summary: &it.summary, reason: it.reason.to_string() })
             .collect(),

@@ -11,9 +11,13 @@
 //! 4. `cures` proposes patches for that fact, such as a `wait` in place of the `sleep`. Each is made in
 //!    the file's text, loaded again and simulated, until one passes the judge.
 //! 5. `experiments` varies the runner's settings, to say what only hides the flake.
+//!
+//! In a large suite, steps 2 to 4 work on an excerpt of the few tests that bear on a failure, and the
+//! tests that are alike share one cure (`cures/suite.rs`).
 
 mod case;
 mod causes;
+mod culprits;
 mod cures;
 mod experiments;
 mod facts;
@@ -23,7 +27,7 @@ mod outline;
 pub(super) mod text;
 mod tool;
 
-pub(crate) use cures::{Proposal, Trials};
+pub(crate) use cures::{Proposal, SuiteTrials, Trials};
 pub use model::*;
 
 use super::{
@@ -32,18 +36,18 @@ use super::{
 };
 use crate::{
     estimate::Sampling,
-    experiment::{Harness, Plan, ProbeError, Setup},
+    experiment::{Excerpt, Harness, Plan, ProbeError, Setup},
     render::Output,
     runners::Profile,
     scenario::{
-        Document, Input, Loaded, RunnerValue, Scenario, Setting, TestId, Type, analysis::Footprint,
+        Input, Loaded, RunnerValue, Scenario, Setting, TestId, Type, analysis::Footprint,
         from_number, to_number,
     },
 };
-use causes::FailingTest;
-
-use experiments::Batches;
-use rustc_hash::FxHashMap;
+use causes::{Effort, FailingTest};
+use experiments::{Batches, Detail};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// How many times as long work takes on a busy machine.
 pub(crate) const LOAD: u32 = 4;
@@ -51,14 +55,16 @@ pub(crate) const LOAD: u32 = 4;
 /// The retries that are tried where the scenario has none.
 pub(crate) const RETRIES: u32 = 2;
 
-/// The executions that one experiment may take, summed over all findings.
+/// The executions that one experiment may take, summed over all findings of a small suite.
 const WORK: u64 = 4_000_000;
-/// Those that the search for all facts may take. One test gets at most `WORK`.
+/// Those for each finding of a large suite that is shown in full.
+const WORK_IF_SHOWN: u64 = 30_000;
+/// Those that the search for all facts may take, at least and for each test of the suite. One test
+/// gets at most `WORK`.
 const WORK_FOR_FACTS: u64 = 40_000_000;
-/// The runs that the judge gets for each patch.
-const REVIEW_RUNS: u64 = 2_000;
+const WORK_FOR_A_TEST: u64 = 25_000;
 /// The tests that may be compiled to find real tools' commands, summed over all causes.
-const TOOL_WORK: usize = 5_000_000;
+const TOOL_WORK: usize = 250_000;
 
 impl Diagnosis {
     /// Diagnoses the shown tests of `input`.
@@ -75,15 +81,9 @@ impl Diagnosis {
     pub fn of(input: Input, options: &Options) -> super::Result<Self> {
         let (document, input) = (input.document()?, input.load()?);
         let shown = input.shown(&options.show)?;
-        let mut diagnosis = Self::search(&input, &document, options, shown.as_deref())
-            .map_err(|fault| Error::in_probe(&input, *fault))?;
-        let mut trials = Trials::new(&input, &document, options.sampling, REVIEW_RUNS);
-        options.progress.begin(diagnosis.findings.len() as u64, "tests to cure");
-        for finding in &mut diagnosis.findings {
-            trials.cure(finding);
-            options.progress.advance(1);
-        }
-        Ok(diagnosis)
+        let whole = &Excerpt::whole(&input.scenario, document);
+        Self::search(&input, whole, options, shown.as_deref())
+            .map_err(|fault| Error::in_probe(&input, *fault))
     }
 
     /// The graph that it started from, as far as that touches the shown tests.
@@ -97,7 +97,7 @@ impl Diagnosis {
 
     fn search(
         input: &Loaded,
-        document: &Document,
+        suite: &Excerpt,
         &Options { sampling, progress, .. }: &Options,
         shown: Option<&[TestId]>,
     ) -> Result<Self, Box<ProbeError>> {
@@ -124,13 +124,42 @@ impl Diagnosis {
             FailingTest { node, edges, stressed: at_other_time.or(stressed.get(&node.test)) }
         });
         let failing_tests: Vec<_> = failing_tests.filter(FailingTest::can_fail).collect();
-        let (examined, mut findings) = (chosen.len(), Vec::new());
-        if !failing_tests.is_empty() {
-            findings =
-                examine(&harness, document, &failing_tests, &Batches::run(&harness, sampling))?;
+        let batches = (!failing_tests.is_empty()).then(|| Batches::run(&harness, sampling));
+        let stray = experiments::stray_failure(&harness, sampling, batches.as_ref());
+        let findings = batches.as_ref().map(|it| examine(&harness, suite, &failing_tests, it));
+        let (examined, findings) = (chosen.len(), findings.transpose()?.unwrap_or_default());
+        let shown = shown.map(Vec::from);
+        let mut diagnosis = Self { input: input.clone(), shown, graph, examined, findings, stray };
+
+        progress.begin(diagnosis.findings.len() as u64, "tests to cure");
+        if suite.is_large {
+            SuiteTrials::new(suite, sampling).cure_all(&mut diagnosis.findings, progress);
+        } else {
+            Trials::for_diagnosis(suite, sampling).cure_all(&mut diagnosis.findings, progress);
         }
-        let (shown, stray) = (shown.map(Vec::from), experiments::stray_failure(&harness, sampling));
-        Ok(Self { input: input.clone(), shown, graph, examined, findings, stray })
+        let in_full: FxHashSet<_> = diagnosis.digest().iter().map(|(it, _)| it.test).collect();
+        let (mut in_full, others): (Vec<_>, Vec<_>) =
+            diagnosis.findings.iter_mut().partition(|finding| in_full.contains(&finding.test));
+        if let Some(batches) = batches.as_ref().filter(|_| suite.is_large) {
+            for finding in &mut in_full {
+                let [edges, _] = diagnosis.graph.edges_to(finding.test);
+                experiments::measure(
+                    &harness,
+                    suite,
+                    batches,
+                    finding,
+                    edges,
+                    WORK_IF_SHOWN,
+                    Detail::All,
+                )?;
+            }
+        }
+        if scenario.runner.profile != Profile::Generic {
+            in_full.extend(others.into_iter().take(TOOL_WORK / scenario.tests.len()));
+            let causes = in_full.into_par_iter().flat_map_iter(|finding| &mut finding.causes);
+            causes.for_each(|cause| cause.tool = tool::command(scenario, &cause.reproduce));
+        }
+        Ok(diagnosis)
     }
 }
 
@@ -140,47 +169,40 @@ impl Output for Diagnosis {
     }
 }
 
-fn examine<'a>(
-    harness: &'a Harness<'a>,
-    document: &'a Document,
+/// Finds the causes of each of `failing_tests`, and then their rates.
+fn examine(
+    harness: &Harness,
+    whole: &Excerpt,
     failing_tests: &[FailingTest],
     batches: &Batches,
 ) -> crate::experiment::Result<Vec<Finding>> {
-    let scenario = harness.scenario;
-    let work = WORK / failing_tests.len().max(1) as u64;
-    let mut commands = match scenario.runner.profile {
-        Profile::Generic => 0,
-        _ => TOOL_WORK / scenario.tests.len(),
+    let effort = Effort::of(whole, failing_tests.len());
+    let detail = if whole.is_large { Detail::Masks } else { Detail::All };
+    let work = WORK_FOR_FACTS.max(WORK_FOR_A_TEST * harness.scenario.tests.len() as u64);
+    let examine = |harness: &Harness, failing: &FailingTest| {
+        harness.budget.allow(harness.budget.left().min(WORK));
+        let (test, causes) = (failing.node.test, failing.causes(harness, whole, effort)?);
+        if causes.is_empty() {
+            return Ok(None);
+        }
+        let mut finding = Finding {
+            test,
+            experiments: Vec::new(),
+            causes,
+            cure: None,
+            rejected: Vec::new(),
+            is_cut_short: false,
+            untried_like: None,
+            outline: harness.classes.class(test).outline,
+        };
+        let edges = failing.edges[0];
+        harness.budget.separately(0, || {
+            experiments::measure(harness, whole, batches, &mut finding, edges, effort.rate, detail)
+        })?;
+        Ok(Some(finding))
     };
-    let (mut findings, mut for_facts) = (Vec::new(), WORK_FOR_FACTS);
-    for failing in failing_tests {
-        let test = failing.node.test;
-        let allowed = for_facts.min(WORK);
-        harness.budget.allow(allowed);
-        let mut causes = failing.causes(harness, document)?;
-        for_facts -= allowed - harness.budget.left();
-        for cause in &mut causes {
-            cause.experiments = experiments::vary(harness, cause, test, failing.edges[0], work)?;
-            [cause.masked_by, cause.hidden_by] =
-                experiments::masks(harness, cause, batches.is_green(test));
-            if let Some(fewer) = commands.checked_sub(1) {
-                (commands, cause.tool) = (fewer, tool::command(scenario, &cause.reproduce));
-            }
-        }
-        if !causes.is_empty() {
-            let experiments = batches.experiments(harness, test, work)?;
-            let (cure, rejected) = (None, Vec::new());
-            findings.push(Finding {
-                test,
-                experiments,
-                causes,
-                cure,
-                rejected,
-                is_cut_short: false,
-            });
-        }
-    }
-    Ok(findings)
+    let findings = harness.in_parallel(failing_tests, "failing tests examined", work, examine);
+    findings.into_iter().filter_map(Result::transpose).collect()
 }
 
 /// The load of a busy machine.

@@ -3,12 +3,13 @@
 use super::Proposal;
 use crate::{
     estimate::Rate,
-    experiment::Plan,
+    experiment::{Excerpt, Ordered, Plan},
     lab::graph::{GapKind, Graph, Source},
+    render::text::MOST_ROWS,
     scenario::{Loaded, ResourceId, TestId},
     sim::{Event, Failure, Seed},
 };
-use std::collections::BTreeSet;
+use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
 use strum::Display;
 
 /// Why each test that can fail does.
@@ -27,7 +28,31 @@ pub struct Diagnosis {
     pub stray: Option<(Seed, Event)>,
 }
 
+/// The findings that a large suite shows in full.
+const MOST_SHOWN: usize = 10;
+
 impl Diagnosis {
+    /// The findings to show in full, each with the other tests that it stands for. If there are many,
+    /// one stands for all that have its kind of cause and of cure, and rarer kinds are left out.
+    pub(crate) fn digest(&self) -> Vec<(&Finding, Vec<TestId>)> {
+        let most = if Excerpt::is_large(&self.input) { MOST_SHOWN } else { MOST_ROWS };
+        if self.findings.len() <= most {
+            return self.findings.iter().map(|finding| (finding, Vec::new())).collect();
+        }
+        let mut kinds = Ordered::<_, Vec<_>>::default();
+        for it in &self.findings {
+            let cure = (it.cure.as_ref().map(|cure| &cure.summary), it.is_cut_short);
+            kinds.entry((it.kind_of_causes(), cure)).or_default().push(it);
+        }
+        let mut kinds = Vec::from_iter(kinds.into_values());
+        kinds.sort_by_key(|alike| (alike[0].is_latent(), Reverse(alike.len())));
+        let digest = kinds.into_iter().take(MOST_SHOWN).map(|mut alike| {
+            let tried = alike.iter().position(|it| !it.rejected.is_empty());
+            (alike.remove(tried.unwrap_or(0)), alike.iter().map(|it| it.test).collect())
+        });
+        digest.collect()
+    }
+
     /// The shown tests that were seen to fail among others, and have no finding.
     pub fn unexplained(&self) -> Vec<TestId> {
         let is_open = |kind| matches!(kind, GapKind::Unexplained | GapKind::Retries);
@@ -51,11 +76,15 @@ pub struct Finding {
     /// At least one; those that the scenario's own settings allow come first.
     pub causes: Vec<Cause>,
     /// The best patch that ends its flake.
-    pub cure: Option<Cure>,
+    pub cure: Option<Arc<Cure>>,
     /// The patches that were tried and are no cure.
     pub rejected: Vec<Rejected>,
     /// Whether the work ran out before all patches were tried.
     pub is_cut_short: bool,
+    /// In a large suite, the name of a test like it that no patch cured, if none was tried for that reason.
+    pub untried_like: Option<String>,
+    /// Equal for tests whose steps differ only in their numbers.
+    pub(super) outline: usize,
 }
 
 impl Finding {
@@ -73,6 +102,11 @@ impl Finding {
     /// The causes that a cure must end.
     pub(super) fn causes_to_cure(&self) -> Vec<&Cause> {
         self.causes.iter().filter(|cause| self.is_latent() || !cause.is_latent()).collect()
+    }
+
+    /// Equal for tests that fail in the same ways.
+    pub(super) fn kind_of_causes(&self) -> Vec<(Mechanism, Fact, bool)> {
+        self.causes.iter().map(|it| (it.mechanism, it.evidence[0].fact, it.is_latent())).collect()
     }
 
     /// The kinds of all its causes.
@@ -120,6 +154,8 @@ pub struct Cause {
     pub hidden_by: Vec<Mask>,
     /// Some seeds at which the reproducer fails this way.
     pub(super) seeds: Vec<Seed>,
+    /// The tests that its runs and its patches involve.
+    pub(super) involved: Vec<TestId>,
     pub(super) proposals: Vec<Proposal>,
 }
 
@@ -193,6 +229,9 @@ pub struct Cure {
     pub seconds: Option<(f64, f64)>,
     /// The weaknesses that the judge saw and does not hold against it.
     pub notes: Vec<String>,
+    /// In a large suite, the runs of all tests that it passed. The judge then saw each kind of change
+    /// in one test, among those that bear on that one.
+    pub suite_runs: Option<u64>,
     pub(crate) patch: Proposal,
 }
 
@@ -219,6 +258,9 @@ pub enum Refusal {
         to_string = "Some runs take over a tenth of that, so the test would only fail less often."
     )]
     NoRoom,
+    /// In a large suite, this test or the run itself fails more often with it.
+    #[strum(to_string = "That makes {0} fail more often.")]
+    Breaks(String),
     /// The judge has this objection.
     #[strum(to_string = "{0}")]
     Judge(String),

@@ -6,12 +6,14 @@ mod text;
 
 use super::{
     Options,
-    diagnose::{Cure, Diagnosis, Finding, Proposal, Trials},
+    diagnose::{Cure, Diagnosis, Finding, Proposal, SuiteTrials, Trials},
 };
 use crate::{
+    experiment::Excerpt,
     render::Output,
-    scenario::{Input, Loaded, TestId},
+    scenario::{Input, TestId, analysis::sorted_set},
 };
+use rustc_hash::FxHashSet;
 
 /// The cures of a diagnosis, made together and judged together.
 #[derive(Clone, Debug)]
@@ -48,16 +50,32 @@ impl Fix {
         let document = input.document()?;
         let diagnosis = Diagnosis::of(input, options)?;
         let flaky: Vec<_> = diagnosis.findings.iter().filter(|it| !it.is_latent()).collect();
-        let mut trials = Trials::new(&diagnosis.input, &document, options.sampling, u64::MAX);
-        let (cure, cured) = combine(&diagnosis.input, &flaky, &mut trials);
+        let whole = &Excerpt::whole(&diagnosis.input.scenario, document);
+        let document = &whole.document;
+        options.progress.begin(1, "patch for all tests");
+        let (cure, cured) = if whole.is_large {
+            let mut trials = SuiteTrials::new(whole, options.sampling);
+            combine(&flaky, &mut |cures, wanted| {
+                try_in_suite(&mut trials, &diagnosis, cures, wanted)
+            })
+        } else {
+            let mut trials = Trials::new(whole, options.sampling, u64::MAX);
+            combine(&flaky, &mut |cures, wanted| {
+                let reviewed = trials.review(&joined(cures))?;
+                let holds =
+                    |&test: &TestId| reviewed.objection(&whole.scenario[test].name).is_none();
+                wanted.iter().all(holds).then(|| reviewed.cure.clone())
+            })
+        };
 
         let mut left: Vec<_> =
             flaky.iter().map(|it| it.test).chain(diagnosis.unexplained()).collect();
-        left.retain(|test| !cured.contains(test));
+        left.retain(|test| cured.binary_search(test).is_err());
         left.sort_unstable();
         let unpatched = document.rewritten(&[]).unwrap_or_else(|| document.text().to_owned());
         let patched = cure.as_ref().map_or(&unpatched, |cure| &cure.text);
         let restated = claims::made_true(patched, document.text(), options.sampling)?;
+        options.progress.advance(1);
         let run_still_fails = left.is_empty() && options.show.is_empty() && restated.run_fails;
         Ok(Self {
             text: restated.text,
@@ -91,31 +109,53 @@ impl Output for Fix {
     }
 }
 
+/// Gives some cures as one, if that still cures these tests.
+type Join<'a> = &'a mut dyn FnMut(&[&Cure], &[TestId]) -> Option<Cure>;
+
+fn joined(cures: &[&Cure]) -> Proposal {
+    Proposal::all(cures.iter().map(|cure| &cure.patch))
+}
+
+/// Joins `cures` of a large suite, each of which has passed the judge and the whole suite by itself.
+fn try_in_suite(
+    trials: &mut SuiteTrials,
+    diagnosis: &Diagnosis,
+    cures: &[&Cure],
+    wanted: &[TestId],
+) -> Option<Cure> {
+    if let [only] = cures {
+        return Some((*only).clone());
+    }
+    let tests: FxHashSet<_> = cures.iter().flat_map(|cure| &cure.cured).collect();
+    let findings = Vec::from_iter(diagnosis.findings.iter().filter(|it| tests.contains(&it.test)));
+    let cure = trials.check(&joined(cures), &findings)?.ok()?;
+    let notes = indexmap::IndexSet::<_>::from_iter(cures.iter().flat_map(|it| it.notes.clone()));
+    let holds = wanted.iter().all(|test| cure.cured.binary_search(test).is_ok());
+    holds.then(|| Cure { notes: notes.into_iter().collect(), ..cure })
+}
+
 /// The cures of `flaky` as one, and the tests that it cures. A cure is left out if an earlier one
 /// already does its job, or if the two do not go together.
-fn combine(input: &Loaded, flaky: &[&Finding], trials: &mut Trials) -> (Option<Cure>, Vec<TestId>) {
+fn combine(flaky: &[&Finding], join: Join) -> (Option<Cure>, Vec<TestId>) {
     let mut cures: Vec<_> =
-        flaky.iter().filter_map(|it| Some((it.test, it.cure.as_ref()?))).collect();
+        flaky.iter().filter_map(|it| Some((it.test, it.cure.as_deref()?))).collect();
     cures.sort_by_key(|(_, cure)| std::cmp::Reverse(cure.cured.len()));
-    let (mut needed, mut covered) = (Vec::<&Cure>::new(), Vec::new());
+    let (mut needed, mut covered) = (Vec::<&Cure>::new(), FxHashSet::<TestId>::default());
     for (test, cure) in cures {
         if !covered.contains(&test) {
             covered.extend(&cure.cured);
             needed.push(cure);
         }
     }
-    let among_flaky = |tests: &[TestId]| {
-        Vec::from_iter(flaky.iter().map(|it| it.test).filter(|it| tests.contains(it)))
+    let among_flaky = |cures: &[&Cure]| {
+        let mut tests = sorted_set(cures.iter().flat_map(|it| it.cured.iter().copied()));
+        tests.retain(|test| flaky.binary_search_by_key(test, |it| it.test).is_ok());
+        tests
     };
     let mut attempt = |cures: &[&Cure]| {
-        let wanted =
-            among_flaky(&Vec::from_iter(cures.iter().flat_map(|it| it.cured.iter().copied())));
-        let reviewed =
-            trials.review(&cures.iter().fold(Proposal::default(), |all, it| all.and(&it.patch)))?;
-        let holds = wanted.iter().all(|&test| reviewed.objection(&input[test].name).is_none());
-        holds.then(|| {
-            (reviewed.cure.clone(), among_flaky(&[&wanted[..], &reviewed.cure.cured].concat()))
-        })
+        let cure = join(cures, &among_flaky(cures))?;
+        let cured = among_flaky(&[cures, &[&cure]].concat());
+        Some((cure, cured))
     };
     let mut best = if needed.is_empty() { None } else { attempt(&needed) };
     if best.is_none() {

@@ -13,6 +13,9 @@ use crate::{
     scenario::TestId,
 };
 
+/// The tests that are explained if too many are left to explain all.
+const FIRST_OF_MANY: usize = 10;
+
 pub fn fix(fix: &Fix) -> String {
     let (input, findings) = (&fix.diagnosis.input, &fix.diagnosis.findings);
     let names = |tests: &[TestId]| {
@@ -31,7 +34,8 @@ pub fn fix(fix: &Fix) -> String {
         say!(out, "{GOOD}Cured{GOOD:#}: {BOLD}{}{BOLD:#}", names(&fix.cured));
         say!(out, "{}", patch(cure, "  "));
     }
-    for &test in fix.left.iter().take(MOST_ROWS) {
+    let most = if fix.left.len() > MOST_ROWS { FIRST_OF_MANY } else { MOST_ROWS };
+    for &test in fix.left.iter().take(most) {
         say!(out, "{BAD}Not cured{BAD:#}: {BOLD}{}{BOLD:#}", names(&[test]));
         let why = match findings.iter().find(|finding| finding.test == test) {
             Some(finding) if finding.cure.is_some() => {
@@ -42,8 +46,8 @@ pub fn fix(fix: &Fix) -> String {
         };
         say!(out, "{}", paragraph(&why, "  "));
     }
-    if fix.left.len() > MOST_ROWS {
-        say!(out, "{}\n", more_tests(fix.left.len() - MOST_ROWS));
+    if fix.left.len() > most {
+        say!(out, "{}\n", more_tests(fix.left.len() - most));
     }
     if fix.run_still_fails {
         say!(
@@ -52,6 +56,16 @@ pub fn fix(fix: &Fix) -> String {
         );
     }
     let latent = Vec::from_iter(findings.iter().filter(|it| it.is_latent()).map(|it| it.test));
+    let is_cured =
+        |test: &TestId| fix.cure.as_ref().is_some_and(|it| it.cured.binary_search(test).is_ok());
+    let (also_cured, latent): (Vec<_>, Vec<_>) = latent.into_iter().partition(is_cured);
+    if !also_cured.is_empty() {
+        let note = format!(
+            "The patch also cures {}, seen to fail only under settings that this scenario does not have.",
+            names(&also_cured)
+        );
+        say!(out, "{}", paragraph(&note, ""));
+    }
     if !latent.is_empty() {
         let note = format!(
             "Left alone: {} can fail only under settings that this scenario does not have. `flakesim diagnose` says which.",

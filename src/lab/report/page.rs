@@ -14,9 +14,9 @@ use crate::{
         figure::Figure,
         format,
         page::{Block, Page},
-        text::{MOST_ROWS, plain},
+        text::plain,
     },
-    scenario::Input,
+    scenario::{Input, TestId},
 };
 use indexmap::IndexMap;
 
@@ -63,7 +63,7 @@ struct Writer<'a> {
     blocks: Vec<Block>,
 }
 
-impl<'a> Writer<'a> {
+impl Writer<'_> {
     fn rates(&mut self) {
         let run = &self.report.run;
         self.heading("How often it fails");
@@ -96,16 +96,17 @@ impl<'a> Writer<'a> {
         let dependencies = diagnosis.dependencies();
         let (figure, graph) = (dependencies.figure(), &dependencies.graph);
         self.heading("What is to blame");
-        let cause = |finding: &Finding| {
-            (
-                diagnosis.input[finding.test].name.clone(),
-                prose(&diagnose::text::why(finding).join(" ")),
-            )
+        let cause = |(finding, alike): &(&Finding, Vec<TestId>)| {
+            let mut why = diagnose::text::why(finding);
+            if !alike.is_empty() {
+                why.push(diagnose::text::like_it(&diagnosis.input, finding, alike));
+            }
+            (diagnosis.input[finding.test].name.clone(), prose(&why.join(" ")))
         };
         if diagnosis.findings.is_empty() {
             self.blocks.push(Block::Paragraph(format!("{}.", figure.title)));
         } else {
-            self.blocks.push(Block::Terms(self.findings().iter().map(cause).collect()));
+            self.blocks.push(Block::Terms(diagnosis.digest().iter().map(cause).collect()));
         }
         if !(graph.edges.is_empty() && graph.latent.is_empty()) {
             self.figure("graph", figure, "graph", &self.sampling());
@@ -115,32 +116,30 @@ impl<'a> Writer<'a> {
 
     /// Each different cure once, with the tests that it was found for.
     fn cures(&mut self) {
-        let mut alike = IndexMap::<_, Vec<_>>::new();
-        for finding in self.findings() {
+        let mut alike = IndexMap::new();
+        for (finding, others) in self.report.diagnosis.digest() {
             let key = finding
                 .cure
                 .as_ref()
                 .map_or_else(|| diagnose::text::no_cure(finding), |it| it.diff.clone());
-            alike.entry(key).or_default().push(finding);
+            let (_, tests) = alike.entry(key).or_insert((finding, Vec::new()));
+            tests.extend([finding.test].into_iter().chain(others));
         }
         if !alike.is_empty() {
             self.heading("The cure");
         }
-        for (key, findings) in alike {
-            let names = findings.iter().map(|it| self.report.run.input[it.test].name.clone());
-            let (names, cure) = (format::list(names, "and"), findings[0].cure.as_ref());
+        for (key, (finding, tests)) in alike {
+            let names = tests.iter().map(|&test| self.report.run.input[test].name.clone());
+            let (names, cure) = (format::list(names, "and"), finding.cure.as_ref());
             let advice = cure.map_or(&key, |cure| &cure.summary);
             self.blocks.push(Block::Terms(vec![(names, prose(advice))]));
             if let Some(cure) = cure {
-                self.blocks.push(Block::Code { summary: None, language: "diff", text: key });
+                let (text, rest) = diagnose::text::short_diff(cure);
+                self.blocks.push(Block::Code { summary: None, language: "diff", text });
+                self.blocks.extend(rest.map(|rest| Block::Paragraph(prose(&rest))));
                 self.blocks.push(Block::Paragraph(prose(&diagnose::text::cost(cure))));
             }
         }
-    }
-
-    fn findings(&self) -> &'a [Finding] {
-        let all = &self.report.diagnosis.findings;
-        &all[..all.len().min(MOST_ROWS)]
     }
 
     fn variants(&mut self, comparison: &Comparison) {

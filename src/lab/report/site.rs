@@ -2,6 +2,7 @@
 
 use super::{Report, page};
 use crate::{
+    estimate::Progress,
     lab::{Error, Options, Result},
     render::{
         Output,
@@ -43,8 +44,11 @@ impl Site {
     /// lesson's page links to it in a `lab.html` beside the index.
     pub fn of(inputs: &[Input], options: &Options, theme: Theme, link_lab: bool) -> Result<Self> {
         let folders = folders(inputs)?;
-        let each = Options { progress: &(), ..options.clone() };
-        options.progress.begin(inputs.len() as u64, "scenarios");
+        // The stages of one scenario say more than a count of one would.
+        let (of_stages, of_pages): (&dyn Progress, &dyn Progress) =
+            if inputs.len() == 1 { (options.progress, &()) } else { (&(), options.progress) };
+        let each = Options { progress: of_stages, ..options.clone() };
+        of_pages.begin(inputs.len() as u64, "scenarios");
         let make = |(input, folder): (&Input, String)| {
             let report = Report::of(input, &each)?;
             let mut page = page::of(&report, input, &folder, &each);
@@ -54,7 +58,7 @@ impl Site {
             let files = page.files(theme).into_iter();
             let files =
                 Vec::from_iter(files.map(|(name, bytes)| (format!("{folder}/{name}"), bytes)));
-            options.progress.advance(1);
+            of_pages.advance(1);
             Ok((Link { folder, title: page.title, finding: report.finding() }, files))
         };
         let pages: Vec<Result<_>> = inputs.par_iter().zip(folders).map(make).collect();

@@ -6,7 +6,7 @@ mod reference;
 mod safety;
 mod sampled;
 #[path = "../../../benches/common/shapes.rs"]
-mod shapes;
+pub mod shapes;
 mod verdicts;
 
 use flakesim::{

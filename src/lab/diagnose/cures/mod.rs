@@ -4,19 +4,28 @@
 //! as pinning a draw or running a task inline, and cure nothing.
 
 mod clocks;
+mod early;
 mod limits;
 mod locks;
 mod shared;
+mod suite;
 mod trial;
 mod waits;
 
+pub(crate) use suite::SuiteTrials;
 pub(crate) use trial::Trials;
 
 use super::{Fact, case::Case, facts::Shown, outline::Outline};
+use crate::render::format::plural;
 use crate::scenario::{
     Action, Document, GroupId, Hook, KeyPath, Nanos, Owner, ResourceId, SECOND, Scenario, Span,
     TestId, TextEdit, format_duration, tokens,
 };
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+/// The instructions that the summary of a joined patch spells out.
+const MOST_SUMMARIES: usize = 6;
 
 /// A patch that has not been tried.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,6 +50,34 @@ impl Proposal {
             both.summary = format!("{} {}", self.summary, other.summary).trim_start().into();
         }
         both
+    }
+
+    /// All `parts` together, however many.
+    pub fn all<'a>(parts: impl Iterator<Item = &'a Self> + Clone) -> Self {
+        let distinct = |edits: fn(&Self) -> &Vec<TextEdit>| {
+            let all: IndexSet<_, FxBuildHasher> = parts.clone().flat_map(edits).collect();
+            Vec::from_iter(all.into_iter().cloned())
+        };
+        let summaries: IndexSet<_, FxBuildHasher> = parts.clone().map(|it| &it.summary).collect();
+        let spelled = summaries.iter().take(MOST_SUMMARIES).map(|it| Self::new(*it, Vec::new()));
+        let mut summary = spelled.fold(Self::default(), |all, it| all.and(&it)).summary;
+        if let more @ 1.. = summaries.len().saturating_sub(MOST_SUMMARIES) {
+            summary += &format!(" The patch has {}.", plural(more as u64, "more such change"));
+        }
+        let has_limit = parts.clone().any(|it| it.tighter.is_some());
+        let tighter = has_limit.then(|| distinct(|it| it.tighter.as_ref().unwrap_or(&it.edits)));
+        Self { summary, edits: distinct(|it| &it.edits), tighter }
+    }
+
+    /// Whether it is the same kind of patch as `other`, for another test: its summary differs only in
+    /// what it quotes, and in how many things that is.
+    fn is_like(&self, other: &Self) -> bool {
+        fn wording(proposal: &Proposal) -> impl Iterator<Item = &str> {
+            let unquoted = proposal.summary.split('`').step_by(2);
+            let words = unquoted.flat_map(|text| text.split([' ', ',', '.']));
+            words.filter(|word| !["", "and"].contains(word))
+        }
+        wording(self).eq(wording(other))
     }
 }
 
@@ -138,8 +175,7 @@ impl Proposer<'_> {
 
     /// `wanted`, with a number if the file already has that word.
     fn new_name(&self, wanted: &str) -> String {
-        let words = self.document.text().split(|it: char| !it.is_alphanumeric() && it != '_');
-        let is_free = |name: &String| words.clone().all(|word| word != name);
+        let is_free = |name: &String| !self.document.has_word(name);
         let numbered = (2..).map(|number| format!("{wanted}_{number}"));
         [wanted.to_owned()].into_iter().chain(numbered).find(is_free).expect("a file is finite")
     }

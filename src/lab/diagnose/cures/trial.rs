@@ -2,15 +2,15 @@
 
 use super::Proposal;
 use crate::{
-    estimate::Sampling,
-    experiment::{Harness, Setup},
+    estimate::{Progress, Sampling},
+    experiment::{Excerpt, Harness, Plan},
     lab::{
         diagnose::{Cause, Cure, Finding, Refusal, Rejected, case::COMPILE_COST},
         graph::failures_of,
         judge::{Judge, Review, Verdict},
     },
     program::Program,
-    scenario::{Document, Loaded, Scenario, TestId, TextEdit, analysis::sorted_set},
+    scenario::{Scenario, TestId, TextEdit, analysis::sorted_set},
     sim::Failure,
 };
 use indexmap::IndexMap;
@@ -18,6 +18,8 @@ use std::{cell::OnceCell, sync::Arc};
 
 /// The patches that are put to the judge for one test.
 const MOST_REVIEWS: usize = 6;
+/// The runs that the judge gets for each patch of a diagnosis.
+const REVIEW_RUNS: u64 = 2_000;
 /// The executions that the judge's batch of the whole suite may take, and its fewest runs.
 const WORK_OF_A_BATCH: u64 = 1_000_000;
 const FEWEST_RUNS: u64 = 200;
@@ -25,10 +27,13 @@ const FEWEST_RUNS: u64 = 200;
 const WORK: u64 = 60_000_000;
 const WORK_OF_A_PATCH: u64 = 300_000;
 
-/// Tries patches to one scenario.
+/// Has the last word on a patch that the judge accepts, given its parts. None if it cannot be tried.
+type Confirm<'c, 'f> =
+    &'c mut dyn FnMut(&[&'f Proposal], &Arc<Reviewed>) -> Option<Result<Cure, Refusal>>;
+
+/// Tries patches to a small suite, or to an excerpt of a large one.
 pub(crate) struct Trials<'a> {
-    input: &'a Loaded,
-    document: &'a Document,
+    excerpt: &'a Excerpt<'a>,
     sampling: Sampling,
     work_left: u64,
     review_runs: u64,
@@ -46,32 +51,94 @@ pub(crate) struct Reviewed {
 }
 
 /// The lines that differ, with one on each side, as in a unified diff.
-fn diff(old: &str, new: &str) -> String {
+pub(super) fn diff(old: &str, new: &str) -> String {
     let diff = similar::TextDiff::from_lines(old, new);
     diff.unified_diff().context_radius(1).missing_newline_hint(false).to_string()
 }
 
+/// Whether `test` no longer fails in the runs of `cause`, but for the symptoms of `all` others.
+/// `harness` is that of `excerpt` with a patch, and its budget says how many seeds to try beyond the `fewest`.
+pub(super) fn ends(
+    harness: &Harness,
+    excerpt: &Excerpt,
+    test: TestId,
+    cause: &Cause,
+    all: &[&Cause],
+    fewest: usize,
+) -> Option<Result<(), Refusal>> {
+    let (test, Plan { order, setup, .. }) =
+        (excerpt.test_inside(test), excerpt.plan_inside(&cause.reproduce));
+    let prober = harness.prober(&setup.moved(&excerpt.scenario.runner, &harness.scenario.runner));
+    let step = |failure: Option<&Failure>| Some(failure?.event.step.as_ref()?.text.clone());
+    let others = Vec::from_iter(
+        all.iter()
+            .map(|it| step(it.failure.as_ref()))
+            .filter(|it| *it != step(cause.failure.as_ref())),
+    );
+    let mut seeds = cause.seeds.iter().copied().chain(harness.seeds.take(harness.seeds.runs));
+    let (mut verdict, mut runs) = (Ok(()), 0);
+    let has_work = |runs| runs < fewest || !harness.budget.is_spent();
+    while verdict.is_ok() && has_work(runs) {
+        let mut failed = None;
+        let scan = prober.scan(&order, test, &mut seeds, |seed, ending, certain| {
+            failed = ending.outcome.is_failure().then_some(seed);
+            runs += 1;
+            failed.is_none() && !certain && has_work(runs)
+        });
+        scan.ok()?;
+        let Some(seed) = failed else { break };
+        if others.is_empty()
+            || !others.contains(&step(failures_of(&prober.trace(&order, seed).ok()?, test).next()))
+        {
+            verdict = Err(Refusal::StillFails);
+        }
+    }
+    Some(verdict)
+}
+
 impl<'a> Trials<'a> {
-    /// For `input`, which is `document` once it is checked. The judge gets up to `review_runs` runs.
-    pub fn new(
-        input: &'a Loaded,
-        document: &'a Document,
-        sampling: Sampling,
-        review_runs: u64,
-    ) -> Self {
-        let affordable = (WORK_OF_A_BATCH / input.tests.len() as u64).max(FEWEST_RUNS);
+    /// The judge gets up to `review_runs` runs.
+    pub fn new(excerpt: &'a Excerpt<'a>, sampling: Sampling, review_runs: u64) -> Self {
+        let affordable = (WORK_OF_A_BATCH / excerpt.scenario.tests.len() as u64).max(FEWEST_RUNS);
         let review_runs = review_runs.min(sampling.runs).min(affordable);
         let (original, reviews, cures) = Default::default();
-        Self { input, document, sampling, work_left: WORK, review_runs, original, reviews, cures }
+        Self { excerpt, sampling, work_left: WORK, review_runs, original, reviews, cures }
     }
 
-    /// Gives `finding` its cure, and the patches that were none.
-    pub fn cure(&mut self, finding: &mut Finding) {
-        let (test, causes) = (finding.test, finding.causes_to_cure());
-        if let Some(known) = self.known_cure(test, &causes) {
-            finding.cure = Some(known);
-            return;
+    pub fn for_diagnosis(excerpt: &'a Excerpt<'a>, sampling: Sampling) -> Self {
+        Self::new(excerpt, sampling, REVIEW_RUNS)
+    }
+
+    pub(super) fn work_done(&self) -> u64 {
+        WORK - self.work_left
+    }
+
+    /// Gives each of `findings` in a small suite its cure, and the patches that were none.
+    pub fn cure_all(&mut self, findings: &mut [Finding], progress: &dyn Progress) {
+        for finding in findings {
+            let (test, causes) = (finding.test, finding.causes_to_cure());
+            let has_proposals = causes.iter().any(|cause| !cause.proposals.is_empty());
+            let mut cure = self.known_cure(test, &causes);
+            if cure.is_none() {
+                let mut accepted = None;
+                (cure, finding.rejected) = self.search(finding, &mut |_, reviewed| {
+                    Some(Ok(accepted.insert(reviewed.clone()).cure_of(test)))
+                });
+                self.cures.extend(accepted);
+            }
+            finding.is_cut_short = cure.is_none() && has_proposals && self.work_left == 0;
+            finding.cure = cure.map(Arc::new);
+            progress.advance(1);
         }
+    }
+
+    /// The cure of `finding`, and the patches that were none.
+    pub(super) fn search<'f>(
+        &mut self,
+        finding: &'f Finding,
+        confirm: Confirm<'_, 'f>,
+    ) -> (Option<Cure>, Vec<Rejected>) {
+        let (test, causes) = (finding.test, finding.causes_to_cure());
         let (mut refused, mut rejected) = (Vec::<&Proposal>::new(), Vec::new());
         let mut cure = None;
         'reviews: for _ in 0..MOST_REVIEWS {
@@ -109,25 +176,29 @@ impl<'a> Trials<'a> {
                 parts.push(proposal);
             }
             let Some(reviewed) = self.review(&patch) else { break };
-            let Some(objection) = reviewed.objection(&self.input[test].name) else {
-                cure = Some(reviewed.cure_of(test));
-                self.cures.push(reviewed);
-                break;
+            let verdict = match reviewed.objection(&self.excerpt.whole[test].name) {
+                Some(objection) => Some(Err(Refusal::Judge(objection))),
+                None => confirm(&parts, &reviewed),
             };
-            rejected.push(Rejected { summary: patch.summary, reason: Refusal::Judge(objection) });
+            match verdict {
+                Some(Ok(confirmed)) => {
+                    cure = Some(confirmed);
+                    break;
+                }
+                Some(Err(reason)) => rejected.push(Rejected { summary: patch.summary, reason }),
+                None => {}
+            }
             refused.extend(parts);
         }
         rejected.retain(|it| cure.as_ref().is_none_or(|cure| cure.summary != it.summary));
-        let has_proposals = causes.iter().any(|cause| !cause.proposals.is_empty());
-        finding.is_cut_short |= cure.is_none() && has_proposals && self.work_left == 0;
-        (finding.cure, finding.rejected) = (cure, rejected);
+        (cure, rejected)
     }
 
     /// The cure of an earlier test, if it is one for `test` too.
     fn known_cure(&mut self, test: TestId, causes: &[&Cause]) -> Option<Cure> {
         let by_judge = self.cures.iter().find(|it| it.cure.cured.contains(&test)).cloned();
         // The judge rules only on the tests that it has seen fail.
-        let is_unseen = |it: &Arc<Reviewed>| it.objection(&self.input[test].name).is_none();
+        let is_unseen = |it: &Arc<Reviewed>| it.objection(&self.excerpt.whole[test].name).is_none();
         let known = by_judge.or_else(|| self.cures.last().cloned().filter(is_unseen))?;
         let ends =
             |cause: &&Cause| self.ends(&known.cure.patch.edits, test, cause, &[]) == Some(Ok(()));
@@ -159,19 +230,12 @@ impl<'a> Trials<'a> {
         if self.work_left == 0 {
             return None;
         }
-        let loading = 10 * COMPILE_COST * self.input.tests.len() as u64;
+        let loading = 10 * COMPILE_COST * self.excerpt.scenario.tests.len() as u64;
         self.work_left = self.work_left.saturating_sub(work + loading);
-        let text = self.document.rewritten(edits)?;
-        let mut document = Document::parse(&self.input.name, &text).ok()?;
-        document.remove_claims();
-        let scenario = document.check().ok()?;
-        let names = |scenario: &'_ Scenario| {
-            Vec::from_iter(scenario.tests.iter().map(|it| it.name.clone()))
-        };
-        (names(&scenario) == names(self.input)).then_some((text, scenario))
+        self.excerpt.patched(edits)
     }
 
-    /// Whether `test` no longer fails in the runs of `cause`, but for the symptoms of `all` others.
+    /// What [`ends`] says of `edits`.
     fn ends(
         &mut self,
         edits: &[TextEdit],
@@ -180,36 +244,9 @@ impl<'a> Trials<'a> {
         all: &[&Cause],
     ) -> Option<Result<(), Refusal>> {
         let (_, patched) = self.load(edits, 0)?;
-        let (harness, plan) = (Harness::new(&patched, self.sampling, &()), &cause.reproduce);
-        let changes = plan.setup.runner.changes_from(&self.input.runner).into_iter();
-        let own = Setup { edits: plan.setup.edits.clone(), ..Setup::as_written(&patched.runner) };
-        let prober = harness.prober(&changes.fold(own, |setup, value| setup.with(value)));
+        let harness = Harness::new(&patched, self.sampling, &());
         harness.budget.allow(WORK_OF_A_PATCH);
-
-        let step = |failure: Option<&Failure>| Some(failure?.event.step.as_ref()?.text.clone());
-        let others = Vec::from_iter(
-            all.iter()
-                .map(|it| step(it.failure.as_ref()))
-                .filter(|it| *it != step(cause.failure.as_ref())),
-        );
-        let mut seeds = cause.seeds.iter().copied().chain(harness.seeds.take(harness.seeds.runs));
-        let mut verdict = Ok(());
-        while verdict.is_ok() && !harness.budget.is_spent() {
-            let mut failed = None;
-            let scan = prober.scan(&plan.order, test, &mut seeds, |seed, ending, certain| {
-                failed = ending.outcome.is_failure().then_some(seed);
-                failed.is_none() && !certain && !harness.budget.is_spent()
-            });
-            scan.ok()?;
-            let Some(seed) = failed else { break };
-            if others.is_empty()
-                || !others.contains(&step(
-                    failures_of(&prober.trace(&plan.order, seed).ok()?, test).next(),
-                ))
-            {
-                verdict = Err(Refusal::StillFails);
-            }
-        }
+        let verdict = ends(&harness, self.excerpt, test, cause, all, 0)?;
         self.work_left = self.work_left.saturating_sub(WORK_OF_A_PATCH - harness.budget.left());
         Some(verdict)
     }
@@ -219,23 +256,24 @@ impl<'a> Trials<'a> {
         if let Some(known) = self.reviews.get(&patch.edits) {
             return Some(known.clone());
         }
-        let (input, sampling) = (self.input, Sampling { runs: self.review_runs, ..self.sampling });
+        let (input, sampling) =
+            (&self.excerpt.scenario, Sampling { runs: self.review_runs, ..self.sampling });
         let (text, patched) =
             self.load(&patch.edits, 6 * sampling.runs * input.tests.len() as u64)?;
         let seconds = |scenario: &Scenario| {
             sampling.estimate(&Program::compile(scenario.clone())).ok()?.suite.mean_seconds
         };
-        let original =
-            || Some((Judge::new(input.scenario.clone(), sampling).ok()?, seconds(input)));
+        let original = || Some((Judge::new(input.clone(), sampling).ok()?, seconds(input)));
         let (judge, before) = self.original.get_or_init(original).as_ref()?;
         let review = judge.review(&patched).ok()?;
         let cure = Cure {
             summary: patch.summary.clone(),
-            diff: diff(&self.document.rewritten(&[])?, &text),
+            diff: diff(&self.excerpt.document.rewritten(&[])?, &text),
             text,
             cured: judge.flaky().filter(|&test| review.cures(&input[test].name)).collect(),
             seconds: before.zip(seconds(&patched)),
             notes: review.notes.iter().map(|note| note.sentence()).collect(),
+            suite_runs: None,
             patch: patch.clone(),
         };
         let reviewed = Arc::new(Reviewed { cure, review });

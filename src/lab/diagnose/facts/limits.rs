@@ -48,6 +48,9 @@ pub fn split<'a>(case: Case<'a>) -> Result<Vec<(Case<'a>, Stuck)>> {
         Ok((stuck, case.failing.len()))
     });
     let (stuck, tried) = stuck.unwrap_or((Vec::new(), case.failing.len()));
+    if stuck.is_empty() && tried == case.failing.len() {
+        return Ok(vec![(case, Stuck::No)]);
+    }
     let slow = case.failing[..tried].iter().copied().filter(|seed| !stuck.contains(seed));
     let slow: Vec<_> = slow.collect();
     let mut parts = [(stuck, Stuck::Yes), (slow, Stuck::No)];

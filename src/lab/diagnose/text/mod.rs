@@ -8,9 +8,9 @@ use crate::{
     render::{
         describe::Describe,
         format::{self, inert, list},
-        text::{BAD, BOLD, DIM, GOOD, MOST_ROWS, heading, say},
+        text::{BAD, BOLD, DIM, GOOD, heading, say},
     },
-    scenario::{Loaded, Scenario},
+    scenario::{Loaded, Scenario, TestId},
     sim::{self, EventKind},
 };
 use unicode_width::UnicodeWidthStr;
@@ -18,6 +18,9 @@ use unicode_width::UnicodeWidthStr;
 const WIDTH: usize = 100;
 /// The rejected patches that are listed for a test.
 const MOST_REJECTED: usize = 4;
+/// A diff with more lines than this is long, and only its first few are shown.
+pub(crate) const LONG_DIFF: usize = 100;
+const START_OF_DIFF: usize = 12;
 
 /// Each finding with its experiments, reproducers and cures.
 pub fn diagnosis(input: &Loaded, diagnosis: &Diagnosis) -> String {
@@ -30,11 +33,19 @@ pub fn diagnosis(input: &Loaded, diagnosis: &Diagnosis) -> String {
         lead += &format!(" for a known cause, and {} for none", format::count(untraced as u64));
     }
     let mut out = heading(scenario, &lead);
-    for (index, one) in findings.iter().enumerate().take(MOST_ROWS) {
-        say!(out, "{}", finding(input, one, &findings[..index]));
+    let (mut shown, mut left) = (Vec::new(), findings.len());
+    for (one, alike) in diagnosis.digest() {
+        out += &finding(input, one, &shown);
+        if !alike.is_empty() {
+            say!(out, "  {BOLD}Tests like it{BOLD:#}");
+            out += &paragraph(&like_it(scenario, one, &alike), "    ");
+        }
+        out.push('\n');
+        shown.push(one);
+        left -= 1 + alike.len();
     }
-    if findings.len() > MOST_ROWS {
-        say!(out, "{}\n", more_tests(findings.len() - MOST_ROWS));
+    if left > 0 {
+        say!(out, "{}\n", more_tests(left));
     }
     if let Some((seed, event)) = &diagnosis.stray {
         say!(out, "{BOLD}The run{BOLD:#}: {BAD}a task fails after its test has passed{BAD:#}");
@@ -48,7 +59,14 @@ pub fn diagnosis(input: &Loaded, diagnosis: &Diagnosis) -> String {
     out + &basis(scenario, &diagnosis.graph)
 }
 
-fn finding(input: &Loaded, finding: &Finding, earlier: &[Finding]) -> String {
+/// The tests that `finding` stands for.
+pub(crate) fn like_it(scenario: &Scenario, finding: &Finding, alike: &[TestId]) -> String {
+    let names = list(alike.iter().map(|&test| scenario[test].name.clone()), "and");
+    let cure = if finding.cure.is_some() { "and of cure" } else { "and no cure" };
+    format!("The same kind of cause, {cure}: {names}. --show NAME explains one, and --json all.")
+}
+
+fn finding(input: &Loaded, finding: &Finding, earlier: &[&Finding]) -> String {
     let mut out = String::new();
     let name = inert(&input[finding.test].name);
     say!(out, "{BOLD}{name}{BOLD:#}: {BAD}{}{BAD:#}", headline(finding.facts()[0]));
@@ -165,6 +183,10 @@ pub(crate) fn no_cure(finding: &Finding) -> String {
     if finding.is_cut_short {
         "The work ran out before a cure was found. Name this test with --show to give it more."
             .into()
+    } else if let Some(name) = &finding.untried_like {
+        format!(
+            "No patch was tried, as none cured `{name}`, which is like it. Name this test with --show to try them."
+        )
     } else if let Some(Cause { code: Some(key), is_code_at_fault, .. }) =
         causes.iter().find(|it| it.code.is_some())
     {
@@ -199,7 +221,13 @@ pub(crate) fn what_does_not_work(finding: &Finding) -> Vec<String> {
 
 /// That a cure was tested, and what it costs.
 pub(crate) fn cost(cure: &Cure) -> String {
-    let mut text = "With this patch it no longer fails, and the judge accepts it.".to_owned();
+    let mut text = match cure.suite_runs {
+        None => "With this patch it no longer fails, and the judge accepts it.".to_owned(),
+        Some(runs) => format!(
+            "With this patch it no longer fails, in its own runs or in {} of the whole suite. The judge saw each kind of change in one test, and accepts it.",
+            format::count(runs)
+        ),
+    };
     if let Some((before, after)) = cure.seconds {
         let [old, new] = [before, after].map(format::seconds);
         text += &if old == new {
@@ -211,10 +239,22 @@ pub(crate) fn cost(cure: &Cure) -> String {
     cure.notes.iter().fold(text, |text, note| format!("{text} Note: {note}"))
 }
 
+/// The lines of a cure's diff to show, and a sentence on any that are left out.
+pub(crate) fn short_diff(cure: &Cure) -> (String, Option<String>) {
+    let lines = cure.diff.lines().count();
+    if lines <= LONG_DIFF {
+        return (cure.diff.clone(), None);
+    }
+    let more = format::plural((lines - START_OF_DIFF) as u64, "more line");
+    let rest = format!("The diff has {more}: `flakesim fix --out FILE` writes the patched file.");
+    (cure.diff.split_inclusive('\n').take(START_OF_DIFF).collect(), Some(rest))
+}
+
 /// A cure with its diff and its cost.
 pub(crate) fn patch(cure: &Cure, indent: &str) -> String {
     let mut out = paragraph(&cure.summary, indent);
-    for line in format::inert_lines(&cure.diff.replace("\r\n", "\n")).lines() {
+    let (diff, rest) = short_diff(cure);
+    for line in format::inert_lines(&diff.replace("\r\n", "\n")).lines() {
         let style = match line.bytes().next() {
             Some(b'+') => GOOD,
             Some(b'-') => BAD,
@@ -222,6 +262,7 @@ pub(crate) fn patch(cure: &Cure, indent: &str) -> String {
         };
         say!(out, "{indent}  {style}{}{style:#}", line.trim_end());
     }
+    out.extend(rest.map(|rest| paragraph(&rest, indent)));
     out + &paragraph(&cost(cure), indent)
 }
 
