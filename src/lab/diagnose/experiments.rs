@@ -120,7 +120,7 @@ fn affordable(scenario: &Scenario, sampling: Sampling) -> Sampling {
 
 /// Which rates a finding gets.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Detail {
+pub(crate) enum Detail {
     /// Those that say what hides it.
     Masks,
     All,

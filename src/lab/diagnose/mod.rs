@@ -28,6 +28,7 @@ pub(super) mod text;
 mod tool;
 
 pub(crate) use cures::{Proposal, SuiteTrials, Trials};
+pub(crate) use experiments::Detail;
 pub use model::*;
 
 use super::{
@@ -45,7 +46,7 @@ use crate::{
     },
 };
 use causes::{Effort, FailingTest};
-use experiments::{Batches, Detail};
+use experiments::Batches;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -79,10 +80,18 @@ impl Diagnosis {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn of(input: Input, options: &Options) -> super::Result<Self> {
+        Self::in_detail(input, options, Detail::All)
+    }
+
+    pub(crate) fn in_detail(
+        input: Input,
+        options: &Options,
+        detail: Detail,
+    ) -> super::Result<Self> {
         let (document, input) = (input.document()?, input.load()?);
         let shown = input.shown(&options.show)?;
         let whole = &Excerpt::whole(&input.scenario, document);
-        Self::search(&input, whole, options, shown.as_deref())
+        Self::search(&input, whole, options, shown.as_deref(), detail)
             .map_err(|fault| Error::in_probe(&input, *fault))
     }
 
@@ -100,6 +109,7 @@ impl Diagnosis {
         suite: &Excerpt,
         &Options { sampling, progress, .. }: &Options,
         shown: Option<&[TestId]>,
+        detail: Detail,
     ) -> Result<Self, Box<ProbeError>> {
         let scenario = &**input;
         let graph = Graph::search(scenario, sampling, progress)?;
@@ -126,7 +136,8 @@ impl Diagnosis {
         let failing_tests: Vec<_> = failing_tests.filter(FailingTest::can_fail).collect();
         let batches = (!failing_tests.is_empty()).then(|| Batches::run(&harness, sampling));
         let stray = experiments::stray_failure(&harness, sampling, batches.as_ref());
-        let findings = batches.as_ref().map(|it| examine(&harness, suite, &failing_tests, it));
+        let findings =
+            batches.as_ref().map(|it| examine(&harness, suite, &failing_tests, it, detail));
         let (examined, findings) = (chosen.len(), findings.transpose()?.unwrap_or_default());
         let shown = shown.map(Vec::from);
         let mut diagnosis = Self { input: input.clone(), shown, graph, examined, findings, stray };
@@ -140,7 +151,8 @@ impl Diagnosis {
         let in_full: FxHashSet<_> = diagnosis.digest().iter().map(|(it, _)| it.test).collect();
         let (mut in_full, others): (Vec<_>, Vec<_>) =
             diagnosis.findings.iter_mut().partition(|finding| in_full.contains(&finding.test));
-        if let Some(batches) = batches.as_ref().filter(|_| suite.is_large) {
+        if let Some(batches) = batches.as_ref().filter(|_| suite.is_large && detail == Detail::All)
+        {
             for finding in &mut in_full {
                 let [edges, _] = diagnosis.graph.edges_to(finding.test);
                 experiments::measure(
@@ -175,9 +187,10 @@ fn examine(
     whole: &Excerpt,
     failing_tests: &[FailingTest],
     batches: &Batches,
+    detail: Detail,
 ) -> crate::experiment::Result<Vec<Finding>> {
     let effort = Effort::of(whole, failing_tests.len());
-    let detail = if whole.is_large { Detail::Masks } else { Detail::All };
+    let detail = if whole.is_large { Detail::Masks } else { detail };
     let work = WORK_FOR_FACTS.max(WORK_FOR_A_TEST * harness.scenario.tests.len() as u64);
     let examine = |harness: &Harness, failing: &FailingTest| {
         harness.budget.allow(harness.budget.left().min(WORK));

@@ -6,7 +6,7 @@ mod text;
 
 use super::{
     Options,
-    diagnose::{Cure, Diagnosis, Finding, Proposal, SuiteTrials, Trials},
+    diagnose::{Cure, Detail, Diagnosis, Finding, Proposal, SuiteTrials, Trials},
 };
 use crate::{
     experiment::Excerpt,
@@ -18,7 +18,7 @@ use rustc_hash::FxHashSet;
 /// The cures of a diagnosis, made together and judged together.
 #[derive(Clone, Debug)]
 pub struct Fix {
-    /// Why each test fails.
+    /// Why each test fails. It has no rates for cores, load, clock or detectors.
     pub diagnosis: Diagnosis,
     /// The patch; none if no test has a cure.
     pub cure: Option<Cure>,
@@ -48,7 +48,7 @@ impl Fix {
     /// ```
     pub fn of(input: Input, options: &Options) -> super::Result<Self> {
         let document = input.document()?;
-        let diagnosis = Diagnosis::of(input, options)?;
+        let diagnosis = Diagnosis::in_detail(input, options, Detail::Masks)?;
         let flaky: Vec<_> = diagnosis.findings.iter().filter(|it| !it.is_latent()).collect();
         let whole = &Excerpt::whole(&diagnosis.input.scenario, document);
         let document = &whole.document;
