@@ -30,7 +30,7 @@ pub(super) fn ways(bench: &mut Bench, draws: &[u32], runs: u64) -> Vec<Way> {
         if bench.random.fraction() < 0.8 {
             for known in ways.keys() {
                 if known.iter().all(|part| tilts.iter().any(|tilt| name(tilt) == *part)) {
-                    let (draw, _) = known[bench.random.word() as usize % known.len()];
+                    let (draw, _) = known[(bench.random.word() % known.len() as u64) as usize];
                     tilts.retain(|tilt| tilt.draw != draw);
                 }
             }
@@ -65,7 +65,7 @@ fn random_tilts(bench: &mut Bench, draws: &[u32]) -> Vec<Tilt> {
     };
     let (taken, share) = (log_uniform(0.3, 1.0 / draws.len() as f64), log_uniform(0.7, 0.02));
     let level = (1.0 + 1.4 * GREATEST_SCORE * random.fraction()).min(GREATEST_SCORE);
-    let upwards = [1.0, 1.0, 0.0, 0.5, 0.5][random.word() as usize % 5];
+    let upwards = [1.0, 1.0, 0.0, 0.5, 0.5][(random.word() % 5) as usize];
     let (mut tilts, common) = (Vec::new(), random.word());
     for &draw in draws {
         if random.fraction() >= taken {
