@@ -4,6 +4,10 @@ import { expect, type Lab, test } from "./lab";
 /** A fragment, and the buttons to press there. */
 const SCREENS: [string, ...(string | RegExp)[]][] = [
   ["lesson=sleep-vs-poll&set=params.pause=5ms&runs=1000"],
+  [
+    "lesson=sleep-vs-poll&set=params.job=lognormal(5ms,0.5)&set=params.pause=100ms&method=rare",
+    "Replay a rare failure of sleeps",
+  ],
   ["lesson=env-race&view=replay"],
   ["lesson=fake-clock&view=order"],
   ["lesson=shared-registry&view=diagnosis"],

@@ -7,7 +7,7 @@ use flakesim::{
         Error, Options, compare::Comparison, diagnose::Diagnosis, fix::Fix, graph::Dependencies,
         judge::Judgement, replay::Replay, run::Run, sweep::Sweep,
     },
-    scenario::{Document, Input, Lesson, Overrides, limits},
+    scenario::{Document, Input, Lesson, Overrides, edit::EditFlag, limits},
     sim::Seed,
 };
 use serde::Deserialize;
@@ -18,6 +18,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// A longer run is stepped through only this far.
 const MOST_MOMENTS: usize = 1000;
+/// The most tests whose rare failure gets a button.
+const MOST_RARE_RUNS: usize = 10;
 
 #[derive(Deserialize)]
 #[serde(tag = "ask", rename_all = "lowercase")]
@@ -29,6 +31,7 @@ pub enum Question {
     Run {
         source: Source,
         runs: u64,
+        method: Method,
         chart: String,
     },
     Graph {
@@ -46,17 +49,21 @@ pub enum Question {
     Compare {
         source: Source,
         runs: u64,
+        rare: bool,
     },
     Sweep {
         source: Source,
         runs: u64,
+        rare: bool,
         over: Vec<String>,
         chart: String,
     },
-    /// Without a seed, the first run that fails. Without a step, its first failure.
+    /// Without a seed, the first run that fails. Without a step, its first failure. `with` has the
+    /// `--set`s and `--pin`s of a rare failure.
     Replay {
         source: Source,
         runs: u64,
+        with: Vec<String>,
         seed: Option<String>,
         step: Option<usize>,
     },
@@ -75,6 +82,15 @@ pub enum Question {
         mystery: Mystery,
         suspects: Vec<String>,
     },
+}
+
+/// How `run` finds its rates.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    Sampled,
+    Rare,
+    Exact,
 }
 
 /// A scenario's file, and the changes to make to it.
@@ -125,11 +141,7 @@ impl Question {
         Ok(match self {
             Self::Catalogue => outline::catalogue()?,
             Self::Outline { source } => outline::of(source.input()?)?,
-            Self::Run { source, runs, chart } => {
-                let run = Run::sampled(source.input()?, &options(*runs)?)?;
-                Answer::of(&run, &source.words("run", &flags(*runs, Some(chart))))
-                    .with_figure(run.figure(parse("chart", chart)?))
-            }
+            Self::Run { source, runs, method, chart } => run(source, *runs, *method, chart)?,
             Self::Graph { source, runs } => {
                 let graph = Dependencies::of(source.input()?, &options(*runs)?)?;
                 Answer::of(&graph, &source.words("graph", &flags(*runs, None)))
@@ -150,27 +162,36 @@ impl Question {
                     .map(|cure| json!({ "summary": cure.summary, "text": fix.text }));
                 Answer::of(&fix, &source.words("fix", &flags(*runs, None))).with("cure", cure)
             }
-            Self::Compare { source, runs } => {
-                let comparison = Comparison::of(source.input()?, &options(*runs)?)?;
-                Answer::of(&comparison, &source.words("compare", &flags(*runs, None)))
-                    .with_figure(comparison.figure())
+            Self::Compare { source, runs, rare } => {
+                let (options, mut words) =
+                    (options(*runs)?, source.words("compare", &flags(*runs, None)));
+                let mut comparison = Comparison::of(source.input()?, &options)?;
+                if *rare {
+                    comparison = comparison.with_rare_failures(&options);
+                    words.push("--rare".into());
+                }
+                Answer::of(&comparison, &words).with_figure(comparison.figure())
             }
-            Self::Sweep { source, runs, over, chart } => {
+            Self::Sweep { source, runs, rare, over, chart } => {
                 let dimensions = over.iter().map(|range| range.parse()).collect::<Result<_>>()?;
-                let sweep = Sweep::of(source.input()?, dimensions, &options(*runs)?)?;
+                let sweep = if *rare { Sweep::with_rare_failures } else { Sweep::of };
+                let sweep = sweep(source.input()?, dimensions, &options(*runs)?)?;
                 let over = over.iter().map(|range| ("over", range.clone()));
                 let flags: Vec<_> = over.chain(flags(*runs, Some(chart))).collect();
-                Answer::of(&sweep, &source.words("sweep", &flags))
-                    .with_figure(sweep.figure(parse("chart", chart)?)?)
+                let mut words = source.words("sweep", &flags);
+                if *rare {
+                    words.push("--rare".into());
+                }
+                Answer::of(&sweep, &words).with_figure(sweep.figure(parse("chart", chart)?)?)
             }
-            Self::Replay { source, runs, seed, step } => {
+            Self::Replay { source, runs, with, seed, step } => {
                 let seed = match seed {
                     Some(seed) => parse("seed", seed)?,
                     None => Run::sampled(source.input()?, &options(*runs)?)?
                         .first_seed()
                         .unwrap_or_default(),
                 };
-                replay(source, seed, *step)?
+                replay(source, with, seed, *step)?
             }
             Self::Judge { source, against } => {
                 let original = Lesson::named(against)?.document()?;
@@ -184,14 +205,57 @@ impl Question {
     }
 }
 
-fn replay(source: &Source, seed: Seed, step: Option<usize>) -> Result<Answer> {
-    let replay = Replay::of(source.input()?, seed, &[])?;
+fn run(source: &Source, runs: u64, method: Method, chart: &str) -> Result<Answer> {
+    let (input, options) = (source.input()?, options(runs)?);
+    let (run, flag) = match method {
+        Method::Sampled => (Run::sampled(input, &options)?, None),
+        Method::Rare => {
+            (Run::sampled(input, &options)?.with_rare_failures(&options), Some("--rare"))
+        }
+        Method::Exact => (Run::exact(input, &options)?, Some("--exact")),
+    };
+    let mut words = source.words("run", &flags(runs, Some(chart)));
+    words.extend(flag.map(String::from));
+    let rare_runs = run.input.tests.iter().zip(&run.rates.tests).filter_map(|(test, rates)| {
+        let rare = rates.rare.as_ref()?;
+        let about = format!("{} can fail when {}.", test.name, rare.when.as_ref()?);
+        let [with @ .., _, seed] = &rare.replay.as_ref()?[..] else { return None };
+        Some(json!({ "test": test.name, "about": about, "with": with, "seed": seed }))
+    });
+    Ok(Answer::of(&run, &words)
+        .with("rare_runs", Vec::from_iter(rare_runs.take(MOST_RARE_RUNS)))
+        .with_figure(run.figure(parse("chart", chart)?)))
+}
+
+/// Adds the `--set`s and `--pin`s in `words` to `overrides`.
+fn add(words: &[String], overrides: &mut Overrides) -> Result<()> {
+    let mut words = words.iter();
+    while let Some(word) = words.next() {
+        let joined = word.split_once('=');
+        match joined.or_else(|| Some((word, words.next()?))) {
+            Some(("--set", value)) => overrides.set.push(value.into()),
+            Some(("--pin", value)) => overrides.edits.push((EditFlag::Pin, value.into())),
+            _ => {
+                return Err(Error::Request(format!(
+                    "`{word}` is no `--set` or `--pin` with a value"
+                )));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn replay(source: &Source, with: &[String], seed: Seed, step: Option<usize>) -> Result<Answer> {
+    let mut input = source.input()?;
+    add(with, &mut input.overrides)?;
+    let words = [source.words("replay", &[]), with.into(), vec!["--seed".into(), seed.to_string()]];
+    let replay = Replay::of(input, seed, &[])?;
     let mut all = replay.moments();
     let moments: Vec<_> = all.by_ref().take(MOST_MOMENTS).collect();
     let step = step.or_else(|| moments.iter().position(|moment| moment.fails)).unwrap_or(0);
     let step = step.min(moments.len().saturating_sub(1));
     let event = moments.get(step).map(|moment| moment.event);
-    Ok(Answer::of(&replay, &source.words("replay", &[("seed", seed.to_string())]))
+    Ok(Answer::of(&replay, &words.concat())
         .with("seed", seed)
         .with("moments", moments)
         .with("cut", all.next().is_some())

@@ -81,7 +81,10 @@ export function Outturn({ source, work: { band, suspects } }: Omit<Props, "updat
   const element = useRef<HTMLDivElement>(null);
   const drawing = useDrawing(element);
   const { runs } = useCatalogue();
-  const asked = useAnswer(drawing ? { ask: "run", source, runs, chart: "rates" } : null, drawing);
+  const asked = useAnswer(
+    drawing ? { ask: "run", source, runs, method: "sampled", chart: "rates" } : null,
+    drawing,
+  );
   return (
     <div ref={element}>
       <Result asked={asked}>

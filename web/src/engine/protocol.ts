@@ -13,6 +13,10 @@ export interface Mystery {
   seed: number;
 }
 
+/** How rates are found: from plain runs, with `--rare` too, or with `--exact`. */
+export const METHODS = ["sampled", "rare", "exact"] as const;
+export type Method = (typeof METHODS)[number];
+
 interface Batch {
   source: Source;
   runs: number;
@@ -22,13 +26,13 @@ interface Batch {
 interface Exchanges {
   catalogue: [object, Catalogue];
   outline: [{ source: Source }, Outline];
-  run: [Batch & { chart: string }, Output];
+  run: [Batch & { method: Method; chart: string }, Output & { rare_runs: RareRun[] }];
   graph: [Batch, Output];
   diagnose: [Batch, Output & { curable: boolean }];
   fix: [Batch, Output & { cure: Cure | null }];
-  compare: [Batch, Output];
-  sweep: [Batch & { over: string[]; chart: string }, Output];
-  replay: [Batch & { seed?: string; step?: number }, Replay];
+  compare: [Batch & { rare: boolean }, Output];
+  sweep: [Batch & { rare: boolean; over: string[]; chart: string }, Output];
+  replay: [Batch & { with: string[]; seed?: string; step?: number }, Replay];
   judge: [{ source: Source; against: string }, Output];
   mystery: [{ mystery: Mystery }, Output & { victim: string; tests: string[] }];
   probe: [{ mystery: Mystery; orders: string[][] }, { runs: Output[] }];
@@ -107,6 +111,15 @@ export interface Output {
   json: string;
   command: string;
   figure?: Figure;
+}
+
+/** A run in which a test fails rarely: the arguments of `replay` that pin its draws, and its seed. */
+export interface RareRun {
+  test: string;
+  /** What it takes, in a sentence. */
+  about: string;
+  with: string[];
+  seed: string;
 }
 
 export interface Cure {

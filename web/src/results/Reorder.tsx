@@ -15,7 +15,9 @@ export function Reorder({ source, runs, outline, place, change }: ViewProps) {
   const set = outline ? [...others, `runner.order=${JSON.stringify(order)}`] : others;
   const seed = place.seed ?? "0";
   const fits = tests.length <= MOST_TESTS;
-  const asked = useAnswer(fits ? { ask: "replay", source: { ...source, set }, runs, seed } : null);
+  const asked = useAnswer(
+    fits ? { ask: "replay", source: { ...source, set }, runs, with: [], seed } : null,
+  );
   if (!fits) return <p class="banner">Up to {MOST_TESTS} tests can be reordered by hand.</p>;
 
   const replay = current(asked);

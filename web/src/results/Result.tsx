@@ -127,16 +127,13 @@ export function Takeaways({
   );
 }
 
-/** A result in full: its figure, its text, and what to take away. */
-export function Whole({
+/** A result in full: its figure, any `children`, its text, and what to take away. */
+export function Whole<A extends Output>({
   asked,
   stem,
   bare,
-}: {
-  asked: Asked<Output>;
-  stem: string;
-  bare?: boolean;
-}) {
+  children,
+}: Partial<Props<A>> & { asked: Asked<A>; stem: string; bare?: boolean }) {
   return (
     <Result asked={asked}>
       {(output, isStale) => (
@@ -145,6 +142,7 @@ export function Whole({
           <p class="unseen" role="status">
             {output.figure?.title}
           </p>
+          {!bare && children?.(output, isStale)}
           {!bare && <Printed output={output} />}
           {!bare && <Takeaways {...{ output, stem, isStale }} />}
         </>

@@ -9,7 +9,7 @@ import type { ViewProps } from "./Views";
 /** One run, a step at a time. All that moves is drawn from one answer, so it moves together. */
 export function Stepper({ source, runs, drawing, place, change, bare, onLine }: ViewProps) {
   const { seed, step } = place;
-  const asked = useAnswer({ ask: "replay", source, runs, seed, step }, drawing);
+  const asked = useAnswer({ ask: "replay", source, runs, with: place.with, seed, step }, drawing);
   const { answer, status } = asked;
 
   const line = status.is === "answered" ? answer?.moments[answer.step]?.line : undefined;
@@ -18,7 +18,7 @@ export function Stepper({ source, runs, drawing, place, change, bare, onLine }: 
   }, [onLine, line, status.is]);
   useLayoutEffect(() => () => onLine?.(), [onLine]);
 
-  const pick = (seed?: string) => change({ seed, step: undefined });
+  const pick = (seed?: string) => change({ with: [], seed, step: undefined });
   return (
     <>
       {!bare && (
@@ -38,6 +38,12 @@ export function Stepper({ source, runs, drawing, place, change, bare, onLine }: 
             </button>
           </div>
         </div>
+      )}
+      {!bare && place.with.length > 0 && (
+        <p class="banner">
+          <span>This is a rare failure, so its unusual draws are pinned.</span>
+          <button onClick={() => pick()}>Unpin</button>
+        </p>
       )}
       <Result asked={asked}>
         {(replay, isStale) => {

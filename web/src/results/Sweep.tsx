@@ -2,6 +2,7 @@ import type { Control } from "../engine/protocol";
 import { useAnswer } from "../engine/useAnswer";
 import { Choice } from "./Choice";
 import { Field } from "./Field";
+import { RareBox } from "./Rare";
 import { Whole } from "./Result";
 import type { ViewProps } from "./Views";
 
@@ -22,7 +23,8 @@ export function Sweep({ source, runs, drawing, outline, place, change, bare }: V
   const chart = over.length === 1 ? (place.chart ?? "rates") : "rates";
   // Until there is an outline to choose from, any key lets the engine say what is wrong.
   const ranges = over.length > 0 ? over : ["runner.threads=1"];
-  const asked = useAnswer({ ask: "sweep", source, runs, over: ranges, chart }, drawing);
+  const rare = place.method === "rare";
+  const asked = useAnswer({ ask: "sweep", source, runs, rare, over: ranges, chart }, drawing);
 
   const put = (index: number, range?: string) => {
     const next = [over[0], over[1]].with(index, range);
@@ -71,6 +73,7 @@ export function Sweep({ source, runs, drawing, outline, place, change, bare }: V
     <>
       {!bare && row("Vary", 0)}
       {!bare && row("and", 1)}
+      {!bare && <RareBox {...{ place, change }} />}
       <Whole asked={asked} stem="sweep" bare={bare} />
     </>
   );

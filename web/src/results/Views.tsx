@@ -1,11 +1,12 @@
 import { useRef } from "preact/hooks";
 import { useCatalogue } from "../engine/catalogue";
-import type { Cure, Drawing, Outline, Source } from "../engine/protocol";
+import type { Cure, Drawing, Method, Outline, Source } from "../engine/protocol";
 import { useAnswer } from "../engine/useAnswer";
 import type { ScreenProps } from "../shell/App";
 import { isTooLarge, TOO_LARGE, type View } from "../state/place";
 import { Choice } from "./Choice";
 import { Diagnosis } from "./Diagnosis";
+import { RareBox, RareRuns } from "./Rare";
 import { Reorder } from "./Reorder";
 import { count, Whole } from "./Result";
 import { Stepper } from "./Stepper";
@@ -97,7 +98,8 @@ export function OneView({ view, ...props }: Props & { view: View }) {
 
 function Rates({ source, runs, drawing, place, change, bare }: ViewProps) {
   const chart = place.chart ?? "rates";
-  const asked = useAnswer({ ask: "run", source, runs, chart }, drawing);
+  const { method } = place;
+  const asked = useAnswer({ ask: "run", source, runs, method, chart }, drawing);
   const batches = [...new Set([1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, runs])].sort((a, b) => a - b);
   return (
     <>
@@ -110,8 +112,20 @@ function Rates({ source, runs, drawing, place, change, bare }: ViewProps) {
             onChoose={(chart) => change({ chart })}
           />
           <label>
+            Method
+            <select
+              value={method}
+              onChange={(event) => change({ method: event.currentTarget.value as Method })}
+            >
+              <option value="sampled">Plain runs</option>
+              <option value="rare">Find rare failures</option>
+              <option value="exact">Exact fractions</option>
+            </select>
+          </label>
+          <label>
             Runs
             <select
+              disabled={method === "exact"}
               value={runs}
               onChange={(event) => change({ runs: Number(event.currentTarget.value) })}
             >
@@ -124,7 +138,9 @@ function Rates({ source, runs, drawing, place, change, bare }: ViewProps) {
           </label>
         </div>
       )}
-      <Whole asked={asked} stem={chart} bare={bare} />
+      <Whole asked={asked} stem={chart} bare={bare}>
+        {({ rare_runs }, isStale) => <RareRuns runs={rare_runs} {...{ isStale, change }} />}
+      </Whole>
     </>
   );
 }
@@ -135,7 +151,12 @@ function Graph({ source, runs, drawing, bare }: ViewProps) {
   );
 }
 
-function Variants({ source, runs, drawing, bare }: ViewProps) {
-  const asked = useAnswer({ ask: "compare", source, runs }, drawing);
-  return <Whole asked={asked} stem="variants" bare={bare} />;
+function Variants({ source, runs, drawing, place, change, bare }: ViewProps) {
+  const asked = useAnswer({ ask: "compare", source, runs, rare: place.method === "rare" }, drawing);
+  return (
+    <>
+      {!bare && <RareBox {...{ place, change }} />}
+      <Whole asked={asked} stem="variants" bare={bare} />
+    </>
+  );
 }

@@ -1,7 +1,7 @@
 // All that the page shows, and its form in the address. docs/lab.md describes that form.
 
 import * as v from "valibot";
-import type { Catalogue, Source } from "../engine/protocol";
+import { type Catalogue, METHODS, type Source } from "../engine/protocol";
 import { pack, unpack } from "./packing";
 
 /** The version of links and of saved work. A link without one is read as version 1. */
@@ -35,6 +35,8 @@ const PlaceSchema = v.object({
   view: v.optional(v.picklist(VIEWS), "rates"),
   chart: text,
   runs: whole,
+  method: v.optional(v.picklist(METHODS), "sampled"),
+  with: list,
   seed: text,
   step: whole,
   order: list,
