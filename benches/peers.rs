@@ -4,12 +4,13 @@
 
 #[path = "common/process.rs"]
 mod process;
+#[path = "common/simulators.rs"]
+mod simulators;
 
 use process::measure;
 use serde_json::Value;
 use std::{path::Path, process::Command};
 
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 /// The engines take turns this often and the best of each counts, as noise only ever slows one.
 const ROUNDS: usize = 7;
@@ -30,16 +31,7 @@ fn flakesim(scenario: &Path, runs: u64, jobs: u32) -> (Value, f64, f64) {
 }
 
 fn main() {
-    let manifest = Path::new(ROOT).join("benches/simulators/Cargo.toml");
-    let target = Path::new(SCRATCH).join("peers");
-    measure(
-        Command::new(env!("CARGO"))
-            .args(["build", "--release", "--locked", "--manifest-path"])
-            .arg(manifest)
-            .env("CARGO_TARGET_DIR", &target),
-    );
-    let peers =
-        |arguments: &[&str]| measure(Command::new(target.join("release/peers")).args(arguments)).0;
+    let peers = simulators::build();
 
     let mut layouts: Vec<_> =
         std::env::args().filter(|argument| argument.parse::<u32>().is_ok()).collect();

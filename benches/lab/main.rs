@@ -8,7 +8,6 @@ mod graph;
 #[path = "../common/inputs.rs"]
 mod inputs;
 mod profiles;
-mod rare;
 mod real;
 mod review;
 #[path = "../common/shapes.rs"]
