@@ -5,10 +5,12 @@
 use super::{Role, ScanReport, ScannedTest};
 use crate::render::{
     figure::{Figure, Ink, Link, Network, Node},
-    format::{self, plural},
+    format::plural,
 };
 use indexmap::{IndexMap, IndexSet};
 
+/// A box of two tests names both, unless the second has more letters than this.
+const MOST_LETTERS: usize = 32;
 const OTHER: (Ink, &str) = (Ink::Muted, "fails otherwise");
 
 /// Causes that differ only in interchangeable tests: for each step, the tests of which any will do.
@@ -100,11 +102,13 @@ impl<'a> Drawing<'a> {
 
         let (verb, ink) =
             if first.needs_causes { ("sets up", Ink::Blue) } else { ("breaks", Ink::Red) };
-        let verb = if first.by_import { format!("its import {verb}") } else { verb.into() };
-        let state = match first.state.as_deref() {
-            Some([only]) => &only.name,
-            _ => "",
-        };
+        let mut verb = if first.by_import { format!("its import {verb}") } else { verb.into() };
+        // That the state changes is known, but not that it is what matters.
+        let mut state = "";
+        if let Some([only]) = first.state.as_deref() {
+            verb += ", and changes";
+            state = &only.name;
+        }
         for path in paths(&first.causes) {
             let end = self.add_path(&path, first.needs_causes);
             self.add_link(end, affected, &verb, state, ink);
@@ -136,14 +140,12 @@ impl<'a> Drawing<'a> {
 
     fn add_box(&mut self, names: &[&str], joiner: &str, ink: (Ink, &'static str)) -> usize {
         let mut alike = Vec::from_iter(names.iter().map(|name| self.label(name).to_owned()));
-        let name = alike.remove(0);
+        let shortest = (0..alike.len()).min_by_key(|&at| alike[at].len());
+        let name = alike.remove(shortest.expect("a box has a test"));
         let note = match &alike[..] {
             [] => String::new(),
-            [other] => format!("{joiner} {other}"),
-            others if joiner == "or" => {
-                format!("or any of {} more", format::count(others.len() as u64))
-            }
-            others => format!("and {} more", format::count(others.len() as u64)),
+            [other] if other.len() <= MOST_LETTERS => format!("{joiner} {other}"),
+            others => format!("{joiner} {}", plural(others.len() as u64, "other")),
         };
         self.network.nodes.push(Node { name, alike, note, ink });
         self.network.nodes.len() - 1

@@ -77,7 +77,7 @@ pub struct ScannedTest {
     pub results: Evidence,
     /// Those with no test before it.
     pub alone: Evidence,
-    /// A command that was seen to make it fail.
+    /// A command that was seen to make it fail; none if the runner's own did not.
     pub reproduce: Option<Reproduction>,
 }
 

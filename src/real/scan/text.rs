@@ -109,6 +109,8 @@ fn group(out: &mut String, tests: &[&ScannedTest], reset: Option<&str>) {
     if let Some(command) = tests.iter().find_map(|test| test.reproduce.as_ref()) {
         say!(out, "  To see it:");
         *out += &reproduction(command, reset, "    ");
+    } else if !first.causes.is_empty() {
+        say!(out, "  The runner's own command did not show this. It may never take that order.");
     }
     say!(out);
 }

@@ -106,6 +106,27 @@ fn a_go_package_is_scanned_past_a_panic() {
     assert_eq!(files_in(folder.path()), ["go.mod", "m_test.go"]);
 }
 
+#[test]
+#[ignore = "needs Go"]
+fn no_command_is_given_for_an_order_that_go_never_takes() {
+    let folder = go_suite(
+        r#""os""#,
+        "var broken bool
+        func Example_first() {
+            if broken { os.Stdout.WriteString(\"broken\") }
+            // Output:
+        }
+        func Example_second() {
+            broken = true
+            // Output:
+        }",
+    );
+    let text = flakesim(folder.path(), "scan go --shuffles 8 --out s.toml").stdout;
+    assert!(text.contains("Example_second") && text.contains("did not show this"), "{text}");
+    assert!(!text.contains("go test"), "{text}");
+    assert!(!flakesim(folder.path(), "run s.toml").stdout.contains("go test"));
+}
+
 #[cfg(unix)]
 mod command {
     use super::*;

@@ -132,7 +132,9 @@ impl Network {
                 let word =
                     Font::LABEL.bold().widest(name.split_inclusive(['_', ':', ' ', '/', '.']));
                 let parts = [(&**name, Font::LABEL.bold()), (note, Font::NOTE)];
-                (TextBlock::new(parts, width.max(word.min(165.0)), 3), 9.0)
+                // Where the height is free, it takes more lines rather than cut a name.
+                let lines = if frame.bottom.is_none() && width <= 100.0 { 6 } else { 3 };
+                (TextBlock::new(parts, width.max(word.min(165.0)), lines), 9.0)
             });
             let labels = links.iter().map(|link| {
                 let parts =
