@@ -53,7 +53,7 @@ impl Question<'_> {
 }
 
 impl Scanner<'_> {
-    /// Other tests' causes within the question's run. Last comes a wider guess: all their tests, with
+    /// Other tests' causes within the question's run. Then comes a wider guess: all their tests, with
     /// those that failed in that run, since a failing test often skips its own clearing up.
     pub(super) fn likely_causes(&self, question: &Question) -> IndexSet<Vec<Test>> {
         let &Question { symptom, run, before, failed, .. } = question;
@@ -70,15 +70,20 @@ impl Scanner<'_> {
         });
         leads.truncate(MOST_LEADS);
 
+        // A probe without the cleaner would bring back a cause of its own that this run had undone.
+        let own = self.subjects[&symptom].causes.iter();
+        let undone = own.filter(|cause| Cause::new(cause.tests.clone()).holds(before));
+        let undone: Vec<_> = undone.map(|cause| cause.tests[0]).collect();
         let fallen = &self.session.known.runs[run].1.failed;
         let suspects = known().flat_map(|cause| &cause.tests).chain(fallen);
-        let wider = among(&Vec::from_iter(suspects.copied()));
-        if !wider.is_empty()
-            && 2 * wider.len() <= before.len()
-            && !self.subjects[&symptom].has_cause(&wider)
-        {
+        let wider = among(&Vec::from_iter(suspects.copied().filter(|it| !undone.contains(it))));
+        if 2 * wider.len() <= before.len() && !self.subjects[&symptom].has_cause(&wider) {
             leads.insert(wider);
         }
+        if !undone.is_empty() {
+            leads.insert(before.iter().copied().filter(|it| !undone.contains(it)).collect());
+        }
+        leads.retain(|lead| !lead.is_empty());
         leads
     }
 

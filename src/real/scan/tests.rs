@@ -188,6 +188,15 @@ fn the_figure_folds_interchangeable_tests_and_keeps_their_order() {
 }
 
 #[test]
+fn a_cause_that_was_undone_does_not_hide_the_next() {
+    let tests = "sets = { steps = 'write a = 1', copies = 9 }\nunsets = 'write a = 0'
+        brittle = 'expect a == 1'";
+    let (report, suite) = scan(tests, u64::MAX);
+    assert!(report.tests[0].causes.len() > 4 && report.tests[0].cleaners == ["unsets"]);
+    assert_eq!((report.replayed.right, report.runs), (suite.runs, suite.runs));
+}
+
+#[test]
 fn chance_is_told_from_order() {
     let tests = "coin = 'expect chance(60%)'\nbroken = 'expect false'\nweak = 'expect a == 0'
         dirty = 'if chance(50%) { write a = 1 }'\nidle = { steps = '', copies = 6 }";

@@ -154,6 +154,10 @@ fn summary(out: &mut String, report: &ScanReport) {
             plural(quiet, "shuffle")
         ),
     }
+    let unexplained = report.replayed.runs - report.replayed.right;
+    if unexplained > 0 && report.unsettled.is_empty() {
+        say!(out, "These findings do not account for {}.", plural(unexplained, "run"));
+    }
     if let Some(path) = &report.saved_as {
         let replayed = report.replayed;
         let aside = match replayed.tests_left_aside {
