@@ -180,8 +180,8 @@ fn alternatives_cost_one_run_of_the_uncleared_tests_unless_a_cleaner_has_shown()
         (sorted(found.sets), lengths.collect::<Vec<_>>())
     };
     let rest = task(1000).others().len() - 1;
-    assert_eq!(others(&[7], &[&[], &[7], &[1, 2, 3]]), (vec![], vec![rest - 3]));
-    assert_eq!(others(&[7, 30], &[&[], &[7], &[7, 30, 31]]).0, [30]);
+    assert_eq!(others(&[7], &[&[], &[7], &[7], &[1, 2, 3]]), (vec![], vec![rest - 3]));
+    assert_eq!(others(&[7, 30], &[&[], &[7], &[7], &[7, 30, 31]]).0, [30]);
 }
 
 /// The probes and the seconds that `bayes` takes to find a polluter, given `known`.

@@ -31,7 +31,8 @@ struct Search<'a> {
     /// It is about the tests that have not been set aside.
     evidence: Evidence<'a>,
     role: Role,
-    /// Whether each cause so far is one test, and had its effect in every run that held it.
+    /// Whether each cause so far is one test that has been run again by itself, and has had its
+    /// effect in every run that held it.
     is_plain: bool,
     found: Alternatives,
 }
@@ -65,8 +66,9 @@ impl Search<'_> {
         // A cause that does not always take needs more runs to show.
         let direct = self.evidence.tally(|before| before == cause);
         let tries = (2 * direct.total()).div_ceil(self.role.count_in(direct).max(1));
-        let with = self.evidence.tally(|before| before.contains(&cause[0]));
-        self.is_plain &= cause.len() == 1 && self.role.count_in(with) == with.total().max(1);
+        let with = self.evidence.tally(|before| cause.iter().all(|test| before.contains(test)));
+        self.is_plain &=
+            cause.len() == 1 && direct.total() > 1 && self.role.count_in(with) == with.total();
         let singly = cause.chunks(1).filter(|_| (2..=3).contains(&cause.len()));
         for out in [cause].into_iter().chain(singly) {
             let mut kept = self.evidence.others.clone();
