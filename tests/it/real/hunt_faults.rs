@@ -228,6 +228,17 @@ def test_polluter(): S.append(1)
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs pytest, pytest-rerunfailures and pytest-xdist"]
+fn the_suite_is_loaded_once_for_all_probes_and_twice_to_confirm() {
+    let counts =
+        "import pytest_rerunfailures, xdist\nprint(end='.', file=open('loads', 'a'), flush=True)";
+    let folder = suite(&[("test_a.py", POLLUTED), ("conftest.py", counts)]);
+    report(&folder, "pytest --victim test_victim");
+    assert_eq!(std::fs::read_to_string(folder.path().join("loads")).unwrap(), "...");
+}
+
+#[test]
 #[ignore = "needs pytest"]
 fn a_log_gives_an_order_that_no_search_would_find() {
     let tests = "import pytest

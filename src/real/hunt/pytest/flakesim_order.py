@@ -164,9 +164,16 @@ def pytest_runtestloop(session: pytest.Session) -> bool | None:
     tests = [[item.nodeid, index.addresses[item]] for item in session.items]
     _emit("suite", {"flags": _flags, "root": root, "modules": _modules, "tests": tests})
     # A fork has only the thread that made it, and macOS's own libraries do not survive one.
-    if sys.platform == "linux" and threading.active_count() == 1:
+    if sys.platform == "linux" and not _has_other_threads():
         _serve(session, index)
     return True
+
+
+def _has_other_threads() -> bool:
+    """Apart from the one that pytest-rerunfailures starts for xdist's workers, which is idle here."""
+    others = (it for it in threading.enumerate() if it is not threading.current_thread())
+    owners = (getattr(getattr(it, "_target", None), "__module__", None) for it in others)
+    return any(owner != "pytest_rerunfailures" for owner in owners)
 
 
 def _serve(session: pytest.Session, index: _Index) -> None:
