@@ -14,7 +14,7 @@ pub(super) const TOOL: Tool = Tool {
     seeds: Seeds::picked(48).within(i64::MIN as i128..=i64::MAX as i128),
     shuffle: Some(|scenario| Box::new(Junit::new(scenario))),
     command: |scenario, seed| command(scenario, seed.ok_or(NoCommand::Order)?),
-    releases: "5.14",
+    releases: "5.14 or 6.0",
     runs_tests_in_own_process: true,
     ..Tool::PLAIN
 };
