@@ -2,7 +2,7 @@
 
     python3 benches/hunt_comparison.py FLAKESIM [--repeats N] [--suite FOLDER PYTHON TESTS VICTIM]...
 
-Each `--suite` names a folder, a Python there with pytest and detect-test-pollution, the tests'
+Each `--suite` names a folder, the path of a Python with detect-test-pollution, the tests'
 path and the victim's node id. Without one, it plants a polluter among 200 empty tests, and uses
 this Python. Both tools get just those, and their defaults. They take turns, so that a busy machine
 slows them alike, and each answer is checked by running it.
@@ -53,7 +53,7 @@ def planted(folder: Path) -> Suite:
 
 
 def rival(suite: Suite) -> list[str]:
-    words = [suite.python, "-m", "detect_test_pollution", "--tests", suite.tests]
+    words = [str(Path(suite.python).with_name("detect-test-pollution")), "--tests", suite.tests]
     text = suite.run(*words, "--failing-test", suite.victim).stdout
     return re.findall("polluting test is: (.*)", text)
 
