@@ -20,7 +20,7 @@ impl Document {
             }
             let (name, copy, all) = (&*scenario[test].name, scenario[test].copy, section("tests")?);
             let copies = |name: &str| match all.get(name)?.as_table()?.get("copies")?.value {
-                Value::Integer(copies) if copies >= copy.into() => Some(copies as u32),
+                Value::Integer(copies) if copies >= i64::from(copy) => Some(copies as u32),
                 _ => None,
             };
             let stem = name.strip_suffix(&format!("_{copy}")).filter(|it| copies(it).is_some());
