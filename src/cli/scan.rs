@@ -7,7 +7,10 @@ use super::{
     suite::{SuiteArgs, status_after},
     terminal,
 };
-use crate::real::scan::{Scan, ScanReport};
+use crate::{
+    os::child,
+    real::scan::{Scan, ScanReport},
+};
 use std::{path::PathBuf, time::Duration};
 
 // Every option may also follow the runner's name.
@@ -38,6 +41,7 @@ impl Args {
             return Ok(Status::Interrupted);
         };
         let mut report = scan.run(&mut *suite, &mut terminal::progress)?;
+        child::clear_interrupt();
         // The findings are shown even if the file cannot be written.
         let saved = self.out.iter().try_for_each(|path| report.save(path));
         terminal::show(&report, self.suite.json)?;

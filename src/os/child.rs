@@ -124,6 +124,11 @@ pub fn interrupted() -> bool {
     family().interrupted
 }
 
+/// For a caller that has stopped its work, and goes on to write what it knows to files.
+pub fn clear_interrupt() {
+    family().interrupted = false;
+}
+
 pub(super) struct Family {
     /// The leaders of the process groups that have yet to be killed.
     children: Vec<u32>,

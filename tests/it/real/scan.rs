@@ -159,6 +159,13 @@ mod command {
     }
 
     #[test]
+    fn an_interrupt_still_writes_the_files() {
+        let (ran, folder) = scan("kill -INT $PPID; exec sleep 600", "--out s.toml --plot g.svg");
+        assert_eq!(ran.status, 130, "{ran:?}");
+        assert!(["s.toml", "g.svg"].iter().all(|name| folder.path().join(name).exists()));
+    }
+
+    #[test]
     fn a_file_of_the_users_is_refused_before_any_run() {
         let (ran, folder) = scan("touch ran", "--out mine.toml");
         assert_eq!((ran.status, files_in(folder.path()).len()), (2, 3), "{ran:?}");
