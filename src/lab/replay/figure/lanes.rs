@@ -183,20 +183,20 @@ impl<'a> LaneBuilder<'a> {
                 ),
                 EventKind::Send { location, value } => {
                     let item = describe.value_at(*location, *value);
-                    (MarkKind::Write, format!("send {item} to {}", describe.location(*location)))
+                    (MarkKind::Other, format!("send {item} to {}", describe.location(*location)))
                 }
                 EventKind::Receive { location, value, .. } => {
                     let item = describe.value_at(*location, *value);
                     (
-                        MarkKind::Write,
+                        MarkKind::Other,
                         format!("receive {item} from {}", describe.location(*location)),
                     )
                 }
-                EventKind::Notify { woken: 0, .. } => (MarkKind::Write, format!("{text}, lost")),
-                EventKind::Reset { .. }
-                | EventKind::Lock { .. }
+                EventKind::Notify { woken: 0, .. } => (MarkKind::Other, format!("{text}, lost")),
+                EventKind::Reset { .. } => (MarkKind::Write, text.to_owned()),
+                EventKind::Lock { .. }
                 | EventKind::Notify { .. }
-                | EventKind::Advance { fires: false, .. } => (MarkKind::Write, text.to_owned()),
+                | EventKind::Advance { fires: false, .. } => (MarkKind::Other, text.to_owned()),
                 EventKind::Branch { holds }
                     if self.blames.iter().any(|blame| blame.shown.branch == Some(step)) =>
                 {

@@ -5,6 +5,8 @@ use crate::render::{csv::Table, figure::kit::*};
 
 const HEADER: f64 = 38.0;
 const FOOTER: f64 = 40.0;
+/// What a second line of column names adds to it.
+const LINE: f64 = 15.0;
 
 /// A value for each row and column.
 #[derive(Clone, Debug)]
@@ -77,25 +79,34 @@ impl Draw for HeatMap {
         let (columns, rows) = (self.columns.len().max(1) as f64, self.rows.len().max(1) as f64);
         let names: Vec<_> =
             self.rows.iter().map(|name| Font::NOTE.elide(name, frame.width() * 0.3)).collect();
+        let left = frame.left + Font::NOTE.widest(&names) + 10.0;
+        let wide = (frame.right - left) / columns;
+        let numbers_fit =
+            Font::NOTE.widest(self.cells.iter().map(|&cell| self.written(cell))) + 2.0 <= wide;
+        // An axis leaves out names that crowd, but a table needs them all.
+        let is_staggered = numbers_fit && Font::NOTE.widest(&self.columns) + 12.0 > wide;
+        let footer = if is_staggered { FOOTER + LINE } else { FOOTER };
         let least = (rows * 14.0).min(170.0);
-        let height = key.leaves(frame).height(HEADER + FOOTER, least, (rows * 34.0).min(440.0));
-        let top = frame.top + HEADER;
-        let area = Area::new(
-            (frame.left + Font::NOTE.widest(&names) + 10.0, frame.right),
-            (top, top + height),
-        );
-        let (wide, high) = (area.width() / columns, height / rows);
-        let (x, y) = (FittedAxis::named(&self.columns), FittedAxis::named(&names).reversed());
-        let grid = Grid::for_cells(canvas, area, x, y);
+        let height = key.leaves(frame).height(HEADER + footer, least, (rows * 34.0).min(440.0));
+        let (top, high) = (frame.top + HEADER, height / rows);
+        let area = Area::new((left, frame.right), (top, top + height));
+        let unnamed = vec![String::new(); self.columns.len()];
+        let x = FittedAxis::named(if is_staggered { &unnamed } else { &self.columns });
+        let grid = Grid::for_cells(canvas, area, x, FittedAxis::named(&names).reversed());
         let centre = |row: usize, column: usize| grid.at(column as f64, row as f64);
+        for (column, name) in self.columns.iter().enumerate().filter(|_| is_staggered) {
+            let (x, drop) = (centre(0, column).0, LINE * (column % 2) as f64);
+            let room = (2.0 * wide - 4.0).min(2.0 * (frame.right - x) + 24.0);
+            let at = (x, area.bottom + 14.0 + drop);
+            canvas.text(&Font::NOTE.elide(name, room), at, Align::Centre, Font::NOTE);
+        }
 
         let title = |text| Font::AXIS.elide(text, frame.width() * 0.55);
         canvas.text(&title(&self.row_title), (frame.left, top - 13.0), Align::Left, Font::AXIS);
-        let below = (area.centre().0, area.bottom + FOOTER - 5.0);
+        let below = (area.centre().0, area.bottom + footer - 5.0);
         canvas.text(&title(&self.column_title), below, Align::Centre, Font::AXIS);
 
-        let has_numbers = high >= 13.0
-            && Font::NOTE.widest(self.cells.iter().map(|&cell| self.written(cell))) + 2.0 <= wide;
+        let has_numbers = numbers_fit && high >= 13.0;
         // Small cells overlap a little, so that no seams show between them.
         let gap = if wide.min(high) >= 12.0 { 1.0 } else { -0.5 };
         for (row, column, cell) in self.indexed() {
@@ -109,7 +120,7 @@ impl Draw for HeatMap {
                 canvas.text(&self.written(cell), centre(row, column), Align::Centre, style);
             }
         }
-        (frame.right, key.draw(canvas, frame, area.bottom + FOOTER))
+        (frame.right, key.draw(canvas, frame, area.bottom + footer))
     }
 
     fn rate_axis(&mut self) -> Option<&mut Axis> {

@@ -70,6 +70,9 @@ pub enum MarkKind {
     /// Where a task was when time ran out.
     Stuck,
     Write,
+    /// A lock that is taken, an item or a signal that is passed, or a fake clock that is moved.
+    #[strum(to_string = "other step")]
+    Other,
     Read,
 }
 
@@ -106,6 +109,7 @@ impl MarkKind {
             Self::Cause => (Marker::Diamond, 5.5, Ink::Red),
             Self::Stuck => (Marker::Square, 5.0, Ink::Red),
             Self::Write => (Marker::Diamond, 3.75, Ink::Text),
+            Self::Other => (Marker::Square, 3.0, Ink::Text),
             Self::Read => (Marker::Ring, 3.5, Ink::Text),
         };
         if marker == Marker::Diamond {
