@@ -1,7 +1,7 @@
 //! A distribution whose arguments are known.
 
 use crate::scenario::{
-    ArithmeticError, Binary, Distribution, Expr, ExprKind, Type, Word, to_number,
+    Arithmetic, ArithmeticError, Binary, Distribution, Expr, ExprKind, Nanos, Type, Word, to_number,
 };
 
 /// A distribution with valid arguments. Durations are in nanoseconds.
@@ -95,6 +95,33 @@ impl ScaledDraw {
     pub fn scale(&self, drawn: Word) -> Result<Word, ArithmeticError> {
         self.operations.iter().try_fold(drawn, |value, (operator, [left, right])| {
             operator.apply(left.unwrap_or(value), right.unwrap_or(value))
+        })
+    }
+}
+
+/// One of `last + 1` evenly spaced durations, as in `uniform(1, 7) * 1ms` or `uniform(1ms, 7ms)`.
+/// None is negative.
+#[derive(Debug)]
+pub(crate) struct EvenDraw {
+    pub first: Nanos,
+    pub step: Nanos,
+    pub last: u64,
+}
+
+impl EvenDraw {
+    pub fn of(scaled: &ScaledDraw) -> Option<Self> {
+        use Arithmetic::{Add, Multiply, Subtract};
+        let ConstDistribution::Between { low, span: last @ 1.. } = scaled.distribution else {
+            return None;
+        };
+        let is_linear = |(it, _): &_| matches!(it, Binary::Whole(Add | Subtract | Multiply));
+        // What is linear overflows, or turns negative, at one of its ends if anywhere.
+        let at = |place| scaled.scale(low.wrapping_add_unsigned(place)).ok().filter(|&it| it >= 0);
+        let (first, second, _) = (at(0)?, at(1)?, at(last)?);
+        scaled.operations.iter().all(is_linear).then_some(Self {
+            first,
+            step: second - first,
+            last,
         })
     }
 }

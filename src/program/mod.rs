@@ -11,7 +11,7 @@ mod range_check;
 mod tracked;
 mod zero_time;
 
-pub(crate) use distribution::{ConstDistribution, ScaledDraw};
+pub(crate) use distribution::{ConstDistribution, EvenDraw, ScaledDraw};
 pub(crate) use layout::Layout;
 pub use op::Origin;
 pub(crate) use op::*;
@@ -146,8 +146,10 @@ impl Program {
             })
             .collect();
         let (code, origins) = lowering.finish();
-        let zero_time: Vec<_> =
-            tests.iter().map(|test| optimise.then(|| ZeroTimeTest::of(test, &code))?).collect();
+        let zero_time: Vec<_> = tests
+            .iter()
+            .map(|test| optimise.then(|| ZeroTimeTest::of(test, &code, &layout))?)
+            .collect();
         for (test, zero_time) in tests.iter_mut().zip(&zero_time) {
             let key = 1 + 4 * test.tracked.map_or(0, |tracked| tracked + 1) + test.sharing as u32;
             test.handoff =

@@ -1,6 +1,6 @@
 //! The instruction set.
 
-use super::{ConstDistribution, Range, RangeCheck, ScaledDraw};
+use super::{ConstDistribution, EvenDraw, Range, RangeCheck, ScaledDraw};
 use crate::scenario::{
     Change, Expr, Nanos, Place, ResourceId, Scope, Span, TaskName, Timers, Word,
 };
@@ -41,6 +41,7 @@ pub(crate) enum Condition {
 #[repr(u8)]
 pub(crate) enum Amount {
     Fixed(Nanos),
+    Even(EvenDraw),
     Drawn(ConstDistribution),
     Scaled(Box<ScaledDraw>),
     Computed(Box<Expr>),

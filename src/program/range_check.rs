@@ -17,6 +17,8 @@ pub(crate) struct Range {
 }
 
 impl Range {
+    pub const ALL: Self = Self { low: 0, span: u64::MAX };
+
     /// None if no value passes.
     pub fn new(comparison: Comparison, value: Word) -> Option<Self> {
         let (low, high) = match comparison {

@@ -34,7 +34,6 @@ pub enum Outcome {
 
 impl Outcome {
     /// Whether it counts towards a failure rate.
-    #[inline]
     pub fn is_failure(self) -> bool {
         self >= Self::Failed
     }

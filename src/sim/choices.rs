@@ -79,7 +79,13 @@ fn shuffle_from<T>(
 /// Whether a word multiplied by `count`, with `remainder` as the low half, gave a fair high half.
 #[inline(always)]
 fn is_unbiased(remainder: u64, count: u64) -> bool {
-    remainder >= count || remainder >= count.wrapping_neg() % count
+    /// Out of line, or the compiler divides before it knows that it has to.
+    #[cold]
+    #[inline(never)]
+    fn threshold(count: u64) -> u64 {
+        count.wrapping_neg() % count
+    }
+    remainder >= count || remainder >= threshold(count)
 }
 
 /// Takes every choice from the stream.

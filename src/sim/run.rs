@@ -188,7 +188,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         Ok(())
     }
 
-    /// Moves the clock on to whatever happens next. Returns the task to run if there is just one.
+    /// Moves the clock on to whatever happens next. Returns the task to run, if any.
     #[inline(always)]
     fn tick(&mut self) -> Result<Option<Cursor>> {
         if self.is_polling_in_vain() {
@@ -205,11 +205,12 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         if timers.wakeups.is_clear_at(time) && self.takes_short_cuts() {
             return Ok(self.redeem(first).inspect(|_| self.state.timers.now = time));
         }
-        if self.is_valid(first) {
-            self.state.timers.now = time;
-            self.state.timers.gather_due(first);
+        if !self.is_valid(first) {
+            return Ok(None);
         }
-        Ok(None)
+        self.state.timers.now = time;
+        let ticket = self.state.pick_woken(first, self.choices);
+        Ok(ticket.and_then(|ticket| self.redeem(ticket)))
     }
 
     /// The rare kinds of tick: idle polls are skipped, a deadline comes, or nothing ever will.

@@ -31,14 +31,12 @@ struct Watch {
 }
 
 impl Observer for Watch {
-    #[inline]
     fn finished(&mut self, test: TestId, outcome: Outcome, took: Nanos) {
         self.took[test.index()] = took;
         self.instants += u64::from(took == 0);
         self.blamed(test, outcome);
     }
 
-    #[inline]
     fn blamed(&mut self, test: TestId, outcome: Outcome) {
         let worst = &mut self.worst[test.index()];
         *worst = Some(outcome).max(*worst);

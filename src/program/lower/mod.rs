@@ -4,8 +4,8 @@ mod blocking;
 mod exits;
 
 use super::{
-    Amount, Condition, ConstDistribution, Direction, Layout, Op, Origin, Pc, Range, RangeCheck,
-    ScaledDraw, ShortCuts, UNWIND, Write,
+    Amount, Condition, ConstDistribution, Direction, EvenDraw, Layout, Op, Origin, Pc, Range,
+    RangeCheck, ScaledDraw, ShortCuts, UNWIND, Write,
     prune::{Pruner, comparison_of, simple_comparison},
 };
 use crate::scenario::{
@@ -362,16 +362,15 @@ impl<'a> Lowering<'a> {
     }
 
     fn amount(&self, duration: &Expr) -> Amount {
-        let is_quick = self.pruner.is_some();
         if let Some(nanos @ 0..) = duration.constant() {
-            Amount::Fixed(nanos)
-        } else if is_quick && let Some(drawn) = ConstDistribution::of(duration) {
-            Amount::Drawn(drawn)
-        } else if is_quick && let Some(scaled) = ScaledDraw::of(duration) {
-            Amount::Scaled(scaled.into())
-        } else {
-            Amount::Computed(Box::new(duration.clone()))
+            return Amount::Fixed(nanos);
         }
+        let Some(scaled) = self.pruner.as_ref().and_then(|_| ScaledDraw::of(duration)) else {
+            return Amount::Computed(Box::new(duration.clone()));
+        };
+        (EvenDraw::of(&scaled).map(Amount::Even))
+            .or_else(|| ConstDistribution::of(duration).map(Amount::Drawn))
+            .unwrap_or_else(|| Amount::Scaled(scaled.into()))
     }
 
     fn here(&self) -> Pc {

@@ -91,7 +91,6 @@ pub enum Dependency<'a> {
 }
 
 impl Action {
-    #[inline]
     pub fn behaviour(&self) -> Behaviour<'_> {
         let nothing = Behaviour::default();
         let computing = |expr| Behaviour { computes: [expr, None, None], ..nothing };

@@ -2,7 +2,7 @@
 
 use super::Cursor;
 use crate::{
-    program::{Amount, Condition, ConstDistribution, Pc, ScaledDraw},
+    program::{Amount, Condition, ConstDistribution, EvenDraw, Pc, ScaledDraw},
     scenario::{
         Arithmetic, Binary, Builtin, Distribution, Expr, ExprKind, Nanos, Parallelism, Setting,
         Span, Type, Unary, Word,
@@ -151,6 +151,10 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     pub(super) fn duration(&mut self, at: Cursor, amount: &Amount) -> Result<Nanos> {
         let duration = match amount {
             Amount::Fixed(duration) => return Ok(*duration),
+            &Amount::Even(EvenDraw { first, step, last }) => {
+                let place = self.choices.up_to(&mut self.state.tasks[at.task].stream, last);
+                return Ok(first + place as Nanos * step);
+            }
             Amount::Drawn(known) => {
                 draw(known, Type::Duration, self.choices, &mut self.state.tasks[at.task].stream)?
             }

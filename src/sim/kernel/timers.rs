@@ -114,18 +114,36 @@ impl Timers {
     pub fn quiet_until(&self) -> Nanos {
         self.clear_until.min(self.wakeups.earliest() - 1)
     }
-
-    /// Makes `first` due, and every other ticket for this instant.
-    #[inline(never)]
-    pub fn gather_due(&mut self, first: Ticket) {
-        self.due.push(first);
-        while let Some((_, ticket)) = self.wakeups.pop_until(self.now) {
-            self.due.push(ticket);
-        }
-    }
 }
 
 impl State {
+    /// Makes `first` due, and every other ticket for this instant, then takes one of them.
+    #[inline(never)]
+    pub(in crate::sim) fn pick_woken(
+        &mut self,
+        first: Ticket,
+        choices: &mut impl Choices,
+    ) -> Option<Ticket> {
+        let Timers { due, wakeups, stream, now, .. } = &mut self.timers;
+        due.push(first);
+        while let Some((_, next)) = wakeups.pop_until(*now) {
+            // Times in whole milliseconds often tie, and mostly in pairs.
+            let is_pair = due.len() == 1 && wakeups.is_clear_at(*now);
+            if is_pair && self.ties == Ties::Random && !self.ranks_ties {
+                if choices.up_to(stream, 1) == 1 {
+                    return Some(next);
+                }
+                // With a jump here, the processor learns who won before it runs the wrong task.
+                std::hint::cold_path();
+                due.pop();
+                due.push(next);
+                return Some(first);
+            }
+            due.push(next);
+        }
+        self.pick_due(choices)
+    }
+
     /// Takes one of the tickets that are due.
     #[inline(always)]
     pub(in crate::sim) fn pick_due(&mut self, choices: &mut impl Choices) -> Option<Ticket> {

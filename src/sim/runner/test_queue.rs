@@ -6,9 +6,14 @@ use super::{
     open_group::{Admission, OpenId},
 };
 use crate::{
-    program::{Cell, Op, Pc, Program, Sharing, UNWIND, ZeroTimeTest},
+    program::{Op, Pc, Program, Sharing, UNWIND, ZeroTimeTest},
     scenario::{Outcome, TestId, Word},
-    sim::{Choices, Observer, Run, error::Result, interpreter::run_quick, memory::Bases},
+    sim::{
+        Choices, Observer, Run,
+        error::Result,
+        interpreter::run_quick,
+        memory::{Address, Bases},
+    },
 };
 use std::{collections::VecDeque, ops::Range};
 
@@ -136,8 +141,8 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         let (program, state) = (self.program, &mut self.state);
         let queue = &mut state.queues[queue];
         let tests = &state.dispatch.order[queue.span.start as usize..queue.span.end as usize];
-        let bases = Bases([0, state.workers[worker as usize].cells, 0]);
-        let (passed, stuck) = pass_zero_time_tests(program, tests, &mut state.memory.words, &bases);
+        let cells = state.workers[worker as usize].cells;
+        let (passed, stuck) = pass_zero_time_tests(program, tests, &mut state.memory.words, cells);
         self.observer.passed_at_once(&tests[..passed]);
         queue.skip(passed as u32);
         stuck
@@ -183,24 +188,28 @@ fn pass_zero_time_tests(
     program: &Program,
     tests: &[TestId],
     words: &mut [Word],
-    bases: &Bases,
+    cells: Address,
 ) -> (usize, Option<Pc>) {
+    let (zero_time, bases) = (&program.zero_time[..], &Bases([0, cells, 0]));
     for (passed, test) in tests.iter().enumerate() {
-        let zero_time = &program.zero_time[test.index()];
-        if let &Some(ZeroTimeTest::Store(slot, scope, value)) = zero_time {
-            words[bases.of(Cell { slot, scope }) as usize] = value;
-        } else if let &Some(ZeroTimeTest::Steps(mut pc)) = zero_time {
-            while pc != UNWIND
-                && let op = &program.code[pc as usize]
-                && !matches!(op, Op::End)
-            {
-                if !run_quick(op, words, bases) {
-                    return (passed, Some(pc));
-                }
-                pc += 1;
-            }
-        } else if zero_time.is_none() {
+        let Some(ZeroTimeTest { check: (slot, range), stores, rest }) = &zero_time[test.index()]
+        else {
             return (passed, None);
+        };
+        let own = &mut words[cells as usize..];
+        if !range.admits(own[*slot as usize]) {
+            return (passed, Some(program.tests[test.index()].entry));
+        }
+        stores.iter().for_each(|&(slot, value)| own[slot as usize] = value);
+        let mut pc = *rest;
+        while pc != UNWIND
+            && let op = &program.code[pc as usize]
+            && !matches!(op, Op::End)
+        {
+            if !run_quick(op, words, bases) {
+                return (passed, Some(pc));
+            }
+            pc += 1;
         }
     }
     (tests.len(), None)

@@ -5,7 +5,7 @@ use super::{
     test_queue::QueueId, zero_if,
 };
 use crate::{
-    program::{Program, TrackedId},
+    program::{Program, TrackedId, ZeroTimeTest},
     scenario::{Distribute, Isolate, Scope},
     sim::{Choices, Observer, Run, error::Result, kernel::TaskId, memory::Address, state::State},
 };
@@ -68,7 +68,8 @@ impl State {
     pub(super) fn add_workers(&mut self, program: &Program, count: u32) {
         while self.workers.len() < count as usize {
             std::hint::cold_path();
-            let cells = self.memory.grow(program.layout.start_of(Scope::Process).words.len());
+            let own = program.layout.start_of(Scope::Process).words.len();
+            let cells = self.memory.grow(own + ZeroTimeTest::SPARE_CELLS);
             // An earlier run, with fewer workers, may have left this queue as one that a group released.
             let queue = self.queues.take();
             self.queues[queue] = Default::default();

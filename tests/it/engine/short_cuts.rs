@@ -114,3 +114,27 @@ fn rare_cases_have_the_same_results_and_events() {
         assert_same_events(scenario);
     }
 }
+
+/// The last four turn negative or overflow for some seeds, or are not evenly spaced.
+#[test]
+fn a_scaled_draw_has_the_same_values_and_faults() {
+    for duration in [
+        "uniform(1, 7) * 1ms",
+        "9ms - 2ms * uniform(-3, 4)",
+        "(uniform(0, 5) + 2) * 1us * 0",
+        "uniform(1ms, 2ms) * 3 + 1s",
+        "(uniform(0, 5) - 1) * 1ms",
+        "uniform(0, 3) * 4611686018427387904 * 0ms",
+        "uniform(0, 9) % 4 * 1ms",
+        "min(uniform(0, 9), 4) * 1ms",
+    ] {
+        let scenario: Scenario = format!("tests.t = 'sleep {duration}'").parse().unwrap();
+        let programs = [Program::compile(scenario.clone()), Program::literal(scenario)];
+        for seed in 0..40 {
+            let [quick, literal] = programs.each_ref().map(|program| {
+                Simulator::new(program).run(Seed(seed), &mut ()).map_err(|error| error.fault)
+            });
+            assert_eq!(quick, literal, "{duration}, seed {seed}");
+        }
+    }
+}
