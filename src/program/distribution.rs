@@ -99,8 +99,7 @@ impl ScaledDraw {
     }
 }
 
-/// One of `last + 1` evenly spaced durations, as in `uniform(1, 7) * 1ms` or `uniform(1ms, 7ms)`.
-/// None is negative.
+/// One of `last + 1` evenly spaced durations, as in `uniform(1, 7) * 1ms`. None is negative.
 #[derive(Debug)]
 pub(crate) struct EvenDraw {
     pub first: Nanos,

@@ -8,6 +8,7 @@ mod lower;
 mod op;
 mod prune;
 mod range_check;
+mod size;
 mod tracked;
 mod zero_time;
 
@@ -16,6 +17,7 @@ pub(crate) use layout::Layout;
 pub use op::Origin;
 pub(crate) use op::*;
 pub(crate) use range_check::{Range, RangeCheck};
+pub(crate) use size::Size;
 pub(crate) use tracked::{TrackedGroup, TrackedId};
 pub(crate) use zero_time::ZeroTimeTest;
 
@@ -35,6 +37,7 @@ pub struct Program {
     /// The step that each instruction came from, if any.
     pub(crate) origins: Vec<Option<Origin>>,
     pub(crate) layout: Layout,
+    pub(crate) size: Size,
     pub(crate) tests: Vec<TestCode>,
     /// For each test, what it does if the runner can run it without a job.
     pub(crate) zero_time: Vec<Option<ZeroTimeTest>>,
@@ -145,7 +148,7 @@ impl Program {
                 sharing: sharing(&scenario, scenario[id].parallel, Some(scenario[id].group)),
             })
             .collect();
-        let (code, origins) = lowering.finish();
+        let (code, origins, locals) = lowering.finish();
         let zero_time: Vec<_> = tests
             .iter()
             .map(|test| optimise.then(|| ZeroTimeTest::of(test, &code, &layout))?)
@@ -166,6 +169,7 @@ impl Program {
                 .iter()
                 .any(|op| matches!(op, Op::Wait(it) if it.every.is_some() && it.timeout.is_none()));
         Self {
+            size: Size::new(&scenario, &layout, &code, locals, &tracked_groups),
             zero_time,
             short_cuts,
             has_endless_polls,

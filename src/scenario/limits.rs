@@ -16,6 +16,8 @@ pub const GROUP_DEPTH: u32 = 32;
 pub const ATTEMPT_STEPS: u32 = 10_000_000;
 /// Steps in one run.
 pub const RUN_STEPS: u64 = 100_000_000;
+/// Bytes for each [kind of thing](crate::sim::Kept) that a run keeps.
+pub const RUN_BYTES: usize = 256 << 20;
 /// Processes, threads and cores, each.
 pub const WIDTH: u32 = 4096;
 /// Retries of a test.

@@ -1,6 +1,6 @@
 //! Why a run could not finish. A failing test is an outcome, never an error.
 
-use super::Seed;
+use super::{Kept, Seed};
 use crate::scenario::{self, ArithmeticError, Scenario, Span, limits};
 use std::fmt;
 
@@ -28,6 +28,9 @@ pub enum Fault {
     /// A queue held too many items.
     #[error("a queue passed the limit of {} items", limits::ITEMS)]
     QueueItems,
+    /// The run needed too much memory.
+    #[error("the run passed the limit of {} MiB for {}", limits::RUN_BYTES >> 20, .0)]
+    Memory(Kept),
     /// The simulated clock went too far.
     #[error("the run passed the limit of 100 years of simulated time")]
     Time,

@@ -1,7 +1,7 @@
 //! The event loop of one run.
 
 use super::{
-    Actor, Choices, Event, EventKind, Fault, Observer, Seed, Seen, Stream,
+    Actor, Choices, Event, EventKind, Fault, Kept, Observer, Seed, Seen, Stream,
     error::Result,
     interpreter::Cursor,
     kernel::{Progress, TaskId, Ticket},
@@ -151,9 +151,11 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             state.watchers.values_mut().for_each(Vec::clear);
             state.signals.clear();
         }
-        state.steps = self.program.base_steps;
+        (state.steps, state.kept_bytes) = (self.program.base_steps, 0);
         if state.steps > limits::RUN_STEPS {
             return Err(Fault::RunSteps.into());
+        } else if !self.program.size.cells_fit {
+            return Err(Fault::Memory(Kept::Cells).into());
         }
         if !BARE {
             self.restart_machine()?;

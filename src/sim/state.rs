@@ -26,6 +26,8 @@ pub(super) struct State {
     /// The wall clock at the start.
     pub clock: Nanos,
     pub steps: u64,
+    /// For the cleanups and the queues so far in this run.
+    pub kept_bytes: usize,
     pub threads: u32,
     pub ties: Ties,
     /// See [`Simulator::with_ranked_ties`](super::Simulator::with_ranked_ties).

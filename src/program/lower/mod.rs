@@ -28,6 +28,7 @@ pub(super) struct Lowering<'a> {
     code: Vec<Op>,
     origins: Vec<Option<Origin>>,
     each: Vec<EachHooks>,
+    most_locals: u32,
     /// The last test lowered, whose code its copies share.
     previous: Option<(TestId, Pc)>,
 }
@@ -85,6 +86,7 @@ impl<'a> Lowering<'a> {
             code,
             origins,
             each: Vec::new(),
+            most_locals: 0,
             previous: None,
         };
         for group in &scenario.groups {
@@ -96,8 +98,9 @@ impl<'a> Lowering<'a> {
         lowering
     }
 
-    pub fn finish(self) -> (Vec<Op>, Vec<Option<Origin>>) {
-        (self.code, self.origins)
+    /// The code, its origins, and the most locals that a task can have.
+    pub fn finish(self) -> (Vec<Op>, Vec<Option<Origin>>, u32) {
+        (self.code, self.origins, self.most_locals)
     }
 
     /// The entry of one attempt at `test`: its cells, the hooks around it and its body.
@@ -190,6 +193,7 @@ impl<'a> Lowering<'a> {
             Frame { script, first_local: *locals, next_local, locks: 0, exits: Vec::new() };
         self.returnable(&script.steps, &mut frame);
         *locals = frame.next_local;
+        self.most_locals = self.most_locals.max(*locals);
     }
 
     fn block(&mut self, steps: &[Step], frame: &mut Frame) {
@@ -368,8 +372,8 @@ impl<'a> Lowering<'a> {
         let Some(scaled) = self.pruner.as_ref().and_then(|_| ScaledDraw::of(duration)) else {
             return Amount::Computed(Box::new(duration.clone()));
         };
-        (EvenDraw::of(&scaled).map(Amount::Even))
-            .or_else(|| ConstDistribution::of(duration).map(Amount::Drawn))
+        (ConstDistribution::of(duration).map(Amount::Drawn))
+            .or_else(|| EvenDraw::of(&scaled).map(Amount::Even))
             .unwrap_or_else(|| Amount::Scaled(scaled.into()))
     }
 

@@ -266,6 +266,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         if resource.keyed {
             self.state.memory.clear_table(address);
         } else if let Some(queue) = &resource.queue {
+            self.check_tables(128 + size_of_val(&queue.items[..]))?;
             self.state.item_queues.begin(address, &queue.items);
         }
         Ok(())

@@ -95,6 +95,9 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             if self.cores_are_limited() && !self.claim_core(at.task) {
                 return Ok(());
             }
+            if self.detects_races() {
+                self.check_tables(0)?;
+            }
             self.emit(at.task, || EventKind::Resume);
             loop {
                 if self.wants_events() {
@@ -170,6 +173,8 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             Err(Fault::AttemptSteps.into())
         } else if self.state.steps > limits::RUN_STEPS {
             Err(Fault::RunSteps.into())
+        } else if self.detects_races() {
+            self.check_tables(0)
         } else {
             Ok(())
         }

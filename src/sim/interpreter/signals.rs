@@ -34,6 +34,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         place: &Place,
         limit: Option<&Limit>,
     ) -> Result<Control> {
+        self.check_tables(0)?;
         let task = at.task;
         let location = match self.state.tasks[task].awaited.filter(|_| self.has_expired(task)) {
             Some(location) => location,

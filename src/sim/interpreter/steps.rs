@@ -53,6 +53,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
                 self.state.tasks[task].progress = Progress::Fresh
             }
             Op::Lock { place, shared } => {
+                self.check_tables(0)?;
                 let key = self.key(task, place)?;
                 if !self.lock(task, self.location(task, place.resource, key), *shared) {
                     self.state.tasks[task].progress = Progress::Locking;
@@ -65,7 +66,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
                 return Ok(Control::Goto(*end));
             }
             Op::Cleanup { end } => {
-                self.register_cleanup(task, pc + 1);
+                self.register_cleanup(task, pc + 1)?;
                 return Ok(Control::Goto(*end));
             }
             Op::After(hook) => self.state.jobs[job].teardown.push(Teardown::Hook(*hook)),

@@ -5,7 +5,7 @@ use crate::{
     program::{UNWIND, name_key},
     scenario::{Scope, TaskName, limits},
     sim::{
-        Choices, EventKind, Fault, Observer, Run, Stream,
+        Choices, EventKind, Fault, Kept, Observer, Run, Stream,
         error::Result,
         kernel::{Task, TaskId, Ticket},
         pool::Pool,
@@ -28,8 +28,9 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         head_start: bool,
         name: Option<TaskName>,
     ) -> Result<()> {
-        if self.state.live_tasks >= limits::ITEMS {
-            return Err(Fault::Tasks.into());
+        if self.state.live_tasks >= self.program.size.most_tasks {
+            let is_small = self.program.size.most_tasks == limits::ITEMS;
+            return Err(if is_small { Fault::Tasks } else { Fault::Memory(Kept::Tasks) }.into());
         }
         let child = Cursor { task: self.state.tasks.take(), pc: parent.pc + 1 };
         let (stream, number) = self.fork(parent.task, child, child.task, name);

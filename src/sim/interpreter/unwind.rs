@@ -6,6 +6,7 @@ use crate::{
     scenario::Outcome,
     sim::{
         Cause, Choices, EventKind, Observer, Run,
+        error::Result,
         kernel::TaskId,
         runner::{JobId, JobState, Teardown, Unwinding},
     },
@@ -52,7 +53,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         Control::Stop
     }
 
-    pub(super) fn register_cleanup(&mut self, id: TaskId, entry: Pc) {
+    pub(super) fn register_cleanup(&mut self, id: TaskId, entry: Pc) -> Result<()> {
         let task = &self.state.tasks[id];
         let job = &mut self.state.jobs[task.job];
         let own = job.main == id;
@@ -61,6 +62,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         } else {
             Teardown::FromTask(entry, task.locals.clone())
         });
+        self.check_tables(32 + if own { 0 } else { self.program.size.task_bytes })
     }
 
     /// A block has ended: goes on to the next one of the teardown, or stops the task.

@@ -99,7 +99,14 @@ impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE>
         let ticket = self.state.issue_for_wait(task, deadline);
         for &resource in &wait.watches {
             let address = self.address(task, resource);
-            self.state.watchers.entry(address).or_default().push(ticket);
+            let (tickets, tasks) =
+                (self.state.watchers.entry(address).or_default(), &self.state.tasks);
+            // A cell that is never written would keep the void ticket of every wait.
+            if tickets.len() == tickets.capacity() {
+                tickets.retain(|&it| tasks[it.task()].ticket == it);
+                tickets.reserve(tickets.len());
+            }
+            tickets.push(ticket);
         }
         self.state.watched = true;
         if deadline != NEVER {

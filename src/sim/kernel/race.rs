@@ -44,6 +44,12 @@ struct Passage {
     freed: VecDeque<Clock>,
 }
 
+impl Passage {
+    fn len(&self) -> usize {
+        self.sent.len() + self.freed.len()
+    }
+}
+
 #[derive(Default)]
 pub(in crate::sim) struct Detector {
     tasks: FxHashMap<TaskId, (Strand, Clock)>,
@@ -60,6 +66,9 @@ pub(in crate::sim) struct Detector {
     atomics: FxHashMap<Location, Clock>,
     processes: FxHashMap<u32, Finished>,
     histories: FxHashMap<(u32, Location), History>,
+    /// The reads in all of `histories`, and the clocks in all of `queues`.
+    reads: usize,
+    passing: usize,
 }
 
 impl Detector {
@@ -77,6 +86,13 @@ impl Detector {
         self.atomics.clear();
         self.processes.clear();
         self.histories.clear();
+        (self.reads, self.passing) = (0, 0);
+    }
+
+    /// Its size, in entries of a table. A clock takes several, and a task's own the most.
+    pub fn entries(&self) -> usize {
+        let clocks = self.joinable.len() + self.locks.len() + self.atomics.len() + self.passing;
+        self.histories.len() + self.reads + self.queues.len() + 2 * clocks + 5 * self.tasks.len()
     }
 
     /// The runner starts a job on `task`, leaving `spare_threads` on which tests that ended at this
@@ -143,6 +159,7 @@ impl Detector {
     /// As in Go's memory model, a send comes before its receive, and that before the send which
     /// takes the room that it freed.
     pub fn transfer(&mut self, task: TaskId, location: Location, queue: &Queue, sends: bool) {
+        let known_before = self.queues.get(&location).map_or(0, Passage::len);
         let passage = self.queues.entry(location).or_insert_with(|| Passage {
             sent: vec![Clock::default(); queue.items.len()].into(),
             unused: queue.capacity.map_or(0, |capacity| capacity as usize - queue.items.len()),
@@ -164,10 +181,11 @@ impl Detector {
         } else if queue.capacity > Some(0) {
             passage.freed.push_back(own);
         }
+        self.passing = self.passing + passage.len() - known_before;
     }
 
     pub fn reset_queue(&mut self, location: Location) {
-        self.queues.remove(&location);
+        self.passing -= self.queues.remove(&location).as_ref().map_or(0, Passage::len);
     }
 
     pub fn access_atomic(&mut self, task: TaskId, location: Location, write: bool) {
@@ -193,9 +211,10 @@ impl Detector {
         let unordered = earlier.filter(|it| clock.tick(it.strand) < it.tick).map(|it| it.access);
         let rival = unordered.min_by_key(|it| (it.time, it.actor.job, it.actor.task, !it.write));
         if access.write {
+            self.reads -= history.reads.len();
             *history = History { write: Some(stamped), reads: FxHashMap::default() };
         } else {
-            history.reads.insert(stamped.strand, stamped);
+            self.reads += usize::from(history.reads.insert(stamped.strand, stamped).is_none());
         }
         rival
     }

@@ -5,7 +5,7 @@ mod recorder;
 
 pub use activity::{Activity, Doing};
 
-use super::{Event, Results, RunError, Sampled, Seed, Seen, Simulator, Stray};
+use super::{Event, Fault, Kept, Results, RunError, Sampled, Seed, Seen, Simulator, Stray};
 use crate::{
     program::Program,
     scenario::{Nanos, Outcome, Scenario, TestId},
@@ -40,7 +40,7 @@ pub struct Trace {
     pub took: Nanos,
     /// What a real runner would report.
     pub results: Results,
-    /// What happened, in order, up to [`Trace::MOST_EVENTS`].
+    /// What happened, in order, up to [`Trace::MOST_EVENTS`], or fewer if they saw many values.
     pub events: Vec<Event>,
     /// How many later events were left out.
     pub omitted: u64,
@@ -98,8 +98,11 @@ impl Trace {
     ) -> Result<Self, RunError> {
         let mut recorder = Recorder::new(&simulator.program.scenario);
         let took = simulator.run_with(tests, seed, &mut Sampled, &mut recorder)?;
-        let Recorder { results, events, omitted, failures, .. } = recorder;
+        let Recorder { results, events, omitted, failures, is_full, .. } = recorder;
         let scenario = simulator.program.scenario.clone();
+        if is_full {
+            return Err(RunError::new(*Fault::Memory(Kept::History).at(None), seed, &scenario));
+        }
         Ok(Self {
             scenario,
             seed,

@@ -2,9 +2,10 @@
 
 use super::{Evidence, Failure, Trace};
 use crate::{
-    scenario::{Nanos, Outcome, Scenario, TestId},
+    scenario::{Nanos, Outcome, Scenario, TestId, limits},
     sim::{
         Actor, Cause, Event, EventKind, Input, Location, Observer, Results, Seen, Stray, Subject,
+        kept::ENTRY_BYTES,
     },
 };
 use rustc_hash::FxHashMap;
@@ -44,6 +45,15 @@ pub(super) struct Recorder {
     /// Indexes into `failures`: those of each job, and the one that kills each process.
     of_job: FxHashMap<u32, Vec<usize>>,
     fatal: FxHashMap<u32, usize>,
+    /// By worker: the last process to end.
+    ended: FxHashMap<u32, u32>,
+    /// The keys in all of `changes`, and the items in all of `senders`.
+    nested: usize,
+    /// The values that one event has seen at most, and that all of `events` have.
+    most_seen: usize,
+    all_seen: usize,
+    /// Whether its tables have passed their limit, after which it records nothing.
+    pub is_full: bool,
 }
 
 /// The last `read` of a local, and the resources that went into it.
@@ -81,10 +91,23 @@ impl Observer for Recorder {
     }
 
     fn event(&mut self, event: Event) {
-        if let Some(actor) = event.actor {
+        self.most_seen = self.most_seen.max(event.seen.len());
+        self.is_full |= self.bytes() > limits::RUN_BYTES;
+        if self.is_full {
+            return;
+        } else if let Some(actor) = event.actor {
             self.follow(actor, &event);
         }
         match &event.kind {
+            EventKind::ProcessDied | EventKind::ProcessExit => {
+                self.ended.insert(event.worker, event.process);
+            }
+            // The tasks of a process end one by one, and may hand each other a lock meanwhile.
+            EventKind::Lock { .. } | EventKind::Unlock { .. }
+                if self.ended.get(&event.worker) == Some(&event.process) =>
+            {
+                return;
+            }
             EventKind::Fail(cause) if self.failures.len() < Trace::MOST_FAILURES => {
                 self.explain(cause, &event)
             }
@@ -93,7 +116,8 @@ impl Observer for Recorder {
             }
             _ => {}
         }
-        if self.events.len() < Trace::MOST_EVENTS {
+        if self.events.len() < Trace::MOST_EVENTS && self.all_seen < 4 * Trace::MOST_EVENTS {
+            self.all_seen += event.seen.len();
             self.events.push(event)
         } else {
             self.omitted += 1
@@ -110,6 +134,20 @@ impl Recorder {
         let queues = scenario.resources.iter().map(|resource| resource.queue.as_ref());
         let start_lengths = queues.map(|queue| Some(queue?.items.len())).collect();
         Self { start_lengths, ..Self::default() }
+    }
+
+    /// An estimate of what its tables take.
+    fn bytes(&self) -> usize {
+        let by_location = self.changes.len() + self.senders.len() + self.signals.len();
+        let entries = by_location + self.nested + self.holders.len() + self.locals.len();
+        let entries = entries + self.blocked.len() + self.failures.len();
+        entries.saturating_mul(ENTRY_BYTES + self.most_seen * size_of::<Seen>())
+    }
+
+    /// Forgets what only a task that has ended could have used.
+    fn forget_task(&mut self, job: u32, task: u32) {
+        self.blocked.remove(&(job, task));
+        self.locals.extract_if((job, task, 0)..(job, task + 1, 0), |_, _| true).for_each(drop);
     }
 
     /// Tells the failures that were `waiting` for it of a change that came too late.
@@ -130,6 +168,7 @@ impl Recorder {
     /// Follows a `send`, a `receive` or a `reset` of the queue at `location`.
     fn follow_queue(&mut self, location: Location, event: &Event) {
         let length = self.start_lengths[location.resource.index()].unwrap_or(0);
+        self.nested -= self.senders.get(&location).map_or(0, VecDeque::len);
         let senders = self.senders.entry(location).or_insert_with(|| vec![None; length].into());
         let change = Arc::new(event.clone());
         match event.kind {
@@ -137,6 +176,7 @@ impl Recorder {
             EventKind::Receive { .. } => _ = senders.pop_front(),
             _ => *senders = vec![Some(change.clone()); length].into(),
         }
+        self.nested += senders.len();
         let waiting = self.awaited.remove(&location);
         self.came_late(waiting, &change);
         self.latest_changes.insert(location, change);
@@ -171,6 +211,7 @@ impl Recorder {
                     matches!(seen.input, Input::Resource(read) if read == location)
                         || matches!(seen.input, Input::Local(_))
                 });
+                self.nested -= keys.len();
                 let previous = keys.remove(&location.key).filter(|_| builds_on);
                 let earlier = previous.and_then(|it| {
                     if it.event.actor == event.actor { it.earlier } else { Some(it.event) }
@@ -179,6 +220,7 @@ impl Recorder {
                     keys.clear();
                 }
                 keys.insert(location.key, Change { event: change.clone(), earlier });
+                self.nested += keys.len();
                 let waiting = self.awaited.remove(&location);
                 self.came_late(waiting, &change);
                 self.latest_changes.insert(whole(location), change);
@@ -206,11 +248,10 @@ impl Recorder {
             | EventKind::LockWait { .. } => {
                 self.blocked.insert((job, task), event.clone());
             }
-            EventKind::TaskEnd | EventKind::Cancelled | EventKind::HookEnd => {
-                _ = self.blocked.remove(&(job, task))
-            }
+            EventKind::TaskEnd | EventKind::Cancelled => self.forget_task(job, task),
+            EventKind::HookEnd => _ = self.blocked.remove(&(job, task)),
             EventKind::Finish { outcome, retrying } => {
-                self.blocked.remove(&(job, task));
+                self.forget_task(job, task);
                 if let Subject::Test(test) = actor.subject {
                     self.attribute(event, test, outcome, retrying);
                 }
