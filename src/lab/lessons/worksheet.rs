@@ -1,11 +1,10 @@
 //! A lesson taken apart for a course, which shows each part only when it is due.
 
 use crate::{
-    lab::{Error, Result},
+    lab::Result,
     scenario::{Document, Exercise, Lesson},
 };
 use serde::Serialize;
-use toml_edit::DocumentMut;
 
 /// The variant that holds a lesson's answer.
 const ANSWER: &str = "fixed";
@@ -33,25 +32,17 @@ impl Worksheet {
         let Some(exercise) = scenario.exercise.filter(|_| has_answer) else {
             return Ok(None);
         };
-        let text = bare(&document)?;
+        let text = document.without_exercise()?;
         document.apply_variant(ANSWER)?;
         let Some(fixed) = document.rewritten(&[]) else {
             return Ok(None);
         };
-        let answer = bare(&Document::parse(lesson.name, &fixed)?)?;
+        let answer = Document::parse(lesson.name, &fixed)?.without_exercise()?;
         let mut explanation: Vec<_> =
             scenario.about.into_iter().chain(document.check()?.about).collect();
         explanation.dedup();
         Ok(Some(Self { exercise, text, answer, explanation }))
     }
-}
-
-/// The text of `file` without its answers and its exercise.
-fn bare(file: &Document) -> Result<String> {
-    let parsed = file.without_answers()?.parse::<DocumentMut>();
-    let mut file = parsed.map_err(|error| Error::Request(error.to_string()))?;
-    file.remove("exercise");
-    Ok(file.to_string())
 }
 
 #[cfg(test)]

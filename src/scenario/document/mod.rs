@@ -21,6 +21,9 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+/// The keys of a lesson that give its answer.
+const ANSWERS: [&str; 3] = ["about", "claims", "variants"];
+
 /// A scenario file that has been read but not checked, so that overrides can still change it.
 #[derive(Clone, Debug)]
 pub struct Document {
@@ -73,9 +76,18 @@ impl Document {
 
     /// The file's text for a student: without `about`, claims and variants, which give the answer.
     pub fn without_answers(&self) -> Result<String, Error> {
+        self.text_without(|key| ANSWERS.contains(&key))
+    }
+
+    /// The same, and without the exercise, whose hints a course shows one by one.
+    pub(crate) fn without_exercise(&self) -> Result<String, Error> {
+        self.text_without(|key| key == "exercise" || ANSWERS.contains(&key))
+    }
+
+    fn text_without(&self, is_dropped: impl Fn(&str) -> bool) -> Result<String, Error> {
         let parsed = self.text().parse::<toml_edit::DocumentMut>();
         let mut file = parsed.map_err(|error| Error::new(error.message().to_owned()))?;
-        file.retain(|key, _| !["about", "claims", "variants"].contains(&key));
+        file.retain(|key, _| !is_dropped(key));
         Ok(file.to_string())
     }
 

@@ -7,7 +7,7 @@ use super::{
 use crate::scenario::{
     Action, Builtin, Code, Hook, Owner, Resource, Scenario, Scope, Script, Step, TaskName, Timers,
     analysis::{Behaviour, Dependency, Pause, Runs, find},
-    document::{Node, Value},
+    document::Node,
     error::{Checked, Problem, quote},
     keys,
     script::{self, Routine, check_name, check_uncalled},
@@ -146,11 +146,8 @@ fn check_actor(steps: &[Step], scope: Scope, resources: &[Resource]) -> Checked<
 
 impl Reader<'_> {
     fn takes(&mut self, node: &Node) -> Checked<Vec<String>> {
-        let Value::List(items) = &node.value else {
-            return Err(self.expected(node, "a list of names"));
-        };
         let mut names = indexmap::IndexSet::new();
-        for item in items {
+        for item in self.list(node, "a list of names")? {
             let name = item.text()?;
             check_name(name, item.span)?;
             if self.names.meanings.contains_key(name) || !names.insert(name.to_owned()) {

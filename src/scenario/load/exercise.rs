@@ -3,7 +3,7 @@
 use super::{Loader, fields::Fields};
 use crate::scenario::{
     Exercise,
-    document::{Node, Table, Value},
+    document::{Node, Table},
     error::{Checked, Problem},
     keys,
     load::Reader,
@@ -18,24 +18,16 @@ impl Loader<'_> {
             self.report(|| Problem::new(node.key, "an exercise needs a `task`"));
         }
         let code = root.get("code").and_then(Node::as_table);
-        let hints = self.read(fields, "hints", |reader, node| {
-            strings(reader, node)?.iter().map(|hint| reader.string(hint)).collect()
-        });
+        let hints = self.read(fields, "hints", Reader::strings);
         let may_change = self.read(fields, "may_change", |reader, node| {
-            strings(reader, node)?.iter().map(|entry| code_name(entry, code)).collect()
+            let entries = reader.list(node, "a list of strings")?;
+            entries.iter().map(|entry| code_name(entry, code)).collect()
         });
         Some(Exercise {
             task: self.read(fields, "task", Reader::string)?,
             hints: hints.unwrap_or_default(),
             may_change: may_change.unwrap_or_default(),
         })
-    }
-}
-
-fn strings<'a>(reader: &Reader, node: &'a Node) -> Checked<&'a [Node]> {
-    match &node.value {
-        Value::List(items) => Ok(items),
-        _ => Err(reader.expected(node, "a list of strings")),
     }
 }
 

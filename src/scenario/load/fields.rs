@@ -102,6 +102,18 @@ impl<'s> Reader<'s> {
         Ok(text.to_owned())
     }
 
+    /// The items of a list, each still unread.
+    pub fn list<'n>(&self, node: &'n Node, wanted: &str) -> Checked<&'n [Node]> {
+        match &node.value {
+            Value::List(items) => Ok(items),
+            _ => Err(self.expected(node, wanted)),
+        }
+    }
+
+    pub fn strings(&mut self, node: &Node) -> Checked<Vec<String>> {
+        self.list(node, "a list of strings")?.iter().map(|item| self.string(item)).collect()
+    }
+
     pub fn bool(&mut self, node: &Node) -> Checked<bool> {
         match node.value {
             Value::Bool(bool) => Ok(bool),

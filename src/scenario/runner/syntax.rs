@@ -248,10 +248,7 @@ impl Syntax<Vec<String>> for Texts {
     const SHAPE: Shape = Shape::List(&Shape::Text);
 
     fn read(value: &mut Vec<String>, reader: &mut Reader, node: &Node) -> Checked<()> {
-        let document::Value::List(items) = &node.value else {
-            return Err(reader.expected(node, "a list of strings"));
-        };
-        *value = items.iter().map(|item| reader.string(item)).collect::<Checked<_>>()?;
+        *value = reader.strings(node)?;
         Ok(())
     }
 
