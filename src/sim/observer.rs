@@ -45,6 +45,12 @@ pub trait Observer {
     #[inline]
     fn unhandled_failure(&mut self) {}
 
+    /// Whether the run may end early, as under `fail_fast`. It is only a hint: not every test's end asks.
+    #[inline]
+    fn has_heard_enough(&self) -> bool {
+        false
+    }
+
     /// Anything happened.
     #[inline]
     fn event(&mut self, event: Event) {}

@@ -7,7 +7,7 @@ use crate::{
     experiment::Ordered,
     scenario::{Nanos, Outcome, TestId, Word},
     sim::{
-        Actor, Event, EventKind, Failure, Input, Location, Results, Simulator, Steered, Steering,
+        Actor, Event, EventKind, Failure, Input, Location, Observer, Simulator, Steered, Steering,
         Subject, Trace,
     },
 };
@@ -190,18 +190,40 @@ impl<'a> Trials<'a> {
         if self.work_left == 0 {
             return false;
         }
-        let mut results = Results::default();
+        let mut watch = Watch { target, finished: 0, outcome: Outcome::NotRun };
         let ran =
-            self.simulator.run_with(None, self.trace.seed, &mut Steered(steering), &mut results);
+            self.simulator.run_with(None, self.trace.seed, &mut Steered(steering), &mut watch);
         // A change can make a loop endless, which then runs to its limit.
         let loops = if ran.is_ok() { self.simulator.looped_steps() } else { WORK / 8 };
         self.work_left = self.work_left.saturating_sub(self.trace.events.len() as u64 + loops);
-        let mut executions = results.executions.iter().filter(|it| it.test == target.test);
         ran.is_ok()
-            && executions.nth(target.execution).is_some_and(|it| {
-                it.outcome == Outcome::Passed
-                    || it.outcome == Outcome::PassedOnRetry && !target.retried
-            })
+            && (watch.outcome == Outcome::Passed
+                || watch.outcome == Outcome::PassedOnRetry && !target.retried)
+    }
+}
+
+/// Follows the execution of a target, and ends the run once that has failed.
+struct Watch {
+    target: Target,
+    /// How many executions of its test have ended.
+    finished: usize,
+    outcome: Outcome,
+}
+
+impl Observer for Watch {
+    fn finished(&mut self, test: TestId, outcome: Outcome, _: Nanos) {
+        self.finished += usize::from(test == self.target.test);
+        self.blamed(test, outcome);
+    }
+
+    fn blamed(&mut self, test: TestId, outcome: Outcome) {
+        if test == self.target.test && self.finished == self.target.execution + 1 {
+            self.outcome = self.outcome.max(outcome);
+        }
+    }
+
+    fn has_heard_enough(&self) -> bool {
+        self.outcome.is_failure()
     }
 }
 

@@ -218,8 +218,9 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         if BARE {
             return;
         }
-        self.state.dispatch.stopped |=
-            self.program.scenario.runner.fail_fast && outcome.is_failure();
+        self.state.dispatch.stopped |= self.program.scenario.runner.fail_fast
+            && outcome.is_failure()
+            || self.observer.has_heard_enough();
         let mut around = turn.group;
         while let Some(id) = around {
             let group = &mut self.state.groups[id];
