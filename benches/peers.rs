@@ -13,14 +13,11 @@ use std::{path::Path, process::Command};
 
 const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
 /// The engines take turns this often and the best of each counts, as noise only ever slows one.
-const ROUNDS: usize = 7;
-/// Each workload, and enough runs for flakesim to take about a second.
-const WORKLOADS: [(&str, u64); 4] = [
-    ("sleep", 12_000_000),
-    ("order-stepped", 3_000_000),
-    ("parallel", 600_000),
-    ("queue", 600_000),
-];
+const ROUNDS: usize = 40;
+/// Each workload, and enough runs for flakesim to take about a fifth of a second. A shared machine is
+/// seldom quiet for longer.
+const WORKLOADS: [(&str, u64); 4] =
+    [("sleep", 1_800_000), ("order-stepped", 720_000), ("parallel", 90_000), ("queue", 90_000)];
 
 fn flakesim(scenario: &Path, runs: u64, jobs: u32) -> (Value, f64, f64) {
     let options = ["--json", "--runs", &runs.to_string(), "--jobs", &jobs.to_string()];
@@ -61,8 +58,9 @@ fn main() {
                     .unwrap();
                     let gap = theirs["rate"].as_f64().unwrap()
                         - result["suite"]["rate"].as_f64().unwrap();
+                    let greatest_error = (0.25 * (1.0 + 6.0) / runs as f64).sqrt();
                     assert!(
-                        gap.abs() < 0.0125,
+                        gap.abs() < 5.0 * greatest_error,
                         "{engine} simulates something else on {workload}: five standard errors apart"
                     );
                     let best = if engine == "floor" { &mut floor } else { &mut peer };
