@@ -2,92 +2,80 @@
 
 use super::Ticket;
 use crate::{program::NEVER, scenario::Nanos};
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{
+    cmp::Reverse,
+    collections::{BinaryHeap, binary_heap::PeekMut},
+    hint::select_unpredictable,
+};
 
-/// How many of the earliest entries are kept sorted. Most runs never have more, and for so few an
-/// insertion is several times cheaper than a heap.
-const NEAR: usize = 15;
-const RING: usize = NEAR + 1;
+/// How many entries are searched one by one. Most runs never have more, and for so few a search
+/// with no branch to mispredict is cheaper than a heap or a sorted list.
+const FEW: usize = 16;
 
 /// Times are unsigned here, so that this can follow even [`NEVER`].
-const EMPTY: u64 = u64::MAX;
+const EMPTY: Timer = (u64::MAX, Ticket::NONE);
 
 type Timer = (u64, Ticket);
 
 /// Tickets by time, then in order of issue.
 pub(in crate::sim) struct TimerQueue {
-    /// The last entry added. Its time has just been drawn, which is slow, and finding its place at
-    /// once would stall the processor on that. Often it never needs a place.
-    newest: Timer,
-    /// A ring of the earliest others, from `first` to just before `end`, where [`EMPTY`] stands.
-    times: [u64; RING],
-    tickets: [Ticket; RING],
-    first: usize,
-    end: usize,
-    far: BinaryHeap<Reverse<Timer>>,
+    first: Timer,
+    /// The others, in no order, until they are too many. Then new ones go to the heap until that is
+    /// empty. Pairs would be written in halves and read whole, which stalls the processor.
+    times: [u64; FEW],
+    tickets: [Ticket; FEW],
+    count: usize,
+    heap: BinaryHeap<Reverse<Timer>>,
 }
 
 impl Default for TimerQueue {
     fn default() -> Self {
-        Self {
-            newest: (EMPTY, Ticket::NONE),
-            times: [EMPTY; RING],
-            tickets: [Ticket::NONE; RING],
-            first: 0,
-            end: 0,
-            far: BinaryHeap::new(),
-        }
+        let (times, tickets) = ([EMPTY.0; FEW], [EMPTY.1; FEW]);
+        Self { first: EMPTY, times, tickets, count: 0, heap: BinaryHeap::new() }
     }
 }
 
 impl TimerQueue {
     #[inline]
     pub fn clear(&mut self) {
-        (self.newest.0, self.times[0], self.first, self.end) = (EMPTY, EMPTY, 0, 0);
-        self.far.clear();
+        if self.first.0 != EMPTY.0 {
+            (self.first, self.count) = (EMPTY, 0);
+            self.heap.clear();
+        }
     }
 
     /// Adds a ticket that was issued after all others for the same time.
     #[inline(always)]
     pub fn push(&mut self, time: Nanos, ticket: Ticket) {
-        let entry = std::mem::replace(&mut self.newest, (time as u64, ticket));
-        if entry.0 == EMPTY
-            || (self.ring_len() == NEAR || !self.far.is_empty()) && self.push_far(entry)
-        {
-            return;
+        let mut entry = (time as u64, ticket);
+        if entry.0 < self.first.0 {
+            entry = std::mem::replace(&mut self.first, entry);
+            if entry.0 == EMPTY.0 {
+                return;
+            }
         }
-        let mut place = self.end;
-        while place != self.first && self.get(place - 1).0 > entry.0 {
-            self.set(place, self.get(place - 1));
-            place -= 1;
+        let place = self.count;
+        if place < FEW && self.heap.is_empty() {
+            (self.times[place], self.tickets[place]) = entry;
+            self.count = place + 1;
+        } else {
+            self.push_to_heap(entry);
         }
-        self.set(place, entry);
-        self.extend();
     }
 
-    /// Puts `entry` in the heap if it follows the whole ring, and otherwise makes room in the ring.
     #[cold]
-    fn push_far(&mut self, entry: Timer) -> bool {
-        let last = self.get(self.end - 1);
-        if entry.0 >= last.0 {
-            self.far.push(Reverse(entry));
-        } else if self.ring_len() == NEAR {
-            self.far.push(Reverse(last));
-            self.end -= 1;
-        }
-        entry.0 >= last.0
+    fn push_to_heap(&mut self, entry: Timer) {
+        self.heap.push(Reverse(entry));
     }
 
     pub fn peek(&self) -> Option<(Nanos, Ticket)> {
-        let (time, ticket) = self.newest.min(self.get(self.first));
-        (time != EMPTY).then_some((time as Nanos, ticket))
+        (self.first.0 != EMPTY.0).then_some((self.first.0 as Nanos, self.first.1))
     }
 
     /// All entries, in no order.
     pub fn iter(&self) -> impl Iterator<Item = (Nanos, Ticket)> {
-        let near = (self.first..self.end).map(|place| self.get(place)).chain([self.newest]);
-        let all = near.chain(self.far.iter().map(|entry| entry.0)).filter(|entry| entry.0 != EMPTY);
-        all.map(|(time, ticket)| (time as Nanos, ticket))
+        let others = (0..self.count).map(|at| self.get(at)).chain(self.heap.iter().map(|it| it.0));
+        others.map(|(time, ticket)| (time as Nanos, ticket)).chain(self.peek())
     }
 
     pub fn pop(&mut self) -> Option<(Nanos, Ticket)> {
@@ -97,29 +85,51 @@ impl TimerQueue {
     /// Removes the first entry, unless it comes after `limit`.
     #[inline(always)]
     pub fn pop_until(&mut self, limit: Nanos) -> Option<(Nanos, Ticket)> {
-        debug_assert!(limit >= 0 && (self.ring_len() > 0 || self.far.is_empty()));
-        let mut entry = self.get(self.first);
-        if self.newest.0 < entry.0 {
-            entry = Some(self.newest).filter(|newest| newest.0 <= limit as u64)?;
-            self.newest.0 = EMPTY;
-        } else if entry.0 <= limit as u64 {
-            self.first += 1;
-            if !self.far.is_empty() {
-                self.refill();
-            }
-        } else {
-            return None;
+        debug_assert!(limit >= 0);
+        let (time, ticket) = Some(self.first).filter(|first| first.0 <= limit as u64)?;
+        self.first = self.take_earliest_of_few();
+        if !self.heap.is_empty() {
+            self.take_from_heap();
         }
-        Some((entry.0 as Nanos, entry.1))
+        Some((time as Nanos, ticket))
     }
 
+    #[inline(always)]
+    fn take_earliest_of_few(&mut self) -> Timer {
+        let Some(last) = Some(self.count.wrapping_sub(1)).filter(|&last| last < FEW) else {
+            return EMPTY;
+        };
+        self.count = last;
+        if last == 0 {
+            return self.get(0);
+        }
+        let (mut best, mut earliest) = (last, self.times[last]);
+        for (place, &time) in self.times[..last].iter().enumerate() {
+            if time == earliest {
+                std::hint::cold_path();
+                best = if self.tickets[place] < self.get(best).1 { place } else { best };
+                continue;
+            }
+            best = select_unpredictable(time < earliest, place, best);
+            earliest = earliest.min(time);
+        }
+        let ticket = self.get(best).1;
+        (self.times[best % FEW], self.tickets[best % FEW]) = self.get(last);
+        (earliest, ticket)
+    }
+
+    #[inline(always)]
+    fn get(&self, place: usize) -> Timer {
+        (self.times[place % FEW], self.tickets[place % FEW])
+    }
+
+    /// Makes the heap's earliest entry the first, if it comes before that of the few.
     #[cold]
-    fn refill(&mut self) {
-        if self.first == self.end
-            && let Some(Reverse(entry)) = self.far.pop()
-        {
-            self.set(self.end, entry);
-            self.extend();
+    fn take_from_heap(&mut self) {
+        let Some(mut top) = self.heap.peek_mut().filter(|top| top.0 < self.first) else { return };
+        std::mem::swap(&mut top.0, &mut self.first);
+        if top.0 == EMPTY {
+            PeekMut::pop(top);
         }
     }
 
@@ -127,39 +137,18 @@ impl TimerQueue {
     #[inline(always)]
     pub fn is_clear_at(&self, time: Nanos) -> bool {
         debug_assert!(time >= 0);
-        self.get(self.first).0 > time as u64 && self.newest.0 > time as u64
+        self.first.0 > time as u64
     }
 
     /// The time of the first entry, or [`NEVER`].
     #[inline(always)]
     pub fn earliest(&self) -> Nanos {
-        self.newest.0.min(self.get(self.first).0).min(NEVER as u64) as Nanos
+        self.first.0.min(NEVER as u64) as Nanos
     }
 
     #[inline]
     pub fn len(&self) -> usize {
-        usize::from(self.newest.0 != EMPTY) + self.ring_len() + self.far.len()
-    }
-
-    #[inline(always)]
-    fn ring_len(&self) -> usize {
-        self.end - self.first
-    }
-
-    #[inline(always)]
-    fn get(&self, place: usize) -> Timer {
-        (self.times[place % RING], self.tickets[place % RING])
-    }
-
-    #[inline(always)]
-    fn set(&mut self, place: usize, entry: Timer) {
-        (self.times[place % RING], self.tickets[place % RING]) = entry;
-    }
-
-    #[inline(always)]
-    fn extend(&mut self) {
-        self.end += 1;
-        self.times[self.end % RING] = EMPTY;
+        usize::from(self.first.0 != EMPTY.0) + self.count + self.heap.len()
     }
 }
 
@@ -169,7 +158,7 @@ mod tests {
     use crate::sim::{Stream, kernel::Timers};
 
     #[test]
-    fn it_behaves_as_a_heap_on_both_sides_of_the_rings_size() {
+    fn it_behaves_as_a_heap_with_few_entries_and_with_many() {
         let (mut queue, mut heap) = (TimerQueue::default(), BinaryHeap::new());
         let (mut stream, mut timers) = (Stream::new(0, 0, 0), Timers::default());
         for step in 0..100_000 {
