@@ -8,7 +8,7 @@ use super::{
 use crate::{
     program::Program,
     runners::Profile,
-    scenario::to_seconds,
+    scenario::{Outcome, to_seconds},
     sim::{RunError, Seed, Simulator},
 };
 use rand_chacha::{
@@ -78,10 +78,11 @@ impl Sampling {
             let mut simulator = simulator(program);
             let mut tally = Tally::new(program.tests.len(), &due, program.scenario.runner.count);
             for first in std::iter::once(first).chain(std::iter::from_fn(take)) {
-                let seeds =
-                    (first..first + chunk).zip(self.seeds(program.scenario.runner.profile, first));
-                let seeds =
-                    seeds.take_while(|(run, _)| *run < end.load(Relaxed)).map(|(_, seed)| seed);
+                let mut run = first;
+                let seeds = self.seeds(program.scenario.runner.profile, first).take_while(|_| {
+                    run += 1;
+                    run <= (first + chunk).min(end.load(Relaxed))
+                });
                 tally.run = first;
                 if let Err(error) = simulator.run_each(seeds, &mut tally, Tally::end_run) {
                     end.fetch_min(tally.run, Relaxed);
@@ -104,16 +105,17 @@ impl Sampling {
     fn summarise(&self, tally: &Tally, profile: Profile) -> Rates {
         let seed = |run| (run != NO_RUN).then(|| self.seeds(profile, run).next()).flatten();
         let mean = |nanos: u128, count: u64| to_seconds(nanos as f64 / count as f64);
-        let tests = tally.tests.iter().enumerate().map(|(index, counts)| {
+        let tests = tally.tests.iter().enumerate().map(|(index, own)| {
             let Sums { outcomes, executions, nanos } = tally.sums(index, self.runs);
+            let failed_runs: u64 = outcomes[Outcome::Failed as usize..].iter().sum();
             TestRates {
-                first_seed: seed(counts.first_failed_run),
-                first_retry_seed: seed(counts.first_retried_run),
+                first_seed: seed(own.first_failed_run),
+                first_retry_seed: seed(own.first_retried_run),
                 mean_seconds: (executions > 0).then(|| mean(nanos, executions)),
                 rare: None,
                 outcomes: Outcomes::Counted(
                     outcomes,
-                    Executions { all: executions, failed: counts.failed_executions },
+                    Executions { all: executions, failed: failed_runs + own.further_failures },
                 ),
             }
         });

@@ -4,6 +4,7 @@ use crate::{
     scenario::{Nanos, Outcome, TestId},
     sim::{Observer, Results},
 };
+use prefetch_index::prefetch_index;
 
 /// The index of a run in its batch, and of none.
 type RunIndex = u64;
@@ -14,8 +15,8 @@ pub(super) const NO_RUN: RunIndex = RunIndex::MAX;
 pub(super) struct Tally {
     /// The run in progress.
     pub run: RunIndex,
-    pub tests: Vec<Counts>,
-    time_of: Vec<u128>,
+    counts: Vec<Counts>,
+    pub tests: Vec<Particulars>,
     complete_runs: u64,
     passes: u64,
     pub failed_runs: u64,
@@ -33,21 +34,44 @@ pub(super) struct Tally {
     run_retried: bool,
 }
 
+/// All that a test's usual pass or failure changes. A large suite's counts outgrow the processor's
+/// caches, so they take one line of those.
 #[derive(Clone, Copy)]
-pub(super) struct Counts {
+#[repr(align(64))]
+struct Counts {
+    nanos: u128,
+    /// The runs by their worst outcome, for each of [`WORSE`].
+    outcomes: [u64; WORSE.len()],
+    /// The last run in which it did worse than pass, and its worst outcome there.
+    troubled_run: RunIndex,
+    worst: Outcome,
+    /// Its last execution that failed, by its place in that run.
+    failed_place: u32,
+}
+
+/// The outcomes worse than a pass.
+const WORSE: [Outcome; 4] =
+    [Outcome::PassedOnRetry, Outcome::Failed, Outcome::TimedOut, Outcome::Crashed];
+
+impl Counts {
+    #[inline(always)]
+    fn runs_with(&mut self, worst: Outcome) -> &mut u64 {
+        &mut self.outcomes[worst as usize - WORSE[0] as usize]
+    }
+}
+
+/// What seldom changes about a test.
+#[derive(Clone, Copy)]
+pub(super) struct Particulars {
     is_due: bool,
-    /// The incomplete runs in which it ran, and its executions in those.
+    /// The incomplete runs in which it ran, the latest of them, and its executions in them.
     runs: u64,
+    latest_run: RunIndex,
     executions: u64,
-    /// The runs by their worst outcome, for the outcomes worse than a pass.
-    outcomes: [u64; 6],
-    pub failed_executions: u64,
+    /// The executions that failed in a run in which it had already failed.
+    pub further_failures: u64,
     pub first_failed_run: RunIndex,
     pub first_retried_run: RunIndex,
-    latest_run: RunIndex,
-    worst: (RunIndex, Outcome),
-    /// Its last execution that failed, by its place in that run.
-    latest_failure: (RunIndex, usize),
 }
 
 /// What one test did, added up over some runs.
@@ -63,22 +87,26 @@ impl Tally {
     /// For `tests` tests, of which a complete run executes those that are `due` in each of `passes`.
     pub fn new(tests: usize, due: &[TestId], passes: u32) -> Self {
         let counts = Counts {
+            nanos: 0,
+            outcomes: [0; _],
+            troubled_run: NO_RUN,
+            worst: Outcome::Passed,
+            failed_place: 0,
+        };
+        let particulars = Particulars {
             is_due: false,
             runs: 0,
+            latest_run: NO_RUN,
             executions: 0,
-            outcomes: [0; 6],
-            failed_executions: 0,
+            further_failures: 0,
             first_failed_run: NO_RUN,
             first_retried_run: NO_RUN,
-            latest_run: NO_RUN,
-            worst: (NO_RUN, Outcome::Passed),
-            latest_failure: (NO_RUN, 0),
         };
-        let mut tests = vec![counts; tests];
+        let (counts, mut tests) = (vec![counts; tests], vec![particulars; tests]);
         due.iter().for_each(|test| tests[test.index()].is_due = true);
         Self {
             run: 0,
-            time_of: vec![0; tests.len()],
+            counts,
             tests,
             complete_runs: 0,
             passes: passes.into(),
@@ -100,20 +128,29 @@ impl Tally {
         if self.executed.len() == self.due {
             self.complete_runs += 1;
         } else {
-            for test in &self.executed {
-                let counts = &mut self.tests[test.index()];
-                counts.executions += 1;
-                counts.runs +=
-                    u64::from(std::mem::replace(&mut counts.latest_run, self.run) != self.run);
-            }
+            self.count_incomplete_run();
         }
         self.executed.clear();
         self.time += u128::from(took as u64);
-        self.failed_runs += u64::from(self.run_failed);
-        self.retried_runs += u64::from(std::mem::take(&mut self.run_retried) && !self.run_failed);
-        self.first_failed_run =
-            self.first_failed_run.min(if self.run_failed { self.run } else { NO_RUN });
-        (self.run, self.run_failed) = (self.run + 1, false);
+        let failed = std::mem::take(&mut self.run_failed);
+        if self.failed_runs == 0 && failed {
+            self.first_failed_run = self.run;
+        }
+        self.failed_runs += u64::from(failed);
+        if self.run_retried {
+            self.retried_runs += u64::from(!failed);
+            self.run_retried = false;
+        }
+        self.run += 1;
+    }
+
+    #[inline(never)]
+    fn count_incomplete_run(&mut self) {
+        for test in &self.executed {
+            let own = &mut self.tests[test.index()];
+            own.executions += 1;
+            own.runs += u64::from(std::mem::replace(&mut own.latest_run, self.run) != self.run);
+        }
     }
 
     /// Counts a run that has ended, with each test under the id that `rename` gives it.
@@ -128,13 +165,14 @@ impl Tally {
 
     /// What the test at `index` did in all `runs` that were counted.
     pub fn sums(&self, index: usize, runs: u64) -> Sums<u64, u128> {
-        let counts = &self.tests[index];
-        let complete_runs = if counts.is_due { self.complete_runs } else { 0 };
-        let (ran, mut outcomes) = (counts.runs + complete_runs, counts.outcomes);
+        let (counts, own) = (&self.counts[index], &self.tests[index]);
+        let complete_runs = if own.is_due { self.complete_runs } else { 0 };
+        let (ran, mut outcomes) = (own.runs + complete_runs, [0; 6]);
+        outcomes[WORSE[0] as usize..].copy_from_slice(&counts.outcomes);
         outcomes[Outcome::Passed as usize] = ran - outcomes.iter().sum::<u64>();
         outcomes[Outcome::NotRun as usize] = runs - ran;
-        let executions = counts.executions + complete_runs * self.passes;
-        Sums { outcomes, executions, nanos: self.time_of[index] }
+        let executions = own.executions + complete_runs * self.passes;
+        Sums { outcomes, executions, nanos: counts.nanos }
     }
 
     pub fn merge(mut self, other: Self) -> Self {
@@ -144,52 +182,64 @@ impl Tally {
         self.retried_runs += other.retried_runs;
         self.first_failed_run = self.first_failed_run.min(other.first_failed_run);
         self.time += other.time;
-        self.time_of.iter_mut().zip(other.time_of).for_each(|(own, other)| *own += other);
+        for (own, other) in self.counts.iter_mut().zip(other.counts) {
+            own.nanos += other.nanos;
+            own.outcomes.iter_mut().zip(other.outcomes).for_each(|(own, other)| *own += other);
+        }
         for (own, other) in self.tests.iter_mut().zip(other.tests) {
             own.runs += other.runs;
             own.executions += other.executions;
-            own.outcomes.iter_mut().zip(other.outcomes).for_each(|(own, other)| *own += other);
-            own.failed_executions += other.failed_executions;
+            own.further_failures += other.further_failures;
             own.first_failed_run = own.first_failed_run.min(other.first_failed_run);
             own.first_retried_run = own.first_retried_run.min(other.first_retried_run);
         }
         self
     }
 
-    /// Counts an outcome that is worse than a pass, for the execution at `place` in this run.
+    /// Counts an outcome that is worse than a pass, for the execution of `test` at `place` in this run.
     #[inline]
-    fn worsen(&mut self, place: usize, outcome: Outcome) {
-        let counts = &mut self.tests[self.executed[place].index()];
-        let (run, mut worst) = counts.worst;
-        if run == self.run {
-            counts.outcomes[worst as usize] -= 1;
-            worst = worst.max(outcome);
-        } else {
-            worst = outcome;
+    fn worsen(&mut self, test: TestId, place: u32, outcome: Outcome) {
+        let counts = &mut self.counts[test.index()];
+        // Runs come in order, so only the first with an outcome needs noting.
+        if *counts.runs_with(outcome) == 0 {
+            std::hint::cold_path();
+            let Particulars { first_failed_run, first_retried_run, .. } =
+                &mut self.tests[test.index()];
+            let first = if outcome.is_failure() { first_failed_run } else { first_retried_run };
+            *first = self.run.min(*first);
         }
-        counts.outcomes[worst as usize] += 1;
-        counts.worst = (self.run, worst);
+        let mut worst = outcome;
+        if std::mem::replace(&mut counts.troubled_run, self.run) == self.run {
+            std::hint::cold_path();
+            *counts.runs_with(counts.worst) -= 1;
+            worst = worst.max(counts.worst);
+            let fails_again =
+                outcome.min(counts.worst).is_failure() && place != counts.failed_place;
+            self.tests[test.index()].further_failures += u64::from(fails_again);
+        }
+        counts.worst = worst;
+        *counts.runs_with(worst) += 1;
         if outcome.is_failure() {
-            self.run_failed = true;
-            counts.first_failed_run = counts.first_failed_run.min(self.run);
-            let execution = (self.run, place);
-            counts.failed_executions +=
-                u64::from(std::mem::replace(&mut counts.latest_failure, execution) != execution);
+            (self.run_failed, counts.failed_place) = (true, place);
         } else {
             self.run_retried = true;
-            counts.first_retried_run = counts.first_retried_run.min(self.run);
         }
     }
 }
 
 impl Observer for Tally {
     #[inline(always)]
+    fn upcoming(&self, test: TestId) {
+        prefetch_index(&self.counts, test.index());
+    }
+
+    #[inline(always)]
     fn finished(&mut self, test: TestId, outcome: Outcome, took: Nanos) {
-        self.executed.push(test);
-        self.time_of[test.index()] += u128::from(took as u64);
+        self.counts[test.index()].nanos += u128::from(took as u64);
         if outcome != Outcome::Passed {
-            self.worsen(self.executed.len() - 1, outcome);
+            self.worsen(test, self.executed.len() as u32, outcome);
         }
+        self.executed.push(test);
     }
 
     #[inline]
@@ -199,7 +249,7 @@ impl Observer for Tally {
 
     fn blamed(&mut self, test: TestId, outcome: Outcome) {
         let place = self.executed.iter().rposition(|&executed| executed == test);
-        self.worsen(place.expect("a test is blamed after it has finished"), outcome);
+        self.worsen(test, place.expect("a test is blamed after it has finished") as u32, outcome);
     }
 
     fn process_died(&mut self) {

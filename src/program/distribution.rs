@@ -90,6 +90,12 @@ impl ScaledDraw {
         Some(scaled)
     }
 
+    /// Its distribution, if it is the draw alone and of a kind that is never negative.
+    pub fn as_plain_time(&self) -> Option<ConstDistribution> {
+        let is_signed = matches!(self.distribution, ConstDistribution::Between { .. });
+        (self.operations.is_empty() && !is_signed).then_some(self.distribution)
+    }
+
     /// The expression's value when its draw gives `drawn`.
     #[inline]
     pub fn scale(&self, drawn: Word) -> Result<Word, ArithmeticError> {

@@ -40,8 +40,12 @@ pub struct Program {
     pub(crate) size: Size,
     pub(crate) tests: Vec<TestCode>,
     /// For each test, what it does if the runner can run it without a job.
-    pub(crate) zero_time: Vec<Option<ZeroTimeTest>>,
+    pub(crate) zero_time: Vec<ZeroTimeTest>,
+    pub(crate) has_long_zero_time_tests: bool,
     pub(crate) tracked_groups: Vec<TrackedGroup>,
+    /// For each group with one test to a member, as most have, those tests. A shuffle can take them for
+    /// its members.
+    pub(crate) flat_groups: Vec<Option<std::ops::Range<u32>>>,
     /// The steps outside loops in one run. Loops and retries are counted as they happen.
     pub(crate) base_steps: u64,
     /// Whether `skip`, `only` or `shard` leave any test out.
@@ -152,11 +156,12 @@ impl Program {
         let zero_time: Vec<_> = tests
             .iter()
             .map(|test| optimise.then(|| ZeroTimeTest::of(test, &code, &layout))?)
+            .map(|test| test.unwrap_or(ZeroTimeTest::NONE))
             .collect();
         for (test, zero_time) in tests.iter_mut().zip(&zero_time) {
             let key = 1 + 4 * test.tracked.map_or(0, |tracked| tracked + 1) + test.sharing as u32;
             test.handoff =
-                NonZeroU32::new(key).filter(|_| optimise && zero_time.is_none()).map(HandoffKey);
+                NonZeroU32::new(key).filter(|_| optimise && !zero_time.applies()).map(HandoffKey);
         }
         let runner = &scenario.runner;
         let running = || scenario.tests.iter().filter(|test| test.is_due());
@@ -170,7 +175,13 @@ impl Program {
                 .any(|op| matches!(op, Op::Wait(it) if it.every.is_some() && it.timeout.is_none()));
         Self {
             size: Size::new(&scenario, &layout, &code, locals, &tracked_groups),
+            has_long_zero_time_tests: zero_time.iter().any(|test| test.is_long(&layout)),
             zero_time,
+            flat_groups: (scenario.groups.iter())
+                .map(|it| {
+                    (short_cuts && it.members.len() == it.tests.len()).then(|| it.tests.clone())
+                })
+                .collect(),
             short_cuts,
             has_endless_polls,
             bare: (short_cuts && !has_endless_polls && tracked_groups.is_empty())

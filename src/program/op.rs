@@ -41,7 +41,12 @@ pub(crate) enum Condition {
 #[repr(u8)]
 pub(crate) enum Amount {
     Fixed(Nanos),
-    Even(EvenDraw),
+    /// One that `is_continuous` has a value for each nanosecond, which exact methods do not list.
+    Even {
+        is_continuous: bool,
+        draw: EvenDraw,
+    },
+    /// Never negative.
     Drawn(ConstDistribution),
     Scaled(Box<ScaledDraw>),
     Computed(Box<Expr>),
@@ -82,10 +87,19 @@ pub(crate) struct Transfer {
 }
 
 #[derive(Debug)]
+#[repr(u8)]
 pub(crate) enum Direction {
     Send(Expr),
     /// Into this local, which has this name.
     Receive(Option<(u32, Arc<str>)>),
+}
+
+/// A [`Transfer`] that computes nothing, has no time limit and wakes no `wait`. No race detector sees it.
+#[derive(Debug)]
+#[repr(u8)]
+pub(crate) enum QuickTransfer {
+    Send { cell: Cell, room: u32, item: Word },
+    Receive { cell: Cell, local: Option<u32> },
 }
 
 #[derive(Debug)]
@@ -156,7 +170,7 @@ pub(crate) enum Op {
     Cancel(Option<TaskName>),
     Notify(Box<Place>),
     WaitFor(Box<(Place, Option<Limit>)>),
-    Transfer(Box<Transfer>),
+    Transfer(Box<Transfer>, Option<QuickTransfer>),
     Select(Box<Select>),
     /// Gives a job a fake clock, or takes that of the job before it away.
     Timers(Timers),

@@ -12,12 +12,18 @@ pub(super) type Address = u32;
 
 /// Where the cells of each scope start for some task, indexed by scope.
 #[derive(Clone, Copy, Default)]
+#[repr(align(16))]
 pub(super) struct Bases(pub [Address; 3]);
 
 impl Bases {
     #[inline(always)]
     pub fn of(&self, cell: Cell) -> Address {
         self.0[cell.scope as usize] + cell.slot
+    }
+
+    #[inline(always)]
+    pub fn word<'w>(&self, words: &'w mut [Word], cell: Cell) -> &'w mut Word {
+        words.get_mut(self.of(cell) as usize).expect("a cell has a word")
     }
 }
 

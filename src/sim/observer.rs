@@ -16,6 +16,10 @@ pub trait Observer {
         false
     }
 
+    /// A hint, in a large suite, that `test` is to start soon.
+    #[inline]
+    fn upcoming(&self, test: TestId) {}
+
     /// The first attempt at `test` begins.
     #[inline]
     fn started(&mut self, test: TestId) {}

@@ -4,7 +4,7 @@ use super::{Choices, Seed, Stream};
 use crate::{
     program::Program,
     runners::{self, Shuffle},
-    scenario::{Distribute, Group, GroupId, Isolate, Member, Order, Scenario, TestId},
+    scenario::{Distribute, GroupId, Isolate, Member, Order, TestId},
 };
 use rustc_hash::FxHashMap;
 
@@ -47,7 +47,7 @@ impl<'p> Orderer<'p> {
             (Order::List(tests), _) => order.extend(tests),
             (Order::Shuffle, Some(tool)) => tool.arrange(seed, order),
             (Order::Shuffle, None) => {
-                self.shuffle_group(&scenario[GroupId::ROOT], choices, &mut stream, order)
+                self.shuffle_group(GroupId::ROOT, choices, &mut stream, order)
             }
         }
         let flat = matches!(scenario.runner.order, Order::Flat);
@@ -74,27 +74,23 @@ impl<'p> Orderer<'p> {
 
     fn shuffle_group(
         &mut self,
-        group: &Group,
+        group: GroupId,
         choices: &mut impl Choices,
         stream: &mut Stream,
         order: &mut Vec<TestId>,
     ) {
-        let scenario: &Scenario = &self.program.scenario;
-        // With one test to a member, as in most groups, the tests can stand for the members.
-        if group.members.len() == group.tests.len() && self.program.short_cuts {
+        if let Some(tests) = &self.program.flat_groups[group.index()] {
             let start = order.len();
-            order.extend(group.tests.clone().map(TestId));
+            order.extend(tests.clone().map(TestId));
             return choices.shuffle(stream, &mut order[start..]);
         }
         let start = self.pending.len();
-        self.pending.extend(&group.members);
+        self.pending.extend(&self.program.scenario[group].members);
         choices.shuffle(stream, &mut self.pending[start..]);
         for index in start..self.pending.len() {
             match self.pending[index] {
                 Member::Test(test) => order.push(test),
-                Member::Group(inner) => {
-                    self.shuffle_group(&scenario[inner], choices, stream, order)
-                }
+                Member::Group(inner) => self.shuffle_group(inner, choices, stream, order),
             }
         }
         self.pending.truncate(start);

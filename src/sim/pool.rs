@@ -42,18 +42,21 @@ impl<T> Pool<T> {
     }
 }
 
+/// Plain indexing would keep the id and the length in registers, just for its message.
+const UNKNOWN: &str = "the id is one of this pool's";
+
 impl<T> Index<u32> for Pool<T> {
     type Output = T;
 
     #[inline]
     fn index(&self, id: u32) -> &T {
-        &self.items[id as usize]
+        self.items.get(id as usize).expect(UNKNOWN)
     }
 }
 
 impl<T> IndexMut<u32> for Pool<T> {
     #[inline]
     fn index_mut(&mut self, id: u32) -> &mut T {
-        &mut self.items[id as usize]
+        self.items.get_mut(id as usize).expect(UNKNOWN)
     }
 }

@@ -25,7 +25,8 @@ pub(super) enum Purpose {
 impl State {
     /// Whether no task, lock, job or worker is in use.
     fn is_idle(&self) -> bool {
-        self.live_tasks == 0 && self.locks.is_empty() && self.workers.iter().all(Worker::is_idle)
+        let is_free = self.dispatch.last_job.is_some() || self.workers.iter().all(Worker::is_idle);
+        self.live_tasks == 0 && self.locks.is_empty() && is_free
     }
 
     /// Whether nothing is left to do at this instant, but for a task that is running.
@@ -64,30 +65,48 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     #[inline(always)]
     pub fn simulate(&mut self) -> Result<Nanos> {
         self.restart()?;
-        // At one instant: tasks that are due, then jobs that have ended, then new ones, then
-        // deadlines.
+        self.run_tasks()?;
+        debug_assert!(self.state.is_idle(), "the next run relies on this");
+        Ok(self.state.timers.now)
+    }
+
+    /// At one instant: tasks that are due, then jobs that have ended, then new ones, then deadlines.
+    ///
+    /// What is rare stays out of this function. If it grows much, the compiler keeps the addresses of
+    /// the state's fields on the stack, which costs a fifth of the speed.
+    #[inline(never)]
+    fn run_tasks(&mut self) -> Result<()> {
+        let code = &self.program.code[..];
+        let mut started = self.start_workers()?;
         loop {
-            let state = &mut self.state;
-            let cursor = if state.is_settled() {
-                if state.dispatch.working == 0 {
-                    debug_assert!(state.is_idle(), "the next run relies on this");
-                    return Ok(state.timers.now);
-                }
-                let Some(cursor) = self.tick()? else { continue };
-                cursor
-            } else if let Some(ticket) = state.pick_due(self.choices) {
-                let Some(cursor) = self.redeem(ticket) else { continue };
-                cursor
-            } else {
-                let Some(task) = self.dispatch()? else { continue };
-                self.cursor(task)
+            let cursor = match started.take() {
+                Some(task) => self.cursor(task),
+                None => loop {
+                    let state = &mut self.state;
+                    let (time, ticket) = if let Some(ticket) = state.pick_due(self.choices) {
+                        (state.timers.now, ticket)
+                    } else if !state.dispatch.is_idle() {
+                        let Some(task) = self.dispatch()? else { continue };
+                        break self.cursor(task);
+                    } else if state.dispatch.working == 0 {
+                        return Ok(());
+                    } else {
+                        let Some(woken) = self.tick()? else { continue };
+                        woken
+                    };
+                    let task = &mut self.state.tasks[ticket.task()];
+                    if task.ticket == ticket {
+                        (task.ticket, self.state.timers.now) = (Ticket::NONE, time);
+                        break Cursor::enter(ticket.task(), task, &mut self.state.memory);
+                    }
+                },
             };
-            self.resume(cursor)?;
+            self.resume(code, cursor)?;
         }
     }
 
     /// Gives the runner its turn. Returns the task of a job that it has started.
-    #[inline(always)]
+    #[inline(never)]
     fn dispatch(&mut self) -> Result<Option<TaskId>> {
         while self.state.timers.due.is_empty() {
             let started = match (self.state.dispatch.ended.pop(), self.state.dispatch.ready.front())
@@ -131,14 +150,15 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         self.state.is_settled() && !self.cores_are_limited() && self.takes_short_cuts()
     }
 
-    /// Uses up `ticket`, and returns the task that it wakes unless it was void.
-    #[inline(always)]
-    fn redeem(&mut self, ticket: Ticket) -> Option<Cursor> {
-        let task = &mut self.state.tasks[ticket.task()];
-        (task.ticket == ticket).then(|| {
-            task.ticket = Ticket::NONE;
-            Cursor::enter(ticket.task(), task, &mut self.state.memory)
-        })
+    /// Refuses a program that is past a limit before its first step.
+    pub fn check_size(&self) -> Result<()> {
+        if self.program.base_steps > limits::RUN_STEPS {
+            Err(Fault::RunSteps.into())
+        } else if !self.program.size.cells_fit {
+            Err(Fault::Memory(Kept::Cells).into())
+        } else {
+            Ok(())
+        }
     }
 
     #[inline(always)]
@@ -152,19 +172,12 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             state.signals.clear();
         }
         (state.steps, state.kept_bytes) = (self.program.base_steps, 0);
-        if state.steps > limits::RUN_STEPS {
-            return Err(Fault::RunSteps.into());
-        } else if !self.program.size.cells_fit {
-            return Err(Fault::Memory(Kept::Cells).into());
-        }
         if !BARE {
             self.restart_machine()?;
         }
         self.begin_scope(Scope::Machine, 0, 0, self.state.dispatch.order.len(), |run, index| {
             run.state.dispatch.order[index]
-        })?;
-        self.start_workers();
-        Ok(())
+        })
     }
 
     #[inline(never)]
@@ -190,9 +203,9 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         Ok(())
     }
 
-    /// Moves the clock on to whatever happens next. Returns the task to run, if any.
+    /// Finds what happens next. Returns the wake-up to act on, if any, which may be void.
     #[inline(always)]
-    fn tick(&mut self) -> Result<Option<Cursor>> {
+    fn tick(&mut self) -> Result<Option<(Nanos, Ticket)>> {
         if self.is_polling_in_vain() {
             self.break_deadlock();
             return Ok(None);
@@ -205,14 +218,13 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         };
         debug_assert!(time <= timers.first_limit(), "no wake-up passes a deadline");
         if timers.wakeups.is_clear_at(time) && self.takes_short_cuts() {
-            return Ok(self.redeem(first).inspect(|_| self.state.timers.now = time));
+            return Ok(Some((time, first)));
         }
         if !self.is_valid(first) {
             return Ok(None);
         }
         self.state.timers.now = time;
-        let ticket = self.state.pick_woken(first, self.choices);
-        Ok(ticket.and_then(|ticket| self.redeem(ticket)))
+        Ok(Some((time, self.state.pick_woken(first, self.choices))))
     }
 
     /// The rare kinds of tick: idle polls are skipped, a deadline comes, or nothing ever will.

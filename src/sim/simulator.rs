@@ -158,14 +158,21 @@ fn simulate_each<O: Observer + ?Sized, const BARE: bool>(
     mut ended: impl FnMut(&mut O, Nanos, u64),
 ) -> Result<(), RunError> {
     let scenario = &*run.program.scenario;
-    let (is_fixed, mut arranged) = (!scenario.runner.order.is_shuffled(), false);
+    let (is_shuffled, mut is_first) = (scenario.runner.order.is_shuffled(), true);
     for seed in seeds {
+        let locate = |halt: Box<_>| RunError::new(*halt, seed, scenario);
         run.state.set_seed(seed);
-        if !std::mem::replace(&mut arranged, is_fixed) {
+        if is_shuffled || is_first {
+            if std::mem::take(&mut is_first) {
+                run.check_size().map_err(locate)?;
+            }
             arrange(orderer, &mut run.state, tests, seed, run.choices);
         }
-        let took = run.simulate().map_err(|halt| RunError::new(*halt, seed, scenario))?;
+        let took = run.simulate().map_err(locate)?;
         ended(run.observer, took, run.state.steps);
+    }
+    if BARE {
+        run.free_last_job();
     }
     Ok(())
 }

@@ -2,8 +2,8 @@
 
 use super::{Frame, Lowering};
 use crate::{
-    program::{Amount, Direction, Limit, Op, Select, Transfer, Wait},
-    scenario::{Expr, Place, Setting, Step, Timeout},
+    program::{Amount, Direction, Limit, Op, QuickTransfer, Select, Transfer, Wait},
+    scenario::{Expr, Place, Setting, Step, Timeout, limits},
 };
 
 impl Lowering<'_> {
@@ -47,13 +47,22 @@ impl Lowering<'_> {
         timeout: &Option<Timeout>,
     ) -> Op {
         let capacity = self.scenario[queue.resource].queue.as_ref().and_then(|it| it.capacity);
-        Op::Transfer(Box::new(Transfer {
-            queue: queue.resource,
-            cell: self.layout.cell(queue.resource),
-            capacity: capacity.map_or(usize::MAX, |capacity| capacity as usize),
-            direction,
-            limit: self.limit(timeout),
-        }))
+        let cell = self.layout.cell(queue.resource);
+        let is_quick = timeout.is_none()
+            && self.pruner.as_ref().is_some_and(|pruner| !pruner.is_watched(queue.resource));
+        let quick = match &direction {
+            Direction::Send(value) => value.constant().map(|item| {
+                let room = capacity.map_or(limits::ITEMS, |room| room.min(limits::ITEMS));
+                QuickTransfer::Send { cell, room, item }
+            }),
+            Direction::Receive(local) => {
+                Some(QuickTransfer::Receive { cell, local: local.as_ref().map(|it| it.0) })
+            }
+        };
+        let capacity = capacity.map_or(usize::MAX, |capacity| capacity as usize);
+        let limit = self.limit(timeout);
+        let transfer = Transfer { queue: queue.resource, cell, capacity, direction, limit };
+        Op::Transfer(transfer.into(), quick.filter(|_| is_quick))
     }
 
     pub(super) fn select(

@@ -4,8 +4,8 @@ mod blocking;
 mod exits;
 
 use super::{
-    Amount, Condition, ConstDistribution, Direction, EvenDraw, Layout, Op, Origin, Pc, Range,
-    RangeCheck, ScaledDraw, ShortCuts, UNWIND, Write,
+    Amount, Condition, Direction, EvenDraw, Layout, Op, Origin, Pc, Range, RangeCheck, ScaledDraw,
+    ShortCuts, UNWIND, Write,
     prune::{Pruner, comparison_of, simple_comparison},
 };
 use crate::scenario::{
@@ -372,9 +372,13 @@ impl<'a> Lowering<'a> {
         let Some(scaled) = self.pruner.as_ref().and_then(|_| ScaledDraw::of(duration)) else {
             return Amount::Computed(Box::new(duration.clone()));
         };
-        (ConstDistribution::of(duration).map(Amount::Drawn))
-            .or_else(|| EvenDraw::of(&scaled).map(Amount::Even))
-            .unwrap_or_else(|| Amount::Scaled(scaled.into()))
+        if let Some(draw) = EvenDraw::of(&scaled) {
+            Amount::Even { draw, is_continuous: scaled.ty == Type::Duration }
+        } else if let Some(distribution) = scaled.as_plain_time() {
+            Amount::Drawn(distribution)
+        } else {
+            Amount::Scaled(scaled.into())
+        }
     }
 
     fn here(&self) -> Pc {

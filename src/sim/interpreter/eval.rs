@@ -2,7 +2,7 @@
 
 use super::Cursor;
 use crate::{
-    program::{Amount, Condition, ConstDistribution, EvenDraw, Pc, ScaledDraw},
+    program::{Amount, Condition, ConstDistribution, EvenDraw, Pc},
     scenario::{
         Arithmetic, Binary, Builtin, Distribution, Expr, ExprKind, Nanos, Parallelism, Setting,
         Span, Type, Unary, Word,
@@ -135,7 +135,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     pub(super) fn holds(&mut self, at: Cursor, condition: &Condition) -> Result<bool> {
         match condition {
             Condition::Quick(range) => {
-                Ok(range.holds(&self.state.memory.words, &self.state.memory.bases))
+                Ok(range.holds(&mut self.state.memory.words, &self.state.memory.bases))
             }
             Condition::Computed(expr) => Ok(self.compute_at(at.task, at.pc, expr)? != 0),
         }
@@ -147,43 +147,61 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         self.compute(task, expr)
     }
 
+    /// A limit or an interval, which is nearly always fixed.
     #[inline(always)]
     pub(super) fn duration(&mut self, at: Cursor, amount: &Amount) -> Result<Nanos> {
-        let duration = match amount {
-            Amount::Fixed(duration) => return Ok(*duration),
-            &Amount::Even(EvenDraw { first, step, last }) => {
-                let place = self.choices.up_to(&mut self.state.tasks[at.task].stream, last);
-                return Ok(first + place as Nanos * step);
+        if let Amount::Fixed(duration) = amount {
+            return Ok(*duration);
+        }
+        std::hint::cold_path();
+        self.compute_duration(at, amount)
+    }
+
+    /// The time of a `work` or a `sleep`, which is as likely to be drawn.
+    #[inline(always)]
+    pub(super) fn draw_duration(&mut self, at: Cursor, amount: &Amount) -> Result<Nanos> {
+        if let Amount::Fixed(duration) = amount {
+            Ok(*duration)
+        } else if let &Amount::Even { is_continuous, draw: EvenDraw { first, step, last } } = amount
+        {
+            if is_continuous && !C::CONTINUOUS {
+                return Err(Fault::Continuous.into());
             }
-            Amount::Drawn(known) => {
-                draw(known, Type::Duration, self.choices, &mut self.state.tasks[at.task].stream)?
-            }
-            Amount::Scaled(scaled) => self.draw_scaled(at.task, scaled)?,
-            _ => self.compute_duration(at, amount)?,
-        };
-        if duration < 0 {
-            Err(Fault::Invalid("this step got a negative duration").into())
+            let place = self.choices.up_to(&mut self.state.tasks[at.task].stream, last);
+            Ok(first + place as Nanos * step)
+        } else if let Amount::Drawn(known) = amount {
+            Ok(draw(known, Type::Duration, self.choices, &mut self.state.tasks[at.task].stream)?)
         } else {
-            Ok(duration)
+            std::hint::cold_path();
+            self.compute_duration(at, amount)
         }
     }
 
     #[inline(never)]
-    fn draw_scaled(&mut self, task: TaskId, scaled: &ScaledDraw) -> Result<Nanos> {
-        let stream = &mut self.state.tasks[task].stream;
-        Ok(scaled.scale(draw(&scaled.distribution, scaled.ty, self.choices, stream)?)?)
-    }
-
-    #[cold]
     fn compute_duration(&mut self, at: Cursor, amount: &Amount) -> Result<Nanos> {
-        match (amount, &self.program.scenario.runner.timer_delay) {
-            (Amount::Computed(expr), _) => self.compute_at(at.task, at.pc, expr),
-            (Amount::Late(amount), Some(delay)) => match self.duration(at, amount)? {
-                0 => Ok(0),
-                asked => Ok(asked.saturating_add(self.draw_for_machine(at.task, delay, asked)?)),
-            },
-            _ => unreachable!("`duration` takes the others, and only a delay makes a timer late"),
+        let duration = match amount {
+            Amount::Fixed(_) | Amount::Even { .. } | Amount::Drawn(_) => {
+                self.draw_duration(at, amount)?
+            }
+            Amount::Scaled(scaled) => {
+                let stream = &mut self.state.tasks[at.task].stream;
+                scaled.scale(draw(&scaled.distribution, scaled.ty, self.choices, stream)?)?
+            }
+            Amount::Computed(expr) => self.compute_at(at.task, at.pc, expr)?,
+            Amount::Late(amount) => {
+                let asked = self.duration(at, amount)?;
+                match &self.program.scenario.runner.timer_delay {
+                    Some(delay) if asked > 0 => {
+                        asked.saturating_add(self.draw_for_machine(at.task, delay, asked)?)
+                    }
+                    _ => asked,
+                }
+            }
+        };
+        if duration < 0 {
+            return Err(Fault::Invalid("this step got a negative duration").into());
         }
+        Ok(duration)
     }
 
     /// A duration that the machine decides for `task` at this instant, and that leaves its own draws

@@ -16,6 +16,7 @@ use super::{
     error::{Halt, Result},
     kernel::{Task, TaskId},
     memory::{Bases, Memory},
+    runner::JobId,
 };
 use crate::{
     program::{Op, Pc, RangeCheck},
@@ -51,8 +52,8 @@ enum Control {
 
 impl RangeCheck {
     #[inline(always)]
-    fn holds(&self, words: &[Word], bases: &Bases) -> bool {
-        self.range.admits(words[bases.of(self.cell) as usize])
+    fn holds(&self, words: &mut [Word], bases: &Bases) -> bool {
+        self.range.admits(*bases.word(words, self.cell))
     }
 }
 
@@ -61,11 +62,11 @@ impl RangeCheck {
 pub(super) fn run_quick(op: &Op, words: &mut [Word], bases: &Bases) -> bool {
     match *op {
         Op::Set(cell, value) => {
-            words[bases.of(cell) as usize] = value;
+            *bases.word(words, cell) = value;
             true
         }
         Op::Add(cell, value) => {
-            let word = &mut words[bases.of(cell) as usize];
+            let word = bases.word(words, cell);
             word.checked_add(value).map(|sum| *word = sum).is_some()
         }
         Op::Check(ref range) => range.holds(words, bases),
@@ -89,8 +90,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Runs a task from where it stopped. The instructions that most scenarios spend their time in
     /// are inlined here, and the rest are kept out of the way.
     #[inline(always)]
-    pub(super) fn resume(&mut self, mut at: Cursor) -> Result<()> {
-        let code = &self.program.code[..];
+    pub(super) fn resume(&mut self, code: &[Op], mut at: Cursor) -> Result<()> {
         'tasks: loop {
             if self.cores_are_limited() && !self.claim_core(at.task) {
                 return Ok(());
@@ -117,8 +117,8 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
                         }
                     };
                 }
-                let (op, Memory { words, bases, .. }) =
-                    (&code[at.pc as usize], &mut self.state.memory);
+                let op = code.get(at.pc as usize).expect("every block ends");
+                let Memory { words, bases, .. } = &mut self.state.memory;
                 at.pc = match op {
                     Op::Set(..) if run_quick(op, words, bases) => at.pc + 1,
                     Op::Add(..) if run_quick(op, words, bases) => at.pc + 1,
@@ -133,14 +133,17 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
                     Op::Work(amount) if self.cores_are_limited() => {
                         follow!(self.work_in_slices(at, amount))
                     }
-                    Op::Work(amount) => follow!(self.spend(at, amount, true)),
-                    Op::Sleep(amount) => follow!(self.spend(at, amount, false)),
+                    Op::Work(amount) | Op::Sleep(amount) => {
+                        follow!(self.spend(at, amount, matches!(op, Op::Work(_))))
+                    }
                     Op::Wait(wait) => follow!(self.wait(at, wait)),
                     Op::Spawn { end, head_start } => {
                         follow!(self.spawn(at, *head_start, None).map(|()| Control::Goto(*end)))
                     }
-                    Op::Transfer(transfer) if self.transfer_unseen(at.task, transfer) => at.pc + 1,
-                    Op::Transfer(transfer) => follow!(self.transfer(at, transfer)),
+                    Op::Transfer(_, Some(quick)) if self.transfer_quickly(at.task, quick) => {
+                        at.pc + 1
+                    }
+                    Op::Transfer(transfer, _) => follow!(self.transfer(at, transfer)),
                     &Op::Again { counter, to, steps } => {
                         follow!(self.again(at.task, counter, to, steps))
                     }
@@ -166,10 +169,16 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Counts `steps` towards the limits.
     #[inline]
     pub(super) fn charge(&mut self, task: TaskId, steps: u32) -> Result<()> {
-        let job = &mut self.state.jobs[self.state.tasks[task].job];
-        job.steps += steps;
+        self.charge_job(self.state.tasks[task].job, steps)
+    }
+
+    #[inline(always)]
+    fn charge_job(&mut self, job: JobId, steps: u32) -> Result<()> {
+        let job = &mut self.state.jobs[job];
+        let own = job.steps + steps;
+        job.steps = own;
         self.state.steps += u64::from(steps);
-        if job.steps > limits::ATTEMPT_STEPS {
+        if own > limits::ATTEMPT_STEPS {
             Err(Fault::AttemptSteps.into())
         } else if self.state.steps > limits::RUN_STEPS {
             Err(Fault::RunSteps.into())

@@ -2,7 +2,7 @@
 
 use super::{Control, Cursor};
 use crate::{
-    program::{Direction, NEVER, Op, Pc, Select, Transfer},
+    program::{Direction, NEVER, Op, Pc, QuickTransfer, Select, Transfer},
     scenario::{Expr, ExprKind, Queue, ResourceId, Type, Word, from_number, limits, to_number},
     sim::{
         Choices, EventKind, Fault, Input, Observer, Run, Seen,
@@ -16,30 +16,24 @@ use crate::{
 const MOST_SEEN: usize = 10;
 
 impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE> {
-    /// A short cut: makes a transfer if it need not wait, compute or tell anyone. If not, nothing has
-    /// changed.
+    /// Makes a transfer if it need not wait, and no task waits for it. If not, nothing has changed.
     #[inline(always)]
-    pub(super) fn transfer_unseen(&mut self, task: TaskId, transfer: &Transfer) -> bool {
-        let is_observed = self.wants_events() || self.detects_races() || self.state.watched;
-        let has_expired = transfer.limit.is_some() && self.has_expired(task);
-        if is_observed
-            || has_expired
-            || self.choices.steering().is_some()
-            || !self.takes_short_cuts()
-        {
+    pub(super) fn transfer_quickly(&mut self, task: TaskId, transfer: &QuickTransfer) -> bool {
+        if self.wants_events() || self.choices.steering().is_some() {
             return false;
         }
-        let queue = &mut self.state.item_queues[self.state.memory.bases.of(transfer.cell)];
-        match &transfer.direction {
-            Direction::Send(value) => {
-                let has_room = queue.items.len() < transfer.capacity.min(limits::ITEMS as usize);
-                let item = value.constant().filter(|_| has_room && queue.receivers.is_empty());
-                item.map(|item| queue.items.push_back(item)).is_some()
+        let (queues, bases) = (&mut self.state.item_queues, &self.state.memory.bases);
+        match *transfer {
+            QuickTransfer::Send { cell, room, item } => {
+                let queue = &mut queues[bases.of(cell)];
+                let is_free = queue.items.len() < room as usize && queue.receivers.is_empty();
+                is_free.then(|| queue.items.push_back(item)).is_some()
             }
-            Direction::Receive(local) => {
+            QuickTransfer::Receive { cell, local } => {
+                let queue = &mut queues[bases.of(cell)];
                 let item = queue.items.pop_front_if(|_| queue.senders.is_empty());
-                if let (Some(item), Some((local, _))) = (item, local) {
-                    *self.local(task, *local) = item;
+                if let (Some(item), Some(local)) = (item, local) {
+                    *self.local(task, local) = item;
                 }
                 item.is_some()
             }
@@ -47,7 +41,7 @@ impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE>
     }
 
     /// A `send` or a `receive` outside any `select`.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn transfer(&mut self, at: Cursor, transfer: &Transfer) -> Result<Control> {
         self.save(at);
         let (task, limit) = (at.task, transfer.limit.as_ref());
@@ -133,7 +127,7 @@ impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE>
 
     #[inline(always)]
     fn transfer_at(&self, pc: Pc) -> &'a Transfer {
-        let Op::Transfer(transfer) = &self.program.code[pc as usize] else {
+        let Op::Transfer(transfer, _) = &self.program.code[pc as usize] else {
             unreachable!("a task waits at a queue only in a transfer")
         };
         transfer
@@ -224,6 +218,7 @@ impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE>
         Ok(())
     }
 
+    #[inline(always)]
     fn serve(&mut self, address: Address, waiter: Waiter) -> Result<()> {
         let task = waiter.ticket.task();
         self.state.tasks[task].pc = waiter.pc;

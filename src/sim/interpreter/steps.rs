@@ -101,7 +101,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
             | Op::Work(_)
             | Op::Sleep(_)
             | Op::Wait(_)
-            | Op::Transfer(_)
+            | Op::Transfer(..)
             | Op::Again { .. }
             | Op::Spawn { .. } => {
                 unreachable!("`resume` runs these itself")
@@ -118,22 +118,30 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         to: Pc,
         steps: u32,
     ) -> Result<Control> {
-        self.charge(task, steps)?;
-        let left = &mut self.state.tasks[task].locals[counter as usize];
+        let task = &mut self.state.tasks[task];
+        let left = task.locals.get_mut(counter as usize).expect("`Count` has set it");
+        let job = task.job;
         if *left == 0 {
-            return Ok(Control::Next);
+            std::hint::cold_path();
+            return self.charge_job(job, steps).map(|()| Control::Next);
         }
         *left -= 1;
-        Ok(Control::Goto(to))
+        self.charge_job(job, steps).map(|()| Control::Goto(to))
     }
 
     #[inline]
     pub(super) fn local(&mut self, task: TaskId, local: u32) -> &mut Word {
         let locals = &mut self.state.tasks[task].locals;
-        if locals.len() <= local as usize {
-            std::hint::cold_path();
-            locals.resize(local as usize + 1, 0);
+        if (local as usize) < locals.len() {
+            &mut locals[local as usize]
+        } else {
+            add_locals(locals, local as usize)
         }
-        &mut locals[local as usize]
     }
+}
+
+#[cold]
+fn add_locals(locals: &mut Vec<Word>, last: usize) -> &mut Word {
+    locals.resize(last + 1, 0);
+    &mut locals[last]
 }

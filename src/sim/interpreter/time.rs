@@ -67,7 +67,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
 
     #[inline(always)]
     fn time_for(&mut self, at: Cursor, amount: &Amount, working: bool) -> Result<Nanos> {
-        let mut duration = self.duration(at, amount)?;
+        let mut duration = self.draw_duration(at, amount)?;
         if !BARE
             && working
             && let Some(load) = self.state.load

@@ -70,19 +70,11 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     pub(super) fn unwind(&mut self, id: TaskId) -> Control {
         let task = &self.state.tasks[id];
         let (job, is_main) = (task.job, !task.live);
-        if !task.defers.is_empty() || is_main && !self.state.jobs[job].teardown.is_empty() {
-            return self.tear_down(id, job, is_main);
+        if (!task.defers.is_empty() || is_main && !self.state.jobs[job].teardown.is_empty())
+            && let Some(entry) = self.next_teardown(id, is_main)
+        {
+            return Control::Goto(entry);
         }
-        self.stop(id, job, is_main)
-    }
-
-    #[inline(never)]
-    fn tear_down(&mut self, id: TaskId, job: JobId, is_main: bool) -> Control {
-        self.next_teardown(id, is_main).map_or_else(|| self.stop(id, job, is_main), Control::Goto)
-    }
-
-    #[inline(always)]
-    fn stop(&mut self, id: TaskId, job: JobId, is_main: bool) -> Control {
         self.release_core(id);
         if !is_main {
             self.emit(id, || EventKind::TaskEnd);
@@ -94,6 +86,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         Control::Stop
     }
 
+    #[cold]
     fn next_teardown(&mut self, id: TaskId, is_main: bool) -> Option<Pc> {
         let task = &mut self.state.tasks[id];
         let job = &mut self.state.jobs[task.job];

@@ -40,14 +40,15 @@ impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE>
     #[inline(always)]
     pub(super) fn wait(&mut self, at: Cursor, wait: &Wait) -> Result<Control> {
         let task = at.task;
-        let progress = std::mem::take(&mut self.save(at).progress);
+        let own = self.save(at);
+        let (progress, job) = (std::mem::take(&mut own.progress), own.job);
         if self.holds(at, &wait.condition)? {
             self.emit(task, || EventKind::WaitOver);
             return Ok(Control::Next);
         }
         let deadline = match progress {
             Progress::Waiting { deadline } if self.state.timers.now <= deadline => {
-                self.charge(task, 1).map(|()| deadline)?
+                self.charge_job(job, 1).map(|()| deadline)?
             }
             Progress::Fresh => {
                 self.emit(task, || EventKind::Wait);
@@ -66,9 +67,10 @@ impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE>
                 let every = self.interval(at, every)?;
                 let mut tick = self.state.timers.after(every);
                 if wait.regular {
-                    let quiet_until = self.state.timers.quiet_until().min(deadline - 1);
-                    if (tick..limits::TIME).contains(&quiet_until)
-                        && self.may_skip_ahead()
+                    if self.may_skip_ahead()
+                        && self.state.timers.is_quiet_until(tick)
+                        && let quiet_until = self.state.timers.quiet_until().min(deadline - 1)
+                        && (tick..limits::TIME).contains(&quiet_until)
                         && !(deadline == NEVER && self.is_polling_in_vain())
                     {
                         tick = last_tick_until(tick, every, quiet_until) + every;

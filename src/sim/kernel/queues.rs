@@ -101,13 +101,19 @@ impl Index<Address> for Queues {
 
     #[inline]
     fn index(&self, address: Address) -> &Queue {
-        self.0[address as usize].as_ref().expect("a queue begins with its scope")
+        self.0
+            .get(address as usize)
+            .and_then(Option::as_ref)
+            .expect("a queue begins with its scope")
     }
 }
 
 impl IndexMut<Address> for Queues {
     #[inline]
     fn index_mut(&mut self, address: Address) -> &mut Queue {
-        self.0[address as usize].as_mut().expect("a queue begins with its scope")
+        self.0
+            .get_mut(address as usize)
+            .and_then(Option::as_mut)
+            .expect("a queue begins with its scope")
     }
 }

@@ -118,30 +118,34 @@ impl Timers {
 
 impl State {
     /// Makes `first` due, and every other ticket for this instant, then takes one of them.
-    #[inline(never)]
+    #[inline(always)]
     pub(in crate::sim) fn pick_woken(
         &mut self,
         first: Ticket,
         choices: &mut impl Choices,
-    ) -> Option<Ticket> {
+    ) -> Ticket {
         let Timers { due, wakeups, stream, now, .. } = &mut self.timers;
-        due.push(first);
-        while let Some((_, next)) = wakeups.pop_until(*now) {
-            // Times in whole milliseconds often tie, and mostly in pairs.
-            let is_pair = due.len() == 1 && wakeups.is_clear_at(*now);
-            if is_pair && self.ties == Ties::Random && !self.ranks_ties {
-                if choices.up_to(stream, 1) == 1 {
-                    return Some(next);
-                }
-                // With a jump here, the processor learns who won before it runs the wrong task.
-                std::hint::cold_path();
-                due.pop();
-                due.push(next);
-                return Some(first);
-            }
-            due.push(next);
+        let Some((_, second)) = wakeups.pop_until(*now) else { return first };
+        // Times in whole milliseconds often tie, and mostly in pairs.
+        if !(wakeups.is_clear_at(*now) && self.ties == Ties::Random && !self.ranks_ties) {
+            return self.pick_among_many([first, second], choices);
         }
-        self.pick_due(choices)
+        if choices.up_to(stream, 1) == 1 {
+            due.push(first);
+            return second;
+        }
+        // With a jump here, the processor learns who won before it runs the wrong task.
+        std::hint::cold_path();
+        due.push(second);
+        first
+    }
+
+    #[inline(never)]
+    fn pick_among_many(&mut self, woken: [Ticket; 2], choices: &mut impl Choices) -> Ticket {
+        let Timers { due, wakeups, now, .. } = &mut self.timers;
+        let later = std::iter::from_fn(|| Some(wakeups.pop_until(*now)?.1));
+        woken.into_iter().chain(later).for_each(|ticket| due.push(ticket));
+        self.settle_tie(choices).expect("some are due")
     }
 
     /// Takes one of the tickets that are due.

@@ -18,7 +18,15 @@ fn attempt_stream(run_key: u64, test: &TestCode, pass: u32, attempt: u32) -> Str
     Stream::new(run_key, test.key, u64::from(pass) << 32 | u64::from(attempt))
 }
 
-impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
+/// The test that is to take over a thread.
+#[derive(Clone, Copy)]
+struct Upcoming<'a> {
+    test: TestId,
+    position: Position,
+    code: &'a TestCode,
+}
+
+impl<'a, C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'a, C, O, BARE> {
     /// Gives a thread to the test at the head of its queue, and runs it from `entry`.
     #[inline(always)]
     pub(super) fn start_test(&mut self, worker: WorkerId, turn: Turn, entry: Pc) -> Move {
@@ -52,6 +60,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     /// Returns the task to run.
     #[inline(always)]
     fn start_attempt(&mut self, worker: WorkerId, turn: Turn, entry: Pc) -> TaskId {
+        self.read_ahead(turn.position);
         let code = &self.program.tests[turn.test.index()];
         let pass = if BARE { 0 } else { self.state.workers[worker as usize].pass };
         let stream = attempt_stream(self.state.key, code, pass, turn.attempt);
@@ -144,13 +153,14 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         {
             match self.state.queues[zero_if::<BARE>(job.turn.queue)].peek() {
                 Some(position) => {
-                    let test = dispatch.order[position as usize];
-                    if self.program.tests[test.index()].handoff == Some(handoff) {
-                        return Some(self.reuse_thread(id, task, position));
+                    let next = self.upcoming_at(position);
+                    if next.code.handoff == Some(handoff) {
+                        return Some((self.reuse_thread(id, task, next), next.code.entry));
                     }
                 }
-                None if BARE => {
-                    self.finish_last(id);
+                None if BARE && job.leaves_nothing() && self.state.workers[0].has_one_job() => {
+                    self.report(job.turn, job.outcome);
+                    (self.state.dispatch.working, self.state.dispatch.last_job) = (0, Some(id));
                     return None;
                 }
                 None => {}
@@ -160,44 +170,71 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         None
     }
 
-    /// Finishes a job of a bare program that has no test left to start.
+    /// The handoff from one run of a bare program to the next. Returns the task of the first test, if
+    /// that can take over the job which ended the last run.
     #[inline(always)]
-    fn finish_last(&mut self, id: JobId) {
-        let job = &self.state.jobs[id];
-        let (turn, outcome) = (job.turn, job.outcome);
-        self.retire(id);
-        self.report(turn, outcome);
-        self.free_thread(0, turn);
-        if self.state.workers[0].busy == 0 {
+    pub(super) fn take_over_last_job(&mut self) -> Result<Option<TaskId>> {
+        let Some(id) = self.state.dispatch.last_job else { return Ok(None) };
+        let (job, first) = (&self.state.jobs[id], self.upcoming_at(0));
+        let task = job.main;
+        if first.code.handoff != job.handoff {
+            self.free_last_job();
+            return Ok(None);
+        }
+        self.state.dispatch.last_job = None;
+        self.start_process(0, first.test)?;
+        self.reuse_job(id, task, first);
+        self.state.queues[0].skip(1);
+        self.observer.started(first.test);
+        Ok(Some(task))
+    }
+
+    #[inline(always)]
+    fn upcoming_at(&self, position: Position) -> Upcoming<'a> {
+        let test = self.state.dispatch.order[position as usize];
+        Upcoming { test, position, code: &self.program.tests[test.index()] }
+    }
+
+    /// Finishes that job, if it is still there.
+    #[inline(never)]
+    pub(in crate::sim) fn free_last_job(&mut self) {
+        if let Some(id) = self.state.dispatch.last_job.take() {
+            self.retire(id);
+            self.free_thread(0, self.state.jobs[id].turn);
             self.exit_process(0);
-            self.state.dispatch.working = 0;
         }
     }
 
     #[inline(always)]
-    fn reuse_thread(&mut self, id: JobId, mut task: TaskId, position: Position) -> (TaskId, Pc) {
-        let test = self.state.dispatch.order[position as usize];
-        let (next, state) = (&self.program.tests[test.index()], &mut self.state);
-        let (job, dispatch) = (&mut state.jobs[id], &mut state.dispatch);
-        state.queues[zero_if::<BARE>(job.turn.queue)].skip(1);
-        let (finished, outcome, since) = (job.turn, job.outcome, state.timers.now);
-        if job.live == 0 && job.tables.is_empty() {
-            (job.turn.test, job.turn.position, job.turn.since) = (test, position, since);
-            job.begin(Subject::Test(test), dispatch, state.timers.deadline_in(next.timeout));
-            let pass = if BARE { 0 } else { job.pass };
-            let main = &mut state.tasks[task];
-            (main.pc, main.stream) = (next.entry, attempt_stream(state.key, next, pass, 1));
+    fn reuse_thread(&mut self, id: JobId, task: TaskId, next: Upcoming) -> TaskId {
+        let job = &self.state.jobs[id];
+        let (finished, outcome) = (job.turn, job.outcome);
+        let task = if job.leaves_nothing() {
+            self.reuse_job(id, task, next);
+            task
         } else {
-            // A job that leaves tasks or keys behind keeps its slot.
-            let Turn { queue, group, .. } = finished;
-            let worker = zero_if::<BARE>(job.worker);
-            let turn = Turn { test, attempt: 1, position, queue, group, since };
+            let (Upcoming { test, position, code }, since) = (next, self.state.timers.now);
+            let (worker, turn) =
+                (job.worker, Turn { test, attempt: 1, position, since, ..finished });
             self.retire(id);
-            task = self.start_attempt(worker, turn, next.entry);
-        }
+            self.start_attempt(zero_if::<BARE>(worker), turn, code.entry)
+        };
+        self.state.queues[zero_if::<BARE>(finished.queue)].skip(1);
         self.report(finished, outcome);
-        self.observer.started(test);
-        (task, next.entry)
+        self.observer.started(next.test);
+        task
+    }
+
+    #[inline(always)]
+    fn reuse_job(&mut self, id: JobId, task: TaskId, Upcoming { test, position, code }: Upcoming) {
+        let state = &mut self.state;
+        let job = &mut state.jobs[id];
+        (job.turn.test, job.turn.position, job.turn.since) = (test, position, state.timers.now);
+        job.begin(Subject::Test(test), &mut state.dispatch, state.timers.deadline_in(code.timeout));
+        let pass = if BARE { 0 } else { job.pass };
+        let main = &mut state.tasks[task];
+        (main.pc, main.stream) = (code.entry, attempt_stream(state.key, code, pass, 1));
+        self.read_ahead(position);
     }
 
     #[inline(always)]

@@ -112,6 +112,12 @@ impl Job {
             (subject, dispatch.jobs, deadline, 0, 0);
     }
 
+    /// Whether it has no tasks or keys that would outlast it, so that its slot can serve again at once.
+    #[inline(always)]
+    pub(super) fn leaves_nothing(&self) -> bool {
+        self.live == 0 && self.tables.is_empty()
+    }
+
     /// Its fake clock, until it is over: the tasks that it leaks are back on the real one.
     pub fn running_fake_clock(&self) -> Option<&FakeClock> {
         self.fake_clock.as_deref().filter(|_| self.state != JobState::Over)

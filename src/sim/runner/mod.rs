@@ -40,6 +40,8 @@ pub(super) struct Dispatch {
     pub ready: SmallQueue<WorkerId>,
     /// Workers that have not run out of tests.
     pub working: u32,
+    /// The job that ended a run of a bare program. It keeps its thread, for the first test of the next.
+    pub last_job: Option<JobId>,
     /// The first test that no worker has claimed.
     unclaimed: Position,
     /// For each tracked group, where its last test stands.

@@ -22,8 +22,8 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     #[inline(always)]
     pub(super) fn start_process(&mut self, id: WorkerId, first: TestId) -> Result<()> {
         let scenario = &*self.program.scenario;
-        let deadline =
-            self.state.timers.deadline_in(scenario.runner.process_timeout.unwrap_or(NEVER));
+        let limit = scenario.runner.process_timeout;
+        let deadline = limit.map_or(NEVER, |limit| self.state.timers.deadline_in(limit));
         let (worker, dispatch) = (&mut self.state.workers[id as usize], &mut self.state.dispatch);
         let (serial, cells, all) = (dispatch.processes, worker.cells, dispatch.order.len());
         dispatch.processes += 1;

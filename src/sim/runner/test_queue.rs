@@ -15,6 +15,7 @@ use crate::{
         memory::{Address, Bases},
     },
 };
+use prefetch_index::prefetch_index;
 use std::{collections::VecDeque, ops::Range};
 
 pub(super) type QueueId = u32;
@@ -95,7 +96,7 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
 
         let (mut position, mut entry) = (position, None);
         // Not if other workers are ready: they would take turns with this one, test by test.
-        if self.program.zero_time[test.index()].is_some()
+        if self.program.zero_time[test.index()].applies()
             && self.state.dispatch.ready.len() == 1
             && undisturbed
             && (BARE || self.state.workers[worker as usize].retries.is_empty())
@@ -142,10 +143,33 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         let queue = &mut state.queues[queue];
         let tests = &state.dispatch.order[queue.span.start as usize..queue.span.end as usize];
         let cells = state.workers[worker as usize].cells;
-        let (passed, stuck) = pass_zero_time_tests(program, tests, &mut state.memory.words, cells);
+        let pass = match program.has_long_zero_time_tests {
+            true => pass_zero_time_tests::<true>,
+            false => pass_zero_time_tests::<false>,
+        };
+        let (passed, stuck) = pass(program, tests, &mut state.memory.words, cells);
         self.observer.passed_at_once(&tests[..passed]);
         queue.skip(passed as u32);
         stuck
+    }
+
+    /// Has the processor fetch what the tests after `position` need. A large suite outgrows its caches,
+    /// and it cannot guess a shuffled order.
+    #[inline(always)]
+    pub(super) fn read_ahead(&self, position: Position) {
+        const LARGE: usize = 2000;
+        const AHEAD: usize = 8;
+        let (order, Program { tests, code, .. }) = (&self.state.dispatch.order, self.program);
+        if order.len() > LARGE
+            && let Some([near, .., far]) =
+                order.get(position as usize + AHEAD..position as usize + 2 * AHEAD)
+        {
+            // An entry can straddle two cache lines.
+            (far.index()..far.index() + 2).for_each(|index| prefetch_index(tests, index));
+            self.observer.upcoming(*near);
+            let entry = tests[near.index()].entry as usize;
+            (entry..entry + 4).for_each(|pc| prefetch_index(code, pc));
+        }
     }
 
     /// Where the next test of `queue` stands, which tells the groups that it has left behind.
@@ -182,35 +206,38 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
     }
 }
 
-/// How many of `tests` pass at once, and how far the next got if it began to.
+/// How many of `tests` pass at once, and how far the next got if it began to. Without `LONG`, none
+/// [is long](ZeroTimeTest::is_long).
 #[inline(never)]
-fn pass_zero_time_tests(
+fn pass_zero_time_tests<const LONG: bool>(
     program: &Program,
     tests: &[TestId],
     words: &mut [Word],
     cells: Address,
 ) -> (usize, Option<Pc>) {
     let (zero_time, bases) = (&program.zero_time[..], &Bases([0, cells, 0]));
-    for (passed, test) in tests.iter().enumerate() {
-        let Some(ZeroTimeTest { check: (slot, range), stores, rest }) = &zero_time[test.index()]
-        else {
-            return (passed, None);
-        };
+    let mut left = tests;
+    let stuck = 'tests: loop {
+        let [test, later @ ..] = left else { break None };
+        let ZeroTimeTest { checked, range, stored, values, rest } = &zero_time[test.index()];
         let own = &mut words[cells as usize..];
-        if !range.admits(own[*slot as usize]) {
-            return (passed, Some(program.tests[test.index()].entry));
+        let Some(&word) = own.get(*checked as usize) else { break None };
+        if !range.admits(word) {
+            break Some(program.tests[test.index()].entry);
         }
-        stores.iter().for_each(|&(slot, value)| own[slot as usize] = value);
+        (0..1 + usize::from(LONG)).for_each(|store| own[stored[store] as usize] = values[store]);
         let mut pc = *rest;
-        while pc != UNWIND
+        while LONG
+            && pc != UNWIND
             && let op = &program.code[pc as usize]
             && !matches!(op, Op::End)
         {
             if !run_quick(op, words, bases) {
-                return (passed, Some(pc));
+                break 'tests Some(pc);
             }
             pc += 1;
         }
-    }
-    (tests.len(), None)
+        left = later;
+    };
+    (tests.len() - left.len(), stuck)
 }

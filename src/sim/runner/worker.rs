@@ -57,6 +57,11 @@ impl Worker {
         self.postponed.push(turn.position..turn.position + 1);
     }
 
+    #[inline(always)]
+    pub(super) fn has_one_job(&self) -> bool {
+        self.spare_jobs.len() + 1 == self.jobs.len()
+    }
+
     pub(in crate::sim) fn is_idle(&self) -> bool {
         !self.process.alive && self.busy == 0 && self.spare_jobs.len() == self.jobs.len()
     }
@@ -79,12 +84,13 @@ impl State {
 }
 
 impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
-    /// Sets the workers going on the run's order.
+    /// Sets the workers going on the run's order. Returns the task of a test that has started.
     #[inline(always)]
-    pub(in crate::sim) fn start_workers(&mut self) {
+    pub(in crate::sim) fn start_workers(&mut self) -> Result<Option<TaskId>> {
         let (program, state) = (self.program, &mut self.state);
         let dispatch = &mut state.dispatch;
-        dispatch.working = program.scenario.runner.processes.min(dispatch.order.len() as u32);
+        let processes = if BARE { 1 } else { program.scenario.runner.processes };
+        dispatch.working = processes.min(dispatch.order.len() as u32);
         (dispatch.unclaimed, dispatch.stopped, dispatch.processes, dispatch.jobs) =
             (0, false, 0, 0);
         dispatch.lost.clear();
@@ -107,8 +113,13 @@ impl<C: Choices, O: Observer + ?Sized, const BARE: bool> Run<'_, C, O, BARE> {
         } else if working > 0 {
             // There is nobody to share the order with.
             state.queues[0].push(0..state.dispatch.order.len() as Position);
-            self.wake_worker(0);
+            let started = self.take_over_last_job()?;
+            if started.is_none() || self.state.threads > 1 {
+                self.wake_worker(0);
+            }
+            return Ok(started);
         }
+        Ok(None)
     }
 
     /// Notes that `worker` may have something to start.

@@ -2,9 +2,9 @@
 
 use super::arbitrary::for_scenarios;
 use flakesim::{
-    estimate::Sampling,
+    estimate::{Rate, Sampling},
     program::Program,
-    scenario::{Nanos, Scenario},
+    scenario::{Nanos, Outcome, Scenario},
     sim::{Cause, Event, EventKind, Observer, Results, Seed, Simulator},
 };
 use std::sync::Arc;
@@ -81,6 +81,33 @@ fn a_batch_has_the_same_rates() {
                 sampling.estimate_with(&program, Simulator::with_ranked_ties, &()).unwrap()
             });
         assert_eq!(optimised, literal);
+    });
+}
+
+/// In a longer batch, runs follow one another on one engine, and take over each other's last job.
+#[test]
+fn a_batch_adds_up_its_single_runs() {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    for_scenarios(250, |scenario| {
+        let (sampling, program) =
+            (Sampling { runs: 96, seed: Seed(7) }, Program::compile(scenario));
+        let (rates, scenario) = (pool.install(|| sampling.estimate(&program)), program.scenario());
+        let seeds = sampling.seeds(scenario.runner.profile, 0);
+        let runs: Vec<_> =
+            seeds.map(|seed| (seed, run(&mut Simulator::new(&program), seed.0).0)).collect();
+        for (test, rates) in scenario.test_ids().zip(&rates.unwrap().tests) {
+            let with = |outcome| runs.iter().filter(move |(_, run)| run.outcome(test) == outcome);
+            for outcome in
+                [Outcome::Passed, Outcome::PassedOnRetry, Outcome::Failed, Outcome::TimedOut]
+            {
+                assert_eq!(rates.rate_of(outcome), Rate::sampled(with(outcome).count() as u64, 96));
+            }
+            let first = runs.iter().find(|(_, run)| run.outcome(test).is_failure());
+            assert_eq!(rates.first_seed, first.map(|(seed, _)| *seed));
+            let executions = runs.iter().flat_map(|(_, run)| &run.executions);
+            let failed = executions.filter(|it| it.test == test && it.outcome.is_failure()).count();
+            assert_eq!(rates.executions().unwrap().failed, failed as u64);
+        }
     });
 }
 
