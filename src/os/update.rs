@@ -2,7 +2,7 @@
 //! shows that flakesim wrote it and that nobody has edited it since.
 
 use super::files::{self, Error};
-use crate::render::figure;
+use crate::render::{checksum, figure};
 use std::{
     collections::BTreeMap,
     fs,
@@ -18,7 +18,7 @@ pub enum Proof {
     Listed(String),
     /// Its first line holds the checksum of the rest.
     Sealed,
-    /// It has our columns, and stands beside a figure that flakesim drew.
+    /// It stands beside a figure that flakesim drew, which holds its checksum.
     FigureData,
     /// Nothing can.
     None,
@@ -159,10 +159,4 @@ impl Proof {
 fn seal(body: &str) -> String {
     let sum = checksum(body.as_bytes());
     format!("# Written by flakesim, which never replaces it once it is edited ({sum}).")
-}
-
-/// Git on Windows changes the ends of lines, which is no edit.
-fn checksum(text: &[u8]) -> String {
-    let text = String::from_utf8_lossy(text).replace("\r\n", "\n");
-    format!("{:08x}", crc32fast::hash(text.as_bytes()))
 }

@@ -37,3 +37,10 @@ pub trait Output: Serialize {
         json::to_text(&self)
     }
 }
+
+/// What tells whether a file that flakesim wrote has been edited. Git on Windows changes the ends of
+/// lines, which is no edit.
+pub(crate) fn checksum(text: &[u8]) -> String {
+    let text = String::from_utf8_lossy(text).replace("\r\n", "\n");
+    format!("{:08x}", crc32fast::hash(text.as_bytes()))
+}

@@ -116,7 +116,9 @@ fn a_figure_replaces_only_its_own_data() {
         ("echo mine > a.csv; echo '<svg/>' > a.svg", 2),
         (&format!("{plot} --seed 1; echo mine > a.csv"), 2),
         (&format!("{plot} --seed 1; echo '<svg/>' > a.svg"), 2),
+        (&format!("{plot} --seed 1; echo 'my,own,row' >> a.csv"), 2),
         (&format!("{plot} --seed 1"), 0),
+        (&format!("{plot} --seed 1; awk '{{ print $0 \"\\r\" }}' a.csv > b; mv b a.csv"), 0),
         ("\"$0\" graph env-race --plot a.svg", 0),
         ("\"$0\" graph env-race --plot a.png", 0),
         // As release 0.1.0 drew it.

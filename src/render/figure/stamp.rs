@@ -1,12 +1,14 @@
 //! The mark by which flakesim knows a figure that it drew, and the data file that went with it.
 
+use crate::render::checksum;
+
 /// How every SVG's root element ends.
 const SVG_SIGNATURE: &str = r#"role="img" font-family="Arimo,"#;
 const PREFIX: &str = "flakesim figure ";
 
-/// The mark for a figure whose data is `csv`. It depends only on the header.
+/// The mark for a figure whose data is `csv`.
 pub(super) fn stamp(csv: &[u8]) -> String {
-    format!("{PREFIX}{:08x}", crc32fast::hash(header(csv)))
+    format!("{PREFIX}{}", checksum(csv))
 }
 
 /// `png` with the stamp in a text chunk after its header.
@@ -20,11 +22,14 @@ pub(super) fn stamp_png(mut png: Vec<u8>, stamp: &str) -> Vec<u8> {
     png
 }
 
-/// Whether flakesim drew `image`, and `csv` has the columns of its data or those of `new_csv`.
+/// Whether flakesim drew `image` with `csv` as its data, which nobody has edited since. Figures from
+/// earlier releases have no mark, or one for the header alone, and vouch only for the columns.
 pub fn is_data_of(image: &[u8], csv: &[u8], new_csv: &[u8]) -> bool {
     let start = String::from_utf8_lossy(&image[..image.len().min(1024)]);
-    let is_ours = start.contains(SVG_SIGNATURE) || start.contains(PREFIX);
-    is_ours && header(csv) == header(new_csv) || start.contains(&stamp(csv))
+    if start.contains(PREFIX) {
+        return [csv, header(csv)].into_iter().any(|data| start.contains(&stamp(data)));
+    }
+    start.contains(SVG_SIGNATURE) && header(csv) == header(new_csv)
 }
 
 fn header(csv: &[u8]) -> &[u8] {
