@@ -56,6 +56,16 @@ fn check_notices_a_missing_or_changed_file_and_writes_nothing() {
 }
 
 #[test]
+fn the_data_tells_a_lower_bound_from_a_rate() {
+    let job = "sleep-vs-poll --set params.job=exponential(5ms) --show sleeps --rare";
+    let (_, data) = plotted(&format!("sweep {job} --over params.pause=5ms,100ms"));
+    let bounds: Vec<_> = data.lines().skip(1).map(|row| row.ends_with(",at least")).collect();
+    assert_eq!(bounds, [false, true], "{data}");
+    let (_, data) = plotted(&format!("run {job} --set params.pause=100ms"));
+    assert!(data.lines().nth(1).unwrap().ends_with(",at least"), "{data}");
+}
+
+#[test]
 fn a_timeline_names_the_guilty_write() {
     let (title, data) = plotted("replay shared-registry --order reverse");
     assert_eq!(title, "first_registration failed after another_registration changed registry");

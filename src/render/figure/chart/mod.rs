@@ -14,7 +14,7 @@ pub use plot::{Naming, Plot, Point, Series};
 pub use strips::{Strip, Strips};
 pub use timeline::{Activity, Lane, LaneKind, Mark, MarkKind, Stretch, Timeline};
 
-use super::kit::{Axis, Canvas, Frame, Measure, Spot};
+use super::kit::{Axis, Bound, Canvas, Frame, Measure, Spot};
 use crate::render::csv::{Cell, Table};
 
 const ONLY_A_PART: &str = "Only a part is drawn; the data file has all of it.";
@@ -38,6 +38,15 @@ fn sentence(items: impl IntoIterator<Item = String>) -> String {
     match items.count() {
         0 => format!("{}.", first.join("; ")),
         more => format!("{}; and {more} more.", first.join("; ")),
+    }
+}
+
+/// The last cell of a row, which has `text` and says so if the row's `measure` is only a lower bound.
+fn remark(measure: Option<Measure>, text: &str) -> Cell {
+    match (measure.and_then(Measure::bound), text) {
+        (Some(Bound::AtLeast), "") => "at least".into(),
+        (Some(Bound::AtLeast), _) => Cell::Text(format!("at least; {text}")),
+        _ => text.into(),
     }
 }
 

@@ -3,7 +3,7 @@
 
 mod marks;
 
-use super::{Draw, interval_cells, sentence};
+use super::{Draw, interval_cells, remark, sentence};
 use crate::render::{csv::Table, figure::kit::*};
 
 const MOST_ROWS: usize = 24;
@@ -171,7 +171,7 @@ impl Draw for Bars {
         let rows = self.rows.iter().chain(&self.total).map(|row| {
             let mut cells = vec![row.label.as_str().into()];
             cells.extend(row.values.iter().copied().flat_map(interval_cells));
-            cells.push(row.note.as_str().into());
+            cells.push(remark(row.values.first().copied().flatten(), &row.note));
             cells
         });
         Table { columns, rows: rows.collect() }

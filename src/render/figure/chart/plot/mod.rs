@@ -2,7 +2,7 @@
 
 mod names;
 
-use super::{Draw, interval_cells, sentence};
+use super::{Draw, interval_cells, remark, sentence};
 use crate::render::{
     csv::{Cell, Table},
     figure::kit::*,
@@ -247,7 +247,7 @@ impl Draw for Plot {
                 let cells = [series.name.as_str().into(), x]
                     .into_iter()
                     .chain(interval_cells(Some(point.y)));
-                cells.chain([point.label.as_deref().into()]).collect()
+                cells.chain([remark(Some(point.y), point.label.as_deref().unwrap_or(""))]).collect()
             })
         });
         let columns =
