@@ -107,6 +107,21 @@ fn a_note_names_only_a_flag_that_changes_a_rate() {
     assert!(note("write r = 1").ends_with("with --order shuffle, a fails more often\n"));
 }
 
+#[test]
+fn a_note_names_a_test_that_ran_and_what_that_test_shares() {
+    let text = "resources = { idle = 0, r = 0 }
+        [tests]
+        left_out = 'expect chance(0.5)'
+        tidy = 'write idle = 1; reset idle'
+        reads_idle = 'expect idle == 0'
+        victim = 'expect r == 0'
+        polluter = 'write r = 1'";
+    let note = |order: &str| on_file(text, &["run", "--order", order]).stderr;
+    assert_eq!(note(r#"["tidy", "reads_idle"]"#), "");
+    let expected = "share `r`, but ran in only one order; with --order shuffle, victim fails more";
+    assert!(note("declared").contains(expected), "{}", note("declared"));
+}
+
 /// The flaky tests of `verdicts/monorepo`: 1 - 0.9998^180 * 0.98^20 = 35.6% of runs need a retry, and
 /// ruling out a flake of 0.02% takes 14,978 green runs.
 #[test]
