@@ -296,6 +296,16 @@ fn the_margin_is_what_the_step_must_lose() {
     );
     let explanation = found[0]["causes"][0]["explanation"].as_str().unwrap();
     assert!(explanation.ends_with("takes 70ms, which is about 25ms too long."), "{explanation}");
+
+    // The two turns take 30ms and 70ms, and must together lose a fifth.
+    let found = diagnose_text(
+        "resources.done = { initial = false, scope = 'test' }
+         code.load = { takes = ['time'], steps = 'work time' }
+         tests.t = '''spawn { if chance(0.5) { call load(30ms); call load(70ms) }; write done = true }
+             sleep 80ms; expect done'''",
+    );
+    let explanation = found[0]["causes"][0]["explanation"].as_str().unwrap();
+    assert!(explanation.contains("takes up to 70ms, which is about 20."), "{explanation}");
 }
 
 /// The footer promises to miss such a flake 1 time in 1,000, so 3 misses in 200 have a chance of 0.1%.

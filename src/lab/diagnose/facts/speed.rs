@@ -7,6 +7,7 @@ use super::{
 use crate::{
     experiment::Setup,
     lab::diagnose::{Fact, case::Case, outline::read_by},
+    render::format::percent,
     scenario::{
         Builtin, Nanos,
         edit::{Edit, Pace},
@@ -235,12 +236,17 @@ impl Search<'_, '_> {
             Speed::Slower(factor) => (took as f64 * (factor - 1.0) * share, "short"),
             Speed::Held => (self.case.ample as f64 * share, "short"),
         };
-        let up_to = if times.iter().any(|&it| it != took) { "up to " } else { "" };
+        let varies = times.iter().any(|&it| it != took);
+        let up_to = if varies { "up to " } else { "" };
         let takes = format!("{} takes {up_to}{}", self.case.outline.quote(*step), time(took));
         if self.case.harness.budget.is_spent() {
             String::new()
         } else if share < 2.0 / f64::from(1 << HALVINGS) {
             format!(" With seed {seed}, {takes}, which makes it a tie.")
+        } else if varies && !matches!(speed, Speed::Held) {
+            // All its times were scaled together, which says little about the longest alone.
+            let by = percent(by / took as f64);
+            format!(" With seed {seed}, {takes}, which is about {by} too {too} in each turn.")
         } else {
             let by = by as Nanos;
             let unit = 10_i64.pow(by.max(1).ilog10().saturating_sub(1));
