@@ -64,9 +64,9 @@ pub(super) fn transcript(bisection: &Bisection) -> String {
     let truth = match causes.len() {
         0 if case.is_innocent() => "no other test is to blame".into(),
         0 => "other tests change its failure rate, though no few of them stand out".into(),
-        _ => {
-            format!("the cause is {}", some(causes.iter().map(|cause| names(case, cause)), ", or "))
-        }
+        // The list need not be complete.
+        1 => format!("one cause is {}", names(case, &causes[0])),
+        _ => format!("causes include {}", some(causes.iter().map(|it| names(case, it)), "; ")),
     };
     match played.grade {
         Grade::Correct => say!(out, "That is {GOOD}correct{GOOD:#}."),

@@ -193,7 +193,7 @@ pub(super) fn reason(candidate: &Candidate) -> Option<String> {
     Some(candidate.review()?.objections.first()?.sentence())
 }
 
-/// The green runs that it takes to trust a fix on a real suite.
+/// The green runs on a real suite that show that a fix has lowered the rate. A rarer flake can remain.
 pub(super) fn proof(comparison: &Comparison) -> Option<String> {
     let (streak, rarest) = comparison.green_runs()?;
     let runs = format::streak(streak, "green run");
@@ -202,5 +202,5 @@ pub(super) fn proof(comparison: &Comparison) -> Option<String> {
         Some(test) if streak.high.is_some() => format!(", for the rarest flake, {test}"),
         Some(_) => ", and maybe far more: the rarest flakes need more --runs to measure".into(),
     };
-    Some(format!("Trusting a fix at 95% takes {runs} in a row{why}."))
+    Some(format!("Ruling out the original's rate at 95% takes {runs} in a row{why}."))
 }
