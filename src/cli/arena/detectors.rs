@@ -20,7 +20,7 @@ pub struct Args {
     /// The suites to search: scenario files, or names of built-in scenarios
     #[arg(value_name = "SCENARIO", required = true)]
     scenarios: Vec<String>,
-    /// A built-in detector; may be repeated [default: all]
+    /// A built-in detector; may be repeated [default: all, or none with --external]
     #[arg(long = "algorithm", value_name = "NAME", value_delimiter = ',', value_parser = one_of::<DetectorKind>())]
     algorithms: Vec<DetectorKind>,
     /// A program that speaks the protocol in docs/algorithms.md; may be repeated

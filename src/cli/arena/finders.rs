@@ -34,7 +34,7 @@ pub struct Args {
     #[command(flatten)]
     noise: NoiseArgs,
     /// bayes, one-by-one, halving, ddmin, rspec, minitest, detect-test-pollution, ifixflakies or
-    /// probdd; NAME:5/9 repeats each probe; may be repeated [default: all]
+    /// probdd; NAME:5/9 repeats each probe; may be repeated [default: all, or none with --external]
     #[arg(long = "algorithm", value_name = "NAME", value_delimiter = ',')]
     algorithms: Vec<NamedFinder>,
     /// A program that speaks the protocol in docs/algorithms.md; may be repeated
