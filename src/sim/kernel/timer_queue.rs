@@ -2,15 +2,13 @@
 
 use super::Ticket;
 use crate::{program::NEVER, scenario::Nanos};
-use std::{
-    cmp::Reverse,
-    collections::{BinaryHeap, binary_heap::PeekMut},
-    hint::select_unpredictable,
-};
+use std::{cmp::Reverse, collections::BinaryHeap, hint::select_unpredictable};
 
 /// How many entries are searched one by one. Most runs never have more, and for so few a search
 /// with no branch to mispredict is cheaper than a heap or a sorted list.
 const FEW: usize = 16;
+
+const IN_HEAP: usize = usize::MAX;
 
 /// Times are unsigned here, so that this can follow even [`NEVER`].
 const EMPTY: Timer = (u64::MAX, Ticket::NONE);
@@ -20,11 +18,13 @@ type Timer = (u64, Ticket);
 /// Tickets by time, then in order of issue.
 pub(in crate::sim) struct TimerQueue {
     first: Timer,
-    /// The others, in no order, until they are too many. Then new ones go to the heap until that is
-    /// empty. Pairs would be written in halves and read whole, which stalls the processor.
+    /// How many others there are, or [`IN_HEAP`].
+    count: usize,
+    /// They are here, in no order, until they are too many. Pairs would be written in halves and read
+    /// whole, which stalls the processor.
     times: [u64; FEW],
     tickets: [Ticket; FEW],
-    count: usize,
+    /// Then they are all here, until none is left.
     heap: BinaryHeap<Reverse<Timer>>,
 }
 
@@ -55,7 +55,7 @@ impl TimerQueue {
             }
         }
         let place = self.count;
-        if place < FEW && self.heap.is_empty() {
+        if place < FEW {
             (self.times[place], self.tickets[place]) = entry;
             self.count = place + 1;
         } else {
@@ -65,6 +65,9 @@ impl TimerQueue {
 
     #[cold]
     fn push_to_heap(&mut self, entry: Timer) {
+        if std::mem::replace(&mut self.count, IN_HEAP) == FEW {
+            self.heap.extend(self.times.into_iter().zip(self.tickets).map(Reverse));
+        }
         self.heap.push(Reverse(entry));
     }
 
@@ -74,7 +77,7 @@ impl TimerQueue {
 
     /// All entries, in no order.
     pub fn iter(&self) -> impl Iterator<Item = (Nanos, Ticket)> {
-        let others = (0..self.count).map(|at| self.get(at)).chain(self.heap.iter().map(|it| it.0));
+        let others = (0..self.few()).map(|at| self.get(at)).chain(self.heap.iter().map(|it| it.0));
         others.map(|(time, ticket)| (time as Nanos, ticket)).chain(self.peek())
     }
 
@@ -87,22 +90,22 @@ impl TimerQueue {
     pub fn pop_until(&mut self, limit: Nanos) -> Option<(Nanos, Ticket)> {
         debug_assert!(limit >= 0);
         let (time, ticket) = Some(self.first).filter(|first| first.0 <= limit as u64)?;
-        self.first = self.take_earliest_of_few();
-        if !self.heap.is_empty() {
-            self.take_from_heap();
-        }
+        self.first = self.take_second();
         Some((time as Nanos, ticket))
     }
 
     #[inline(always)]
-    fn take_earliest_of_few(&mut self) -> Timer {
-        let Some(last) = Some(self.count.wrapping_sub(1)).filter(|&last| last < FEW) else {
-            return EMPTY;
-        };
-        self.count = last;
+    fn take_second(&mut self) -> Timer {
+        let last = self.count.wrapping_sub(1);
         if last == 0 {
+            self.count = 0;
             return self.get(0);
+        } else if self.count == 0 {
+            return EMPTY;
+        } else if last >= FEW {
+            return self.take_from_heap();
         }
+        self.count = last;
         let (mut best, mut earliest) = (last, self.times[last]);
         for (place, &time) in self.times[..last].iter().enumerate() {
             if time == earliest {
@@ -123,14 +126,17 @@ impl TimerQueue {
         (self.times[place % FEW], self.tickets[place % FEW])
     }
 
-    /// Makes the heap's earliest entry the first, if it comes before that of the few.
     #[cold]
-    fn take_from_heap(&mut self) {
-        let Some(mut top) = self.heap.peek_mut().filter(|top| top.0 < self.first) else { return };
-        std::mem::swap(&mut top.0, &mut self.first);
-        if top.0 == EMPTY {
-            PeekMut::pop(top);
+    fn take_from_heap(&mut self) -> Timer {
+        if self.heap.len() == 1 {
+            self.count = 0;
         }
+        self.heap.pop().expect("the others are in the heap").0
+    }
+
+    #[inline]
+    fn few(&self) -> usize {
+        if self.count == IN_HEAP { 0 } else { self.count }
     }
 
     /// Whether every entry comes after `time`.
@@ -148,7 +154,7 @@ impl TimerQueue {
 
     #[inline]
     pub fn len(&self) -> usize {
-        usize::from(self.first.0 != EMPTY.0) + self.count + self.heap.len()
+        usize::from(self.first.0 != EMPTY.0) + self.few() + self.heap.len()
     }
 }
 
