@@ -78,17 +78,16 @@ impl Sampling {
             let mut simulator = simulator(program);
             let mut tally = Tally::new(program.tests.len(), &due, program.scenario.runner.count);
             for first in std::iter::once(first).chain(std::iter::from_fn(take)) {
-                let mut run = first;
-                let seeds = self.seeds(program.scenario.runner.profile, first).take_while(|_| {
-                    run += 1;
-                    run <= (first + chunk).min(end.load(Relaxed))
-                });
+                let own = Self { runs: self.runs.min(first + chunk), ..*self };
+                let seeds = own.seeds(program.scenario.runner.profile, first);
+                // Another thread may have met an error in an earlier run.
+                let seeds = seeds.take_while(|_| first < end.load(Relaxed));
                 tally.run = first;
                 if let Err(error) = simulator.run_each(seeds, &mut tally, Tally::end_run) {
                     end.fetch_min(tally.run, Relaxed);
                     return Err((tally.run, error));
                 }
-                progress.advance(chunk.min(self.runs - first));
+                progress.advance(own.runs - first);
             }
             Ok(tally)
         };

@@ -65,7 +65,10 @@ impl Timers {
     #[inline(always)]
     pub fn after(&self, duration: Nanos) -> Nanos {
         debug_assert!(self.now >= 0 && duration >= 0);
-        (self.now as u64 + duration as u64).min(NEVER as u64) as Nanos
+        self.now.checked_add(duration).unwrap_or_else(|| {
+            std::hint::cold_path();
+            NEVER
+        })
     }
 
     /// A ticket that wakes `task` at `time`.
@@ -90,7 +93,7 @@ impl Timers {
     /// A test's or a process's deadline, `limit` from now.
     #[inline(always)]
     pub fn deadline_in(&mut self, limit: Nanos) -> Nanos {
-        let deadline = self.after(limit);
+        let deadline = self.now.saturating_add(limit);
         if deadline < self.first_deadline {
             self.first_deadline = deadline;
             self.clear_until = self.clear_until.min(deadline);
