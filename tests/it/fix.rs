@@ -91,6 +91,51 @@ fn a_healthy_suite_stays_as_it_is() {
 }
 
 #[test]
+fn set_up_goes_in_a_hook_only_if_that_blinds_no_test() {
+    let suite = |login: &str| {
+        format!(
+            "runner.order = 'shuffle'\nresources.logged_in = false\n\
+             [tests]\nlogin = '{login}'\nprofile = 'expect logged_in'\n"
+        )
+    };
+    let text = suite("write logged_in = true; expect logged_in");
+    let own = text.replace("profile = '", "profile = 'write logged_in = true; ");
+    assert_eq!(fix(&text, &[]).2, own);
+    assert!(fix(&suite("write logged_in = true"), &[]).2.contains("before_all"));
+}
+
+#[test]
+fn claims_are_said_to_be_updated_only_if_one_was() {
+    let folder = tempfile::tempdir().unwrap();
+    let [file, out] = ["in", "out"].map(|name| folder.path().join(name).display().to_string());
+    let flaky = "runner.order = 'shuffle'\nresources.x = 0\n\
+                 tests = { a = 'expect x == 0', b = 'write x = 1' }\n";
+    for (text, with) in [
+        ("tests.t = 'expect chance(1/2)'\nclaims.t = '1/2'\n", "no patch"),
+        (flaky, "the patch"),
+        (&format!("{flaky}claims.a = '1/2'\n"), "the patch, and its claims brought up to date"),
+    ] {
+        fs::write(&file, text).unwrap();
+        let said = flakesim(["fix", &file, "--runs", "1000", "--out", &out]).stdout;
+        assert!(said.ends_with(&format!(", with {with}.\n")), "{said}");
+        assert_eq!(fs::read_to_string(&out).unwrap() == text, with == "no patch");
+    }
+}
+
+#[test]
+fn diagnose_and_fix_give_a_patch_the_same_cost() {
+    let lesson = || Input::lesson("sleep-vs-poll").unwrap();
+    let diagnosis = Diagnosis::of(lesson(), &Options::default()).unwrap();
+    let seconds = diagnosis.findings[0].cure.as_ref().unwrap().seconds.unwrap();
+    assert_eq!(
+        Fix::of(lesson(), &Options::default()).unwrap().cure.unwrap().seconds,
+        Some(seconds)
+    );
+    let said = flakesim(["fix", "sleep-vs-poll"]).stdout;
+    assert!(said.contains("A run takes about as long."), "{said}");
+}
+
+#[test]
 fn overrides_are_part_of_what_is_written() {
     let text = "resources.x = 0\ntests = { a = 'expect x == 0', b = 'work 1ms' }\n";
     let (status, _, written) = fix(text, &["--set", "tests.b=write x = 1", "--order", "shuffle"]);

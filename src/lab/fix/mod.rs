@@ -24,6 +24,8 @@ pub struct Fix {
     pub cure: Option<Cure>,
     /// The patched file, with the input's overrides written in and its claims made true.
     pub text: String,
+    /// Whether any claim had to be rewritten for that.
+    pub has_new_claims: bool,
     /// The tests that it cures.
     pub cured: Vec<TestId>,
     /// Those that can still fail under the scenario's own settings.
@@ -78,6 +80,7 @@ impl Fix {
         options.progress.advance(1);
         let run_still_fails = left.is_empty() && options.show.is_empty() && restated.run_fails;
         Ok(Self {
+            has_new_claims: restated.text != *patched,
             text: restated.text,
             diagnosis,
             cure,

@@ -74,7 +74,15 @@ pub fn fix(fix: &Fix) -> String {
         say!(out, "{}", paragraph(&note, ""));
     }
     match &fix.written {
-        Some(path) => say!(out, "Wrote {}, with its claims brought up to date.", inert(path)),
+        Some(path) => {
+            let with = match (&fix.cure, fix.has_new_claims) {
+                (Some(_), true) => "the patch, and its claims brought up to date",
+                (Some(_), false) => "the patch",
+                (None, true) => "no patch, but its claims brought up to date",
+                (None, false) => "no patch",
+            };
+            say!(out, "Wrote {}, with {with}.", inert(path));
+        }
         None if fix.cure.is_some() => say!(out, "Add --out FILE to write the patched scenario."),
         None => out.truncate(out.trim_end().len() + 1),
     }

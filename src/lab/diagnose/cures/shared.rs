@@ -168,10 +168,25 @@ impl Proposer<'_> {
             let hook = Proposal::new(format!("Set {names} up in a `before_all`."), vec![hook]);
             // A value that the test goes on to change is no fixture for others.
             let changes_it = any(&self.scenario()[test].script.steps, |it| self.changes_state(it));
-            proposals.extend((!changes_it).then_some(hook));
-            proposals.extend([own].into_iter().chain(apart));
+            let hook = (!changes_it).then_some(hook);
+            let mut best = [hook, Some(own), apart];
+            if self.would_blind_a_setter() {
+                best.rotate_left(1);
+            }
+            proposals.extend(best.into_iter().flatten());
         }
         proposals
+    }
+
+    /// Whether a test that checks its own set-up would find that done by a hook of this test's group.
+    fn would_blind_a_setter(&self) -> bool {
+        let scenario = self.scenario();
+        let group = scenario[self.case.test].group;
+        let checks = |it: &Behaviour| it.checks && self.resources.iter().any(|&id| reads(it, id));
+        self.culprits.iter().flatten().filter_map(|owner| owner.test()).any(|setter| {
+            scenario.lineage(scenario[setter].group).any(|it| it == group)
+                && any(&scenario[setter].script.steps, checks)
+        })
     }
 
     pub(super) fn for_leak(&self) -> Vec<Proposal> {

@@ -260,8 +260,10 @@ impl<'a> Trials<'a> {
             (&self.excerpt.scenario, Sampling { runs: self.review_runs, ..self.sampling });
         let (text, patched) =
             self.load(&patch.edits, 6 * sampling.runs * input.tests.len() as u64)?;
+        // The same runs, however many the judge gets, so that `diagnose` and `fix` give one time.
+        let timed = Sampling { runs: sampling.runs.min(REVIEW_RUNS), ..sampling };
         let seconds = |scenario: &Scenario| {
-            sampling.estimate(&Program::compile(scenario.clone())).ok()?.suite.mean_seconds
+            timed.estimate(&Program::compile(scenario.clone())).ok()?.suite.mean_seconds
         };
         let original = || Some((Judge::new(input.clone(), sampling).ok()?, seconds(input)));
         let (judge, before) = self.original.get_or_init(original).as_ref()?;

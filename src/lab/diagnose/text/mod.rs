@@ -219,6 +219,9 @@ pub(crate) fn what_does_not_work(finding: &Finding) -> Vec<String> {
     lines.into_iter().collect()
 }
 
+/// A mean time that changes by no more than this share may differ by chance alone.
+const SAME_TIME: f64 = 0.05;
+
 /// That a cure was tested, and what it costs.
 pub(crate) fn cost(cure: &Cure) -> String {
     let mut text = match cure.suite_runs {
@@ -230,8 +233,10 @@ pub(crate) fn cost(cure: &Cure) -> String {
     };
     if let Some((before, after)) = cure.seconds {
         let [old, new] = [before, after].map(format::seconds);
-        text += &if old == new {
+        text += &if before == after {
             " A run takes no longer.".into()
+        } else if (after - before).abs() <= SAME_TIME * before {
+            " A run takes about as long.".into()
         } else {
             format!(" A run takes {new} on average, where it took {old}.")
         };
