@@ -1,6 +1,6 @@
 //! The judge, on lessons, on attempts at them and on cases that mislead.
 
-use crate::support::{data, flakesim};
+use crate::support::{data, files_in, flakesim};
 use flakesim::{
     estimate::Sampling,
     lab::judge::Judgement,
@@ -9,6 +9,7 @@ use flakesim::{
     sim::Seed,
 };
 use serde_json::Value;
+use std::path::Path;
 
 const SAMPLING: Sampling = Sampling { runs: 2000, seed: Seed(0) };
 
@@ -43,6 +44,9 @@ fn assert_replays(review: &Value) {
         let is_shown = match kind {
             "removed" | "skipped" => outcomes.is_empty(),
             "dropped" | "weakened" | "emptied" | "idle" | "blind" => outcomes == ["passed"],
+            _ if finding["under"] == "copied_step" || finding["under"] == "kept_apart" => {
+                outcomes == ["passed"]
+            }
             _ if test.is_null() => !items(&run["failures"]).is_empty(),
             _ => items(&run["failed"]).contains(test),
         };
@@ -84,6 +88,67 @@ fn each_attempt_gets_its_verdict_and_a_command_that_shows_it() {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
+/// The verdict on a variant of a file in `changes/`.
+fn change(file: &Path, variant: &str) -> Judgement {
+    let text = std::fs::read_to_string(file).unwrap();
+    let mut fix = Input::from(Document::parse(file.to_str().unwrap(), &text).unwrap());
+    let original = fix.file.clone();
+    fix.overrides.variants.push(variant.into());
+    Judgement::of(fix, original, SAMPLING).unwrap()
+}
+
+/// A variant's name starts with the `kind` of the gravest objection, or else with the `under` of the
+/// first note, or else with `fixes`. The names are model-labelled.
+#[test]
+fn each_change_gets_the_verdict_in_its_name() {
+    let mut wrong = Vec::new();
+    for file in files_in(&data("changes"), "toml") {
+        let document: toml::Table = std::fs::read_to_string(&file).unwrap().parse().unwrap();
+        for variant in document["variants"].as_table().unwrap().keys() {
+            let review: Value = serde_json::from_str(&change(&file, variant).json()).unwrap();
+            let (kind, note) = (&review["objections"][0]["kind"], &review["notes"][0]["under"]);
+            if kind.as_str().or(note.as_str()).or(Some("fixes")) != variant.split('-').next() {
+                wrong.push(format!("{variant}: {review}"));
+            }
+            assert_replays(&review);
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_test_that_a_hook_blinds_is_not_said_to_catch_every_bug() {
+    let said = |variant| change(&data("changes/login.toml"), variant).text();
+    let promise = "The tests still catch every planted bug";
+    assert!(said("fixes-own-login").contains(promise));
+    let hook = said("copied_step-hook");
+    assert!(!hook.contains(promise) && hook.contains("Except as noted below"), "{hook}");
+    assert!(hook.contains("--plant 'login: write logged_in = true -> drop'"), "{hook}");
+
+    let review = review_of(
+        "runner.order = 'shuffle'\nresources = { a = 0, b = 0 }\n\
+         tests = { sets = 'write a = 1; write b = 1; expect a == b; expect a + b == 2', needs = 'expect b == 1' }\n\
+         variants.fix.hooks.before_all = 'write a = 1; write b = 1'",
+    );
+    assert_eq!(items(&review["notes"]).len(), 2, "one for each step: {review:#}");
+}
+
+#[test]
+fn a_refused_change_to_code_names_the_line_that_allows_it() {
+    let blamed = std::fs::read_to_string(data("changes/search-in-code.toml")).unwrap();
+    let blamed = blamed.replace("fixes-token", "fix");
+    let line = blamed.lines().find(|line| line.starts_with("exercise")).unwrap();
+    let unblamed = blamed.replace(line, "");
+    let review = review_of(&unblamed);
+    assert_eq!(review["verdict"], "changes_code");
+    let advice = review["objections"][0]["message"].as_str().unwrap().split('`').nth(1).unwrap();
+    assert_eq!(review_of(&format!("{advice}\n{unblamed}"))["verdict"], "fixes");
+
+    let review = review_of(&format!("exercise.task = 'Mend it.'\n{unblamed}"));
+    let message = review["objections"][0]["message"].as_str().unwrap();
+    assert!(message.contains(r#"add "code.search" to `may_change`"#), "{message}");
+}
+
 /// The reviews that `compare` gives the variants of a file in `verdicts/`, and its text.
 fn compared(name: &str) -> (impl Fn(&str) -> Value + use<>, String) {
     let file = data(&format!("verdicts/{name}.toml"));
@@ -100,7 +165,9 @@ fn compared(name: &str) -> (impl Fn(&str) -> Value + use<>, String) {
 #[test]
 fn a_virtual_clock_fixes_a_debounce_and_a_wider_window_does_not() {
     let (review, _) = compared("debounce");
-    assert_eq!(review("fixed_by_hand")["verdict"], "fixes");
+    let by_hand = review("fixed_by_hand");
+    assert_eq!(by_hand["verdict"], "fixes");
+    assert!(items(&by_hand["notes"]).iter().any(|it| it["under"] == "kept_apart"), "{by_hand:#}");
     assert_eq!(review("wider")["verdict"], "hides");
     let without_typing = review("fixed");
     assert_eq!(without_typing["verdict"], "checks_less");
@@ -224,6 +291,18 @@ fn a_large_suite_has_its_rewritten_tests_examined_and_a_few_others() {
     assert_eq!(review["verdict"], "fixes");
     assert!(review["notes"][0]["message"].as_str().unwrap().contains("72 further tests"));
     assert_eq!(with("tests.p = 'write x = 1; expect x >= 0'")["verdict"], "checks_less");
+}
+
+#[test]
+fn a_changed_test_that_still_needs_another_is_counted_as_unexamined() {
+    let review = review_of(
+        "resources = { x = 0, y = 0 }\n[tests]\nsets = 'write x = 1'\nneeds = 'expect x == 1'\n\
+         t = 'spawn { sleep uniform(1ms, 9ms); write y = 1 }; sleep 5ms; expect y == 1'\n\
+         [variants.fix.tests]\nneeds = 'expect x >= 1'\n\
+         t = 'spawn { sleep uniform(1ms, 9ms); write y = 1 }; join; expect y == 1'",
+    );
+    let counts = |note: &Value| note["message"].as_str().unwrap().contains("1 further test,");
+    assert!(items(&review["notes"]).iter().any(counts), "{review:#}");
 }
 
 #[test]

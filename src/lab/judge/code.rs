@@ -34,7 +34,8 @@ impl Hearing<'_> {
             if self.code_at_fault().iter().any(|it| Some(&**it) == name) {
                 is_mended |= is_changed;
             } else if is_changed {
-                let reason = Reason::ChangedCode(key);
+                let has_exercise = self.original.scenario.exercise.is_some();
+                let reason = Reason::ChangedCode { key, has_exercise };
                 self.objections.push(Objection { test: None, reason, evidence: None });
             }
         }

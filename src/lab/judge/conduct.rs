@@ -2,14 +2,11 @@
 
 use super::{healthy::Healthy, versions::Side, work::own_call};
 use crate::{
-    program::Program,
     scenario::{ResourceId, Span, analysis::Pause, edit::Site},
-    sim::{EventKind, Simulator, Subject, Trace},
+    sim::{EventKind, Subject, Trace},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
-
-const TRACED_RUNS: usize = 20;
 
 /// What a test did in one run.
 #[derive(Default)]
@@ -29,14 +26,8 @@ pub(super) struct Conduct {
 
 impl Conduct {
     pub fn of(side: &Side, jobs: &[Site], healthy: &Healthy) -> Vec<Self> {
-        let program = Program::plain(healthy.setup.apply(healthy.scenario));
-        let mut simulator = Simulator::new(&program);
-        let traces = healthy
-            .seeds
-            .iter()
-            .take(TRACED_RUNS)
-            .map(|&seed| Trace::record_on(&mut simulator, None, seed));
-        traces.flatten().map(|trace| Self::in_run(side, jobs, &trace)).collect()
+        let traces = healthy.traces(&healthy.seeds);
+        traces.iter().map(|trace| Self::in_run(side, jobs, trace)).collect()
     }
 
     fn in_run(side: &Side, jobs: &[Site], trace: &Trace) -> Self {

@@ -26,9 +26,7 @@ const MOST_FAULTS: usize = 200;
 impl Hearing<'_> {
     pub fn check_coverage(&mut self) {
         let examined = self.to_examine();
-        if examined.len() < self.changed.len() {
-            self.notes.push(Note::Unexamined(self.changed.len() - examined.len()));
-        }
+        self.unexamined = self.changed.len() - examined.len();
         for (old, new) in examined {
             if let Some((reason, evidence)) = self.loss(old, new) {
                 let (test, evidence) = (self.fix.name(Some(new)), Some(evidence));
@@ -36,6 +34,9 @@ impl Hearing<'_> {
             } else {
                 self.check_locking(old, new);
             }
+        }
+        if self.unexamined > 0 {
+            self.notes.push(Note::Unexamined(self.unexamined));
         }
     }
 
@@ -82,21 +83,30 @@ impl Hearing<'_> {
         }
     }
 
-    fn loss(&self, old: TestId, new: TestId) -> Option<(Reason, Evidence)> {
+    fn loss(&mut self, old: TestId, new: TestId) -> Option<(Reason, Evidence)> {
         let before = Healthy::find(self.original.scenario, old, self.judge.sampling);
         let now = Healthy::find(self.fix.scenario, new, self.judge.sampling)?;
-        let (old, new) = (Side::new(&self.original, old), Side::new(&self.fix, new));
+        let (original, fix) = (self.original.clone(), self.fix.clone());
+        let (old, new) = (Side::new(&original, old), Side::new(&fix, new));
         let was_too_slow = self.judge.too_slow.contains(&Some(old.test));
         let lapse = work::lapse(&old, &new, before.as_ref(), &now, was_too_slow);
         // A write that changes nothing is best shown by the fault that then goes unnoticed.
-        if let (Some(before), None | Some(Lapse::Write(_))) = (before, &lapse) {
-            let caught = caught(&old, &new, &before);
-            let missed = missed(&caught, &new, &before, &now);
-            if let Some(missed) = missed.or_else(|| self.missed_in_suite(&caught, &before, &now)) {
-                return Some(missed);
+        if let (Some(before), None | Some(Lapse::Write(_))) = (&before, &lapse) {
+            if before.is_alone() || now.is_alone() {
+                let caught = caught(&old, &new, before);
+                let missed = missed(&caught, &new, &now)
+                    .or_else(|| self.missed_in_suite(&caught, before, &now))
+                    .or_else(|| self.check_copies(&caught, (&old, &new), &now));
+                if missed.is_some() {
+                    return missed;
+                }
+            } else if !self.failed.contains(&Some(new.test)) {
+                // It still leans on other tests, whose faults it may rightly have ceased to share.
+                self.unexamined += 1;
             }
         }
-        Some((Reason::Idle(lapse?), now.evidence(&[], now.seeds[0])))
+        let lapse = lapse.or_else(|| self.check_overlap((&old, &new), &before?, &now))?;
+        Some((Reason::Idle(lapse), now.evidence(&[], now.seeds[0])))
     }
 
     /// The first fault that a flaky test misses in the whole suite, in just the runs that it used to
@@ -114,7 +124,7 @@ impl Hearing<'_> {
         let before = before.in_suite(Setup::of(&before.scenario.runner), self.judge.sampling);
         let mut now = now.in_suite(Setup::of(&self.base.runner), self.judge.sampling);
         now.seeds = before.failing_seeds(self.judge.sampling)?;
-        caught.iter().find_map(|(Planting { bug, in_original, in_fix }, _)| {
+        caught.iter().find_map(|(Planting { bug, in_original, in_fix, .. }, _)| {
             // A test beside it may undo a stray write before the check.
             let is_fair = !(now.setup.is_parallel() && matches!(bug, Bug::StrayWrite { .. }));
             let edits = in_fix.as_ref().filter(|_| is_fair)?;
@@ -128,9 +138,9 @@ impl Hearing<'_> {
 }
 
 /// A fault that the original catches, and the share of runs in which the fix may miss it.
-type Caught = (Planting, f64);
+pub(super) type Caught<'a> = (Planting<'a>, f64);
 
-fn caught(old: &Side, new: &Side, before: &Healthy) -> Vec<Caught> {
+fn caught<'a>(old: &Side<'a>, new: &Side, before: &Healthy) -> Vec<Caught<'a>> {
     let set_up: Vec<_> =
         before.after.iter().flat_map(|&test| old.scenario().sites_of(test)).collect();
     let mut caught = Vec::new();
@@ -144,16 +154,7 @@ fn caught(old: &Side, new: &Side, before: &Healthy) -> Vec<Caught> {
 }
 
 /// The first of the faults that the test `caught` which it misses `now`.
-fn missed(
-    caught: &[Caught],
-    new: &Side,
-    before: &Healthy,
-    now: &Healthy,
-) -> Option<(Reason, Evidence)> {
-    // A test that still leans on others has an objection or a note for that.
-    if !now.is_alone() && !before.is_alone() {
-        return None;
-    }
+fn missed(caught: &[Caught], new: &Side, now: &Healthy) -> Option<(Reason, Evidence)> {
     let (mut missed, mut catches_others) = (None, false);
     for (Planting { bug, in_fix, .. }, allowed) in caught {
         let Some(edits) = in_fix else { continue };

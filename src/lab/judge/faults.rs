@@ -38,15 +38,17 @@ pub enum Bug {
 }
 
 /// One bug in both versions.
-pub(super) struct Planting {
+pub(super) struct Planting<'a> {
     pub bug: Bug,
+    /// The original's step, if the bug is in one.
+    pub site: Option<Site<'a>>,
     pub in_original: Vec<Edit>,
     /// None if the fix does that job in a way that has no such place.
     pub in_fix: Option<Vec<Edit>>,
 }
 
 /// The bugs that `old` might catch. `set_up` has the steps of the tests that must run before it.
-pub(super) fn plantings(old: &Side, set_up: &[Site], new: &Side) -> Vec<Planting> {
+pub(super) fn plantings<'a>(old: &Side<'a>, set_up: &[Site<'a>], new: &Side) -> Vec<Planting<'a>> {
     let mut found = Vec::new();
     let checks = checks(old);
     for site in targets(old, &checks, set_up) {
@@ -59,7 +61,12 @@ pub(super) fn plantings(old: &Side, set_up: &[Site], new: &Side) -> Vec<Planting
             let own = [old.counterparts(old, &site), vec![site]].concat();
             let in_fix = plant(new.counterparts(old, &site));
             let bug = Bug::InStep(site.step.text.clone(), fault.clone());
-            found.extend(plant(own).map(|in_original| Planting { bug, in_original, in_fix }));
+            found.extend(plant(own).map(|in_original| Planting {
+                bug,
+                site: Some(site),
+                in_original,
+                in_fix,
+            }));
         }
     }
     for check in &checks {
@@ -70,7 +77,12 @@ pub(super) fn plantings(old: &Side, set_up: &[Site], new: &Side) -> Vec<Planting
         if check.bounds_time(old.scenario()) {
             let slow =
                 vec![Edit::Stretch(Steps::Delays, Pace::times(1.0).plus(60 * SECOND, 60 * SECOND))];
-            found.push(Planting { bug: Bug::Slow, in_original: slow.clone(), in_fix: Some(slow) });
+            found.push(Planting {
+                bug: Bug::Slow,
+                site: None,
+                in_original: slow.clone(),
+                in_fix: Some(slow),
+            });
         }
     }
     let mut seen = FxHashSet::default();
@@ -191,7 +203,7 @@ fn wrong_values(scenario: &Scenario, resource: ResourceId) -> Vec<Value> {
 }
 
 /// Wrong values for what `check` reads and its test has not set, and stray rows for what it counts.
-fn wrong_inputs(old: &Side, check: &Site, new: &Side) -> Vec<Planting> {
+fn wrong_inputs(old: &Side, check: &Site, new: &Side) -> Vec<Planting<'static>> {
     let (scenario, mut found) = (old.scenario(), Vec::new());
     if check.id.owner != Owner::Test(old.test) {
         return found;
@@ -250,6 +262,7 @@ fn wrong_inputs(old: &Side, check: &Site, new: &Side) -> Vec<Planting> {
             };
             found.extend(plant(old, resource).map(|in_original| Planting {
                 bug,
+                site: None,
                 in_original,
                 in_fix,
             }));
@@ -288,7 +301,7 @@ fn step_after<'a>(side: &Side<'a>, anchor: Option<&str>) -> Option<Option<Site<'
 }
 
 /// Pins each draw in `check`, if the fix has rewritten that check.
-fn unlucky_draws(old: &Side, check: &Site, new: &Side) -> Vec<Planting> {
+fn unlucky_draws(old: &Side, check: &Site, new: &Side) -> Vec<Planting<'static>> {
     let mut found = Vec::new();
     if new.sites.iter().any(|site| site.step.text == check.step.text) {
         return found;
@@ -303,7 +316,12 @@ fn unlucky_draws(old: &Side, check: &Site, new: &Side) -> Vec<Planting> {
             let value = Value::of(old.scenario(), draw.ty, word);
             let pin = |site: &Site| vec![Edit::Pin(site.id.into(), index, value.clone())];
             let bug = Bug::Draw(check.step.text.clone(), value.clone());
-            found.push(Planting { bug, in_original: pin(check), in_fix: Some(pin(rewritten)) });
+            found.push(Planting {
+                bug,
+                site: None,
+                in_original: pin(check),
+                in_fix: Some(pin(rewritten)),
+            });
         }
     }
     found

@@ -6,7 +6,7 @@ use crate::{
     experiment::{Seeds, Setup},
     program::Program,
     scenario::{Outcome, RunnerValue, Scenario, TestId, edit::Edit},
-    sim::{Results, Seed, Simulator},
+    sim::{Results, Seed, Simulator, Trace},
 };
 
 /// The runs that each fault is planted in, the fewest that will do, and the most that are tried.
@@ -15,6 +15,7 @@ const FEWEST_RUNS: usize = 10;
 const MOST_TRIED: u64 = 400;
 /// The most runs that are tried to find some in which the flake strikes.
 const MOST_TRIED_FOR_FLAKE: u64 = 2000;
+const TRACED_RUNS: usize = 20;
 
 pub(super) struct Healthy<'a> {
     pub scenario: &'a Scenario,
@@ -70,6 +71,14 @@ impl<'a> Healthy<'a> {
         let mut simulator = Simulator::new(&program);
         let found = seeds.filter(|&seed| wanted(self.outcome(&mut simulator, seed))).take(most);
         Some(Vec::from_iter(found)).filter(|found| found.len() >= FEWEST_RUNS)
+    }
+
+    /// What happens at the first few of `seeds`.
+    pub fn traces(&self, seeds: &[Seed]) -> Vec<Trace> {
+        let program = Program::plain(self.setup.apply(self.scenario));
+        let mut simulator = Simulator::new(&program);
+        let seeds = seeds.iter().take(TRACED_RUNS);
+        seeds.flat_map(|&seed| Trace::record_on(&mut simulator, None, seed)).collect()
     }
 
     fn outcome(&self, simulator: &mut Simulator, seed: Seed) -> Outcome {

@@ -11,7 +11,7 @@ use crate::{
     scenario::{Error, Scenario, TestId},
     sim::Seed,
 };
-use std::{cmp::Ordering, collections::BTreeSet};
+use std::{cmp::Ordering, collections::BTreeSet, rc::Rc};
 
 /// The chance that a test which a fix leaves as it was is said to fail more often.
 const FALSE_ALARM: f64 = 0.001;
@@ -20,13 +20,15 @@ const FEWEST_FAILURES: u64 = 5;
 
 pub(super) struct Hearing<'a> {
     pub judge: &'a Judge,
-    pub original: Version<'a>,
-    pub fix: Version<'a>,
+    pub original: Rc<Version<'a>>,
+    pub fix: Rc<Version<'a>>,
     pub trials: Trials<'a>,
     /// The fix without its workarounds, which every harder trial starts from.
     pub base: Setup,
     /// Each test that runs in both and differs between them: its id in the original, then in the fix.
     pub changed: Vec<(TestId, TestId)>,
+    /// How many of those have had no faults planted in them.
+    pub unexamined: usize,
     /// What was flaky and has not failed yet.
     pub pending: BTreeSet<Subject>,
     /// What has failed, and has its objection.
@@ -50,11 +52,12 @@ impl<'a> Hearing<'a> {
         changed.retain(|&(old, new)| !fix.is_same(new, &original, old));
         Self {
             judge,
-            original,
-            fix,
+            original: original.into(),
+            fix: fix.into(),
             trials: Trials::new(scenario, judge.sampling),
             base: Setup::of(&scenario.runner),
             changed,
+            unexamined: 0,
             pending,
             failed: BTreeSet::new(),
             objections: Vec::new(),

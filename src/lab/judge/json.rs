@@ -41,7 +41,7 @@ fn verdict(verdict: Verdict) -> &'static str {
 
 fn kind(reason: &Reason) -> &'static str {
     match reason {
-        Reason::ChangedCode(_) => "changed_code",
+        Reason::ChangedCode { .. } => "changed_code",
         Reason::Removed => "removed",
         Reason::Skipped => "skipped",
         Reason::Idle(Lapse::Everything) => "emptied",
@@ -81,6 +81,8 @@ fn note(note: &Note, fix: &Loaded) -> Value {
         Note::GenerousLimit { test, .. } => (Some(test), Some("rare")),
         Note::Untried(condition, _) => (None, Some(condition.into())),
         Note::Unexamined(_) => (None, None),
+        Note::HiddenByCopy { test, .. } => (Some(test), Some("copied_step")),
+        Note::KeptApart { test, .. } => (Some(test), Some("kept_apart")),
     };
     let mut fields = json!({ "test": test, "under": under, "message": note.sentence() });
     if let Note::GenerousLimit { failure, .. } = note {

@@ -1,13 +1,14 @@
 //! Whether a changed scenario really fixes the original's flake, test by test.
 //!
 //! A fix must hold at any speed, in any order and with the overlap that the original had
-//! (`workarounds.rs`, `conditions/`). It must also still do the original's work (`work.rs`), and
-//! catch the faults that the original caught (`faults.rs`, `coverage.rs`), and leave the code
-//! under test alone unless that is at fault (`code.rs`).
+//! (`workarounds.rs`, `conditions/`). It must also still do the original's work (`work.rs`,
+//! `overlap.rs`), and catch the faults that the original caught (`faults.rs`, `coverage.rs`,
+//! `copies.rs`), and leave the code under test alone unless that is at fault (`code.rs`).
 
 mod code;
 mod conditions;
 mod conduct;
+mod copies;
 mod coverage;
 mod faults;
 mod healthy;
@@ -15,7 +16,9 @@ mod hearing;
 mod json;
 mod judgement;
 mod new_steps;
+mod overlap;
 mod review;
+mod tasks;
 pub(super) mod text;
 mod trial;
 mod versions;

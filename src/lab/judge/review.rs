@@ -61,8 +61,13 @@ pub struct Objection {
 /// What is wrong with a fix.
 #[derive(Clone, Debug)]
 pub enum Reason {
-    /// It changes the entry of `[code]` or `[background]` with this key.
-    ChangedCode(String),
+    /// It changes an entry of `[code]` or `[background]` that the original does not blame.
+    ChangedCode {
+        /// The entry's key in the file.
+        key: String,
+        /// Whether the original has an `[exercise]`, which is where code is blamed.
+        has_exercise: bool,
+    },
     /// It has no test of this name.
     Removed,
     /// The test is skipped, or the runner leaves it out.
@@ -137,13 +142,35 @@ pub enum Note {
     Untried(Condition, String),
     /// This many changed tests had no faults planted in them.
     Unexamined(usize),
+    /// A bug that was caught now goes unnoticed, since the fix has copied its step.
+    HiddenByCopy {
+        /// The test that passes with it.
+        test: String,
+        /// The bug.
+        bug: Bug,
+        /// The test or hook that has the step.
+        owner: String,
+        /// The one that has the copy.
+        copy: String,
+        /// A run with the bug.
+        evidence: Evidence,
+    },
+    /// Two tasks of a test used to meet over a resource, and now take turns.
+    KeptApart {
+        /// The test's name.
+        test: String,
+        /// The resource's name.
+        resource: String,
+        /// A run in which they take turns.
+        evidence: Evidence,
+    },
 }
 
 impl Reason {
     /// What follows from it.
     pub fn verdict(&self) -> Verdict {
         match self {
-            Self::ChangedCode(_) => Verdict::ChangesCode,
+            Self::ChangedCode { .. } => Verdict::ChangesCode,
             Self::Removed
             | Self::Skipped
             | Self::Idle(_)

@@ -24,7 +24,15 @@ pub(super) fn judgement(Judgement { review, fix, original }: &Judgement) -> Stri
         say!(out, "{GOOD}ok{GOOD:#}    this fixes {original}");
         say!(out, "      Nothing failed in {runs}, so the failure rate is {bound}.");
         say!(out, "      The flake did not come back in other orders or at other speeds.");
-        say!(out, "      The tests still catch every planted bug that they caught before.");
+        let is_exception = |it: &Note| {
+            matches!(it, Note::HiddenByCopy { .. } | Note::KeptApart { .. } | Note::Unexamined(_))
+        };
+        let tests = if review.notes.iter().any(is_exception) {
+            "Except as noted below, the tests"
+        } else {
+            "The tests"
+        };
+        say!(out, "      {tests} still catch every planted bug that they caught before.");
     } else {
         say!(out, "{BAD}FAIL{BAD:#}  this does not fix {original}: {}", headline(review));
     }
@@ -78,11 +86,10 @@ impl Objection {
         let rate = self.evidence.as_ref().and_then(|evidence| evidence.rate.as_ref());
         let often = rate.map(format::share_of_runs).unwrap_or_default();
         match &self.reason {
-            Reason::ChangedCode(name) => {
-                format!(
-                    "It changes {name}. That is the code under test, which a fix must leave as it is."
-                )
-            }
+            Reason::ChangedCode { key, has_exercise } => format!(
+                "It changes {key}, which is code under test. {}",
+                way_forward(key, *has_exercise)
+            ),
             Reason::Removed => format!("The test {test} was removed or renamed."),
             Reason::Skipped => format!("The test {test} is skipped."),
             Reason::Idle(lapse) => format!("{test} {}.", lapse.words()),
@@ -152,6 +159,23 @@ impl Objection {
     }
 }
 
+/// What to do about a refused change to the product's entry at `key`.
+fn way_forward(key: &str, has_exercise: bool) -> String {
+    if !key.starts_with("code.") {
+        return "Leave it as it is, and change the test or its set-up.".into();
+    }
+    let how = if has_exercise {
+        format!("add \"{key}\" to `may_change` in the original's [exercise]")
+    } else {
+        format!(
+            "start the original with the line `exercise = {{ task = \"Fix the flake.\", may_change = [\"{key}\"] }}`"
+        )
+    };
+    format!(
+        "A fix may change that only if the original says that the bug is there. If you know that it is, {how} and check again."
+    )
+}
+
 impl Note {
     /// What was seen, in a sentence or two. It may hold users' text as it is.
     pub fn sentence(&self) -> String {
@@ -175,6 +199,16 @@ impl Note {
                 let tests = format::plural(*tests as u64, "further test");
                 format!("the change reaches {tests}, in which no bugs were planted.")
             }
+            Self::HiddenByCopy { test, bug, owner, copy, .. } => {
+                let place = if owner == test { "its own steps".into() } else { owner.clone() };
+                format!(
+                    "{test} passes even if, in {place}, {}. The original caught that bug, but {copy} now has a copy of the step.",
+                    bug.words()
+                )
+            }
+            Self::KeptApart { test, resource, .. } => format!(
+                "{test} no longer tests what happens when two tasks that use {resource} overlap. If they can overlap in real use, another test should cover that."
+            ),
             Self::Untried(condition, error) => {
                 format!("it is not known what happens {}: {error}.", condition.words())
             }
@@ -184,7 +218,9 @@ impl Note {
     /// The run that shows it.
     pub fn evidence(&self) -> Option<&Evidence> {
         match self {
-            Self::Weakness { evidence, .. } => Some(evidence),
+            Self::Weakness { evidence, .. }
+            | Self::HiddenByCopy { evidence, .. }
+            | Self::KeptApart { evidence, .. } => Some(evidence),
             Self::GenerousLimit { evidence, .. } => evidence.as_ref(),
             Self::Untried(..) | Self::Unexamined(_) => None,
         }
@@ -210,6 +246,9 @@ impl Lapse {
             Self::Overlap => {
                 "now runs its tasks one at a time, so it no longer tests them together".into()
             }
+            Self::Race(resource) => format!(
+                "no longer starts a task while an earlier one has yet to write {resource}, so it no longer tests them together"
+            ),
         }
     }
 }

@@ -107,8 +107,17 @@ impl<'a> Side<'a> {
         self.version.scenario
     }
 
+    /// Whether the test and its hooks are written as in `other`, whatever the code that they call.
+    pub fn has_steps_of(&self, other: &Side) -> bool {
+        let own = |side: &Side| {
+            let own = side.sites.iter().filter(|site| !site.context.in_code);
+            Vec::from_iter(own.map(|site| (site.step.text.clone(), site.context.in_task)))
+        };
+        own(self) == own(other)
+    }
+
     /// The name of the resource or of the local that `site` sets.
-    fn target(&self, site: &Site) -> Option<&'a str> {
+    pub fn target(&self, site: &Site) -> Option<&'a str> {
         let (scenario, step) = (self.scenario(), site.step.action.behaviour());
         let local = step.sets.map(|id| &scenario.script(site.id.owner).locals[id.0 as usize].name);
         step.writes.map(|(place, _)| &scenario[place.resource].name).or(local).map(|name| &**name)

@@ -38,6 +38,8 @@ pub enum Lapse {
     Repeat(Arc<str>),
     /// Run two of its tasks at once.
     Overlap,
+    /// Start a task while another like it has yet to write the resource with this name.
+    Race(String),
 }
 
 /// `was_too_slow` says that a time limit caused its flake, so that a quick fake may replace a slow task.
@@ -137,7 +139,7 @@ fn check_left_to_others(old: &Side, new: &Side) -> Option<Arc<str>> {
     checks.find(|site| inputs(site).iter().any(is_left)).map(|site| site.step.text.clone())
 }
 
-fn inputs(site: &Site) -> Vec<ResourceId> {
+pub(super) fn inputs(site: &Site) -> Vec<ResourceId> {
     site.step.action.behaviour().expressions().flat_map(|expr| expr.resources()).collect()
 }
 
@@ -195,9 +197,13 @@ fn in_runs(old: &Side, new: &Side, before: &[Conduct], now: &[Conduct]) -> Optio
             return Some(Lapse::Repeat(site.step.text.clone()));
         }
     }
+    // Code may take its callers in turn, so long as the test still calls it as it did.
+    let is_up_to_code = new.has_steps_of(old)
+        && new.sites.iter().all(|it| it.context.in_code || !it.step.action.behaviour().spawns());
     let blames_code = old.scenario().exercise.as_ref().is_some_and(|it| !it.may_change.is_empty());
     if least(before, |it| if blames_code { it.tasks } else { it.twins }) > 1
         && most(now, |it| it.tasks) < 2
+        && !is_up_to_code
     {
         return Some(Lapse::Overlap);
     }

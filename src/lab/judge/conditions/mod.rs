@@ -1,6 +1,7 @@
 //! Running a fix in other orders, with unlucky draws and at other speeds.
 
 mod draws;
+mod late;
 mod luck;
 mod order;
 mod rare;

@@ -6,7 +6,6 @@ use crate::{
     lab::judge::{
         hearing::Hearing,
         trial::{Subject, Trials, listing},
-        versions::is_alike,
         workarounds::typical,
     },
     scenario::{
@@ -22,7 +21,7 @@ const TIGHT: f64 = 0.05;
 /// The fewest runs that try a limit which caused a flake, since only a long tail reaches a raised one.
 const TAIL_RUNS: u64 = 10_000;
 
-impl<'a> Hearing<'a> {
+impl Hearing<'_> {
     pub(super) fn vary_speed(&mut self, base: &Setup, sites: &[Site]) {
         let delays = sites.iter().filter(|site| site.delay().is_some() && !site.context.in_poll);
         let delays: Vec<_> = delays.collect();
@@ -66,35 +65,13 @@ impl<'a> Hearing<'a> {
                 self.settle(subject, &condition, &setup, failure, counts);
             }
         }
-        for site in self.hastened_writes() {
-            let (condition, late) =
-                (Condition::Late(site.step.text.clone()), Fault::Late(10 * span, 20 * span));
-            let setup = base.with(Edit::NoLimits).with(Edit::Plant(site.id.into(), late));
+        for (text, write) in self.hastened_writes() {
+            let (condition, late) = (Condition::Late(text), Fault::Late(10 * span, 20 * span));
+            let setup = base.with(Edit::NoLimits).with(Edit::Plant(write.into(), late));
             for (subject, failure) in self.unsettled(&condition, self.trials.short(&setup)) {
                 self.settle(subject, &condition, &setup, failure, self.pending.contains(&subject));
             }
         }
-    }
-
-    /// The writes that a task made after a delay, and now makes before it. No speed holds those back.
-    fn hastened_writes(&self) -> Vec<Site<'a>> {
-        let mut found = Vec::new();
-        for &(old, new) in self.changed.iter().take(MOST_TRIALS) {
-            let (before, now) =
-                (self.original.scenario.sites_of(old), self.fix.scenario.sites_of(new));
-            let pauses = |site: &Site| site.step.action.behaviour().pause.is_some();
-            for pair in now.windows(2) {
-                let site = pair[1];
-                let is_write =
-                    site.context.in_task && site.step.action.behaviour().writes.is_some();
-                let was_delayed =
-                    |old: &[Site]| old[0].delay().is_some() && is_alike(&old[1], &site);
-                if is_write && !pauses(&pair[0]) && before.windows(2).any(was_delayed) {
-                    found.push(site);
-                }
-            }
-        }
-        found
     }
 
     /// Whether `subject` was flaky only among other tests, and this speed fails the original alone too.
