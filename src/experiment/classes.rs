@@ -28,6 +28,8 @@ pub(crate) struct TestClasses<'a> {
     /// At greater widths, durations may matter where they are said not to.
     pub width: Width,
     identical_of: Vec<u32>,
+    /// Whether units bound processes or crashes.
+    units_are_bounds: bool,
 }
 
 /// Tests that differ only in their names, and in durations that cannot matter. As long as tests run
@@ -61,7 +63,7 @@ pub(crate) struct IdenticalTests {
 pub(crate) struct Placement {
     /// The innermost group around it that the runner opens and closes, but for the process.
     pub tracked: Option<TrackedId>,
-    /// Its unit, if units bound processes or crashes.
+    /// Its unit, if units bound processes or crashes, or are shared out among workers.
     pub unit: Option<GroupId>,
     parallel: Option<bool>,
 }
@@ -92,10 +94,11 @@ impl<'a> TestClasses<'a> {
         let width = Width::of(runner, tests.len());
         let contention = Contention::new(scenario, &bounds, width, tests.len());
         let shares_machine = scenario.resources.iter().any(|it| it.scope == Scope::Machine);
-        let units_matter = runner.isolate == Isolate::Unit
+        let units_are_bounds =
+            runner.isolate == Isolate::Unit || shapes.iter().any(|shape| shape.flow.crashes);
+        let units_matter = units_are_bounds
             || runner.processes > 1
-            || shares_machine && !runner.profile.tool().splits_units
-            || shapes.iter().any(|shape| shape.flow.crashes);
+            || shares_machine && !runner.profile.tool().splits_units;
 
         let mut behaviours = IndexSet::<_, FxBuildHasher>::default();
         let (mut equivalent, mut identical) = (Ordered::default(), Ordered::default());
@@ -138,7 +141,7 @@ impl<'a> TestClasses<'a> {
         }
         let (equivalent, identical) =
             (equivalent.into_values().collect(), identical.into_values().collect());
-        Self { scenario, tests, equivalent, identical, width, identical_of }
+        Self { scenario, tests, equivalent, identical, width, identical_of, units_are_bounds }
     }
 
     pub fn class(&self, test: TestId) -> &EquivalentTests {
@@ -147,6 +150,12 @@ impl<'a> TestClasses<'a> {
 
     pub fn identical_to(&self, test: TestId) -> &IdenticalTests {
         &self.identical[self.identical_of[test.index()] as usize]
+    }
+
+    /// What is left of the placement of `class` when tests run one at a time.
+    pub fn serial_placement(&self, class: &EquivalentTests) -> Placement {
+        let unit = class.placement.unit.filter(|_| self.units_are_bounds);
+        Placement { unit, ..class.placement }
     }
 
     /// The longest that `test` takes by itself, if it runs and is steady.

@@ -168,7 +168,7 @@ impl ChainSearch<'_> {
                 break;
             }
         }
-        let placement = |&test: &TestId| self.suite.class(test).placement;
+        let placement = |&test: &TestId| self.suite.serial_placement(self.suite.class(test));
         let open = others.last().filter(|_| writers.has_tracked).map(placement);
         Ok(digest((states, open)))
     }

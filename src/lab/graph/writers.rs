@@ -93,7 +93,7 @@ impl Writers {
                 routes.insert_full((source.test().is_none().then_some(source), written), ()).0;
             let new = WriterClass { members: Vec::new(), steady, cells, route };
             classes
-                .entry((idle, class.placement, key, route))
+                .entry((idle, suite.serial_placement(class), key, route))
                 .or_insert(new)
                 .members
                 .extend(&class.members);

@@ -209,6 +209,16 @@ fn one_edge_stands_for_all_that_pollute_or_clean_alike() {
 }
 
 #[test]
+fn workers_that_take_whole_files_do_not_multiply_the_search_for_cleaners() {
+    let steps = ["write db = 1", "write db = 0", "expect db == 0"];
+    let tests = (0..900).map(|n| format!("'f{}::t{n}' = 'work {n}us; {}'\n", n / 3, steps[n % 3]));
+    let head = "runner.processes = 4\nresources.db = 0\n[tests]\n".to_owned();
+    let (_, graph) = graph_of(&(head + &String::from_iter(tests)));
+    assert_eq!((graph.edges.len(), &graph.gaps[..]), (2 * 300, &[][..]));
+    assert!(graph.edges.iter().all(|edge| edge.alike.as_deref().unwrap().len() == 300));
+}
+
+#[test]
 fn a_large_graph_does_not_depend_on_the_jobs() {
     for name in ["shared", "cores"] {
         let file = super::file(&shape(name, 300));
