@@ -116,6 +116,23 @@ fn a_test_is_not_cured_because_one_like_it_is() {
 }
 
 #[test]
+fn leaks_from_more_tests_than_can_be_patched_are_cured_by_a_hook() {
+    let tests = (10..50).map(|n| {
+        format!(
+            "tests.leaks{n} = 'spawn {{ sleep 50us; write db = 1; sleep 1ms; write db = 0 }}; work {n}us'
+            tests.victim{n} = 'work 100us; expect db == 0'\n"
+        )
+    });
+    let text =
+        "runner.order = 'shuffle'\nresources.db = 0\n".to_owned() + &String::from_iter(tests);
+    let fix = Fix::of(text.parse().unwrap(), &options()).unwrap();
+    assert_eq!((fix.cured.len(), fix.left.len()), (40, 0));
+    assert!(fix.text.contains("after_each = \"join\""), "{}", fix.text);
+    let patched = Program::compile(fix.text.parse::<Scenario>().unwrap());
+    assert!(Sampling::default().estimate(&patched).unwrap().suite.rate.unwrap().is_zero());
+}
+
+#[test]
 fn the_number_of_cores_changes_nothing() {
     let on = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();

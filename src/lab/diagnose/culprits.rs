@@ -56,9 +56,10 @@ impl Finder<'_> {
         let alike = alike.filter(|&&test| test != self.test).map(|&test| vec![Source::Test(test)]);
         let mut all = edges.iter().map(|edge| edge.from.clone()).chain(alike);
         let some = all.by_ref().take(self.effort.culprits).collect();
-        // To mend only some polluters would make the flake rarer, and harder to see.
+        // To mend only some polluters or leaks would make the flake rarer, and harder to see.
         let is_partial = self.excerpt.is_large && all.next().is_some();
-        if is_partial && mechanism == Mechanism::Pollution { Vec::new() } else { some }
+        let needs_all = matches!(mechanism, Mechanism::Pollution | Mechanism::StrayTask);
+        if is_partial && needs_all { Vec::new() } else { some }
     }
 
     /// The cause that `edges` of the whole suite give, as the runs of `edge` show it.

@@ -232,12 +232,21 @@ impl Proposer<'_> {
                 "cleanup { cancel }".into(),
             ))
         };
-        vec![
+        let mut proposals = vec![
             Proposal::new(format!("Make {who} wait for its tasks before it ends."), ending("join")),
             Proposal::new(
                 format!("Make {who} stop its tasks when it ends."),
-                owners.iter().filter_map(in_teardown).collect(),
+                owners.iter().filter(|_| !spawns.is_empty()).filter_map(in_teardown).collect(),
             ),
-        ]
+        ];
+        // Other tests leave the tasks, and are too many to patch one by one.
+        if self.culprits.is_empty() && self.case.plan.order.len() > 1 {
+            let hook = self.hook_key(GroupId::ROOT, Hook::AfterEach);
+            proposals.extend([("wait for", "join"), ("stop", "cancel")].map(|(verb, step)| {
+                let edit = TextEdit::Append(hook.clone(), step.into());
+                Proposal::new(format!("Make every test {verb} its tasks when it ends."), vec![edit])
+            }));
+        }
+        proposals
     }
 }
