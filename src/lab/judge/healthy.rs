@@ -1,6 +1,9 @@
 //! One test in runs that it passes, where a failure can only be due to a planted fault.
 
-use super::{Evidence, trial::listing};
+use super::{
+    Evidence,
+    trial::{listing, prepared},
+};
 use crate::{
     estimate::Sampling,
     experiment::{Seeds, Setup},
@@ -67,7 +70,7 @@ impl<'a> Healthy<'a> {
         most: usize,
         wanted: fn(Outcome) -> bool,
     ) -> Option<Vec<Seed>> {
-        let program = Program::compile(self.setup.apply(self.scenario));
+        let program = Program::compile(prepared(self.scenario, &self.setup));
         let mut simulator = Simulator::new(&program);
         let found = seeds.filter(|&seed| wanted(self.outcome(&mut simulator, seed))).take(most);
         Some(Vec::from_iter(found)).filter(|found| found.len() >= FEWEST_RUNS)
@@ -75,7 +78,7 @@ impl<'a> Healthy<'a> {
 
     /// What happens at the first few of `seeds`.
     pub fn traces(&self, seeds: &[Seed]) -> Vec<Trace> {
-        let program = Program::plain(self.setup.apply(self.scenario));
+        let program = Program::plain(prepared(self.scenario, &self.setup));
         let mut simulator = Simulator::new(&program);
         let seeds = seeds.iter().take(TRACED_RUNS);
         seeds.flat_map(|&seed| Trace::record_on(&mut simulator, None, seed)).collect()
@@ -105,7 +108,7 @@ impl<'a> Healthy<'a> {
 
     /// The seeds at which it passes in spite of `edits`, until there are more than `share` of all.
     pub fn misses(&self, edits: &[Edit], share: f64) -> Vec<Seed> {
-        let program = Program::compile(self.with(edits).apply(self.scenario));
+        let program = Program::compile(prepared(self.scenario, &self.with(edits)));
         let (mut simulator, mut missed) = (Simulator::new(&program), Vec::new());
         for &seed in &self.seeds {
             match self.outcome(&mut simulator, seed) {

@@ -4,10 +4,11 @@ use crate::{
     estimate::{Rate, Rates, Sampling},
     experiment::Setup,
     program::Program,
-    scenario::{Order, RunnerValue, Scenario, TestId},
+    scenario::{Order, RunnerValue, Scenario, Script, TestId},
     sim::{Results, RunError, Seed, Simulator},
 };
-use std::collections::BTreeMap;
+use rustc_hash::FxHashSet;
+use std::{collections::BTreeMap, sync::Arc};
 
 /// The most tests of a suite that always gets all the runs of a trial.
 pub(super) const SMALL_SUITE: usize = 64;
@@ -69,8 +70,23 @@ impl<'a> Trials<'a> {
     }
 
     pub fn compile(&self, setup: &Setup) -> Program {
-        Program::compile(setup.apply(self.scenario))
+        Program::compile(prepared(self.scenario, setup))
     }
+}
+
+/// `scenario` under `setup`, for runs in its own order. The tests that a list leaves out lose their
+/// steps, or to try one test of a large suite would take as long as to compile them all.
+pub(super) fn prepared(scenario: &Scenario, setup: &Setup) -> Scenario {
+    let mut scenario = setup.apply(scenario);
+    if let Order::List(listed) = &setup.runner.order {
+        let (listed, empty) = (FxHashSet::from_iter(listed), Arc::<Script>::default());
+        for (id, test) in (0..).map(TestId).zip(&mut scenario.tests) {
+            if !listed.contains(&id) {
+                test.script = empty.clone();
+            }
+        }
+    }
+    scenario
 }
 
 /// `setup` with just these tests, in this order.
