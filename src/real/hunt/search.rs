@@ -149,6 +149,11 @@ impl Search<'_> {
                 Alone::Forking | Alone::Unexplained => {}
             }
         }
+        self.explain(finder, victim)
+    }
+
+    /// Has `finder` say why `victim` fails, checks that, and looks for other causes.
+    fn explain(&mut self, finder: &mut dyn Finder, victim: Test) -> Result<(), HuntError> {
         let task = self.task(victim);
         let finding = finder.find(&task, self);
         let culprits = finding.answer.culprits().unwrap_or_default();
@@ -168,15 +173,23 @@ impl Search<'_> {
         if !self.check(&finding.answer, victim)? && self.session.start_afresh() {
             return self.run_again(finder);
         }
-        if self.hunt.alternatives && self.report.conclusion != Conclusion::OutlivesProcess {
-            // These runs hold tests that no run has had yet, and are not worth a long wait.
-            (self.phase, self.session.first_silence) = (Phase::Alternative, Some(FIRST_SILENCE));
-            if let Some(others) = finder.alternatives(&task, &finding.answer, self) {
-                let sets = others.sets.iter().map(|set| self.session.names(set));
-                self.report.alternatives = Some(sets.collect());
-                self.report.more_alternatives = others.more;
-            }
+        if !self.hunt.alternatives || self.report.conclusion == Conclusion::OutlivesProcess {
+            return Ok(());
         }
+        // These runs hold tests that no run has had yet, and are not worth a long wait.
+        (self.phase, self.session.first_silence) = (Phase::Alternative, Some(FIRST_SILENCE));
+        let earlier_probes = self.report.alternative_probes;
+        let Some(others) = finder.alternatives(&task, &finding.answer, self) else { return Ok(()) };
+        // If a part of the answer does as well, chance misled the finder. It now has more runs to go by.
+        let is_part = |set: &Vec<_>| set.iter().all(|test| culprits.contains(test));
+        if others.sets.iter().any(is_part) && self.report.alternative_probes > earlier_probes {
+            (self.phase, self.session.first_silence) = (Phase::Probe, None);
+            (self.report.failing_culprits, self.report.state) = Default::default();
+            return self.explain(finder, victim);
+        }
+        let sets = others.sets.iter().map(|set| self.session.names(set));
+        self.report.alternatives = Some(sets.collect());
+        self.report.more_alternatives = others.more;
         Ok(())
     }
 

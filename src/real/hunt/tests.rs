@@ -1,5 +1,5 @@
 use super::*;
-use crate::detect::{NamedFinder, Outcome, Verdict};
+use crate::detect::{NamedFinder, Outcome, Rng, Verdict};
 
 /// A suite of `t0` to `t19` in which a function decides how `t9` fares after some tests.
 struct Pretend<F>(Vec<String>, F);
@@ -95,4 +95,18 @@ fn an_early_end_still_reports_the_suspects() {
         assert_eq!((report.cut_short, report.culprits, report.probes), (Some(cut), None, 2));
         assert!(report.suspects.iter().any(|suspect| suspect.name == "t4"));
     }
+}
+
+#[test]
+fn an_answer_that_its_alternatives_refute_is_looked_for_again() {
+    // About one search in 250 takes a bystander for half of the cause.
+    let mut wrong = 0;
+    for seed in 0..2000 {
+        let mut rng = Rng::new(seed);
+        let fare = |order: &[Test]| fails_if(order.contains(&Test(4)) && rng.below(2) == 0);
+        let report = hunt(Some("t9"), 1000, fare).unwrap();
+        assert_eq!(report.alternatives.unwrap(), [[""; 0]; 0], "seed {seed}");
+        wrong += u32::from(report.culprits.unwrap() != ["t4"]);
+    }
+    assert!(wrong <= 10, "{wrong}: at 99.8%, three standard errors above the 4 to expect");
 }

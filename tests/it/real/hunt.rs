@@ -9,7 +9,8 @@ use tempfile::tempdir;
 const VICTIM: usize = 120;
 
 /// The steps of each culprit and of the victim. The random ones draw from a hash of a counter that
-/// a file keeps (see `make_repeatable`), so these tests cannot flake.
+/// a file keeps (see `make_repeatable`). Measured times still steer the probes, so such a hunt is wrong
+/// about once in 500.
 const CONDITIONS: [(&[(usize, &str)], &str); 5] = [
     (&[(171, "write n += 1")], "expect n == 0"),
     (&[(33, "write n += 1"), (150, "write n += 1")], "expect n < 2"),
