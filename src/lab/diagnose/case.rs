@@ -64,13 +64,15 @@ pub(super) struct Case<'a> {
 
 impl<'a> Case<'a> {
     /// A case for each symptom of `test` at any seed of `plan`, that of the plan's own seed first.
-    /// Failures that involve an `excused` resource are left out. The search for seeds takes up to `work`.
+    /// Failures that involve an `excused` resource are left out. The search for seeds takes up to `work`,
+    /// or more if it `must_seek_a_pass` and has found none.
     pub fn gather(
         harness: &'a Harness<'a>,
         plan: &Plan,
         test: TestId,
         excused: &[ResourceId],
         work: u64,
+        must_seek_a_pass: bool,
     ) -> Result<Vec<Self>> {
         let (prober, Harness { seeds, budget, .. }) = (harness.prober(&plan.setup), harness);
         let (mut failing, mut passing) = (vec![plan.seed], Vec::new());
@@ -85,9 +87,11 @@ impl<'a> Case<'a> {
             } else if passing.len() < PASSING {
                 passing.push(seed);
             }
-            // It takes more to say that a test never passes.
-            let (most, reserve) =
-                if passing.is_empty() { (MOST_FAILURES, reserve) } else { (enough, usual_reserve) };
+            let (most, reserve) = if must_seek_a_pass && passing.is_empty() {
+                (MOST_FAILURES, reserve)
+            } else {
+                (enough, usual_reserve)
+            };
             !certain && failing.len() < most && budget.left() > reserve
         })?;
         failing.truncate(enough);

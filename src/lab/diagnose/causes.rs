@@ -123,7 +123,8 @@ impl<'a> Finder<'a> {
     /// involve an `excused` resource.
     fn alone(&self, plan: &Plan, excused: &[ResourceId]) -> Result<Vec<Cause>> {
         let (mut causes, mut cases) = (Vec::new(), Vec::new());
-        for case in Case::gather(self.harness, plan, self.test, excused, self.effort.seeds)? {
+        // It takes many runs to say that a test never passes.
+        for case in Case::gather(self.harness, plan, self.test, excused, self.effort.seeds, true)? {
             cases.extend(facts::split(case)?);
         }
         let is_broken = plan.setup.runner.load == self.harness.scenario.runner.load

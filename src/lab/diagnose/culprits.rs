@@ -74,12 +74,8 @@ impl Finder<'_> {
         let [witness, control] = [&edge.witness, &edge.control].map(|it| excerpt.plan_inside(it));
         let [failing, mut control] =
             if edge.kind.harms() { [witness, control] } else { [control, witness] };
-        let Some(case) = Case::gather(self.harness, &failing, self.test, &[], self.effort.seeds)?
-            .into_iter()
-            .next()
-        else {
-            return Ok(Vec::new());
-        };
+        let cases = Case::gather(self.harness, &failing, self.test, &[], self.effort.seeds, false)?;
+        let Some(case) = cases.into_iter().next() else { return Ok(Vec::new()) };
         let (case, stuck) = facts::split(case)?.remove(0);
         let resources = sorted_set(edges.iter().flat_map(|edge| edge.resources.iter().copied()));
         let mut shown = self.edge_fact(&case, mechanism, edges, &resources);
