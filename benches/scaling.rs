@@ -20,7 +20,7 @@ use std::{env, process::Command};
 /// The best of so many counts, as noise only ever slows a command.
 const ROUNDS: usize = 3;
 /// No more rounds are begun after so many CPU-seconds.
-const PATIENCE: f64 = 2.0;
+const PATIENCE: f64 = 20.0;
 /// A process learns only the largest peak of all its children, so each command gets a parent of its
 /// own: this program, with this first argument.
 const PARENT: &str = "--parent";
